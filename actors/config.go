@@ -10,6 +10,10 @@ import (
 // Rules are the settings that change what a program can do or what counts as
 // a finding. A replay token carries them.
 type Rules struct {
+	// Version is that of the token that is being replayed, and otherwise
+	// [scheduler.TokenVersion]. A rule that is newer than the token is off.
+	Version int
+
 	Devices   int
 	PollBound int   // failed polls in a row before a thread is parked; 0 for never
 	Capacity  int64 // bytes of memory on each device; 0 for no limit

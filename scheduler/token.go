@@ -13,18 +13,27 @@ import (
 
 // A Token is all that is needed to run one execution again, as one short word.
 //
-// Version 1 is "1." and then, in lower-case base 32, these unsigned varints:
-// the number of options and each option; the base strategy, and its seed if it
-// is random; the number of departures and, for each, its distance from the one
-// before and its value; the steps; and the checksum. Two bytes of CRC-32 end it.
+// Its text is the version, a dot, and then, in lower-case base 32, these unsigned
+// varints: the number of options and each option; the base strategy, and its seed
+// if it is random; the number of departures and, for each, its distance from the
+// one before and its value; the steps; and the checksum. Two bytes of CRC-32 end
+// it. From version 2 on, that CRC starts from the version less one, so that a
+// mistyped version is noticed.
 type Token struct {
+	Version  int      // of the simulator's rules, from 1 to [TokenVersion]
 	Options  []uint64 // the simulator's settings; opaque here
 	Schedule Schedule
 	Steps    int    // how many steps the checksum covers
 	Checksum uint32 // of who took each of them, and with what operation
 }
 
-const tokenVersion = 1
+// TokenVersion is the version of new tokens. It rises when the simulator's
+// defaults change the steps of a program, and older tokens keep the older rules.
+const TokenVersion = 2
+
+func (t Token) crc(data []byte) uint16 {
+	return uint16(crc32.Update(uint32(t.Version-1), crc32.IEEETable, data))
+}
 
 var tokenEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
 
@@ -48,8 +57,8 @@ func (t Token) String() string {
 		next = d.at + 1
 	}
 	put(uint64(t.Steps), uint64(t.Checksum))
-	data = binary.BigEndian.AppendUint16(data, uint16(crc32.ChecksumIEEE(data)))
-	text := append(strconv.AppendInt(make([]byte, 0, 64), tokenVersion, 10), '.')
+	data = binary.BigEndian.AppendUint16(data, t.crc(data))
+	text := append(strconv.AppendInt(make([]byte, 0, 64), int64(t.Version), 10), '.')
 	return string(tokenEncoding.AppendEncode(text, data))
 }
 
@@ -60,21 +69,20 @@ func ParseToken(text string) (Token, error) {
 	prefix, body, dotted := strings.Cut(strings.ToLower(strings.TrimSpace(text)), ".")
 	version, err := strconv.Atoi(prefix)
 	if !dotted || err != nil || version < 1 {
-		return Token{}, fmt.Errorf("%.40q is not a replay token, which starts with a version such as \"1.\"", text)
+		return Token{}, fmt.Errorf("%.40q is not a replay token, which starts with a version such as \"2.\"", text)
 	}
-	if version > tokenVersion {
+	if version > TokenVersion {
 		return Token{}, fmt.Errorf("the replay token is of version %d, and needs a newer streamsim", version)
 	}
 	data, err := tokenEncoding.DecodeString(body)
-	end := len(data) - 2
-	if err != nil || end < 0 || binary.BigEndian.Uint16(data[end:]) != uint16(crc32.ChecksumIEEE(data[:end])) {
+	t, end := Token{Version: version}, len(data)-2
+	if err != nil || end < 0 || binary.BigEndian.Uint16(data[end:]) != t.crc(data[:end]) {
 		return Token{}, errDamagedToken
 	}
-	return decodeToken(&varints{data: data[:end]})
+	return decodeToken(t, &varints{data: data[:end]})
 }
 
-func decodeToken(in *varints) (Token, error) {
-	var t Token
+func decodeToken(t Token, in *varints) (Token, error) {
 	for range in.next(uint64(len(in.data))) {
 		t.Options = append(t.Options, in.next(math.MaxUint64))
 	}

@@ -9,6 +9,7 @@ import (
 )
 
 var sampleToken = Token{
+	Version:  1,
 	Options:  []uint64{5, 1, 8},
 	Schedule: Schedule{base: baseRandom, seed: 1 << 40, departures: []departure{{3, uint64(Main.Child(2))}, {300, 1}}},
 	Steps:    1000, Checksum: 0x1abcde,
@@ -26,7 +27,7 @@ func TestVersion1IsFrozen(t *testing.T) {
 }
 
 func TestATokenSurvivesItsTextInAnyCase(t *testing.T) {
-	for _, token := range []Token{{}, sampleToken} {
+	for _, token := range []Token{{Version: TokenVersion}, sampleToken} {
 		got, err := ParseToken(" " + strings.ToUpper(token.String()) + "\r\n")
 		require.NoError(t, err)
 		assert.Equal(t, token, got)
@@ -35,7 +36,7 @@ func TestATokenSurvivesItsTextInAnyCase(t *testing.T) {
 
 func TestABadTokenSaysWhatIsWrong(t *testing.T) {
 	text := sampleToken.String()
-	for bad, want := range map[string]string{"": "not a replay token", "k3x9": "not a replay token", "2" + text[1:]: "newer"} {
+	for bad, want := range map[string]string{"": "not a replay token", "k3x9": "not a replay token", "2" + text[1:]: "damaged", "3" + text[1:]: "newer"} {
 		_, err := ParseToken(bad)
 		assert.ErrorContains(t, err, want)
 	}
@@ -50,7 +51,7 @@ func FuzzParseToken(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, body []byte) {
 		// Few texts get past the CRC, so the body is fuzzed by itself too.
 		fromText, textErr := ParseToken(text)
-		fromBody, bodyErr := decodeToken(&varints{data: body})
+		fromBody, bodyErr := decodeToken(Token{Version: TokenVersion}, &varints{data: body})
 		for i, token := range []Token{fromText, fromBody} {
 			if []error{textErr, bodyErr}[i] == nil {
 				again, err := ParseToken(token.String())

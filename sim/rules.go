@@ -7,10 +7,12 @@ import (
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/scheduler"
 )
 
 // defaultRules are frozen, since a token holds only what departs from them.
 var defaultRules = actors.Rules{
+	Version:   scheduler.TokenVersion,
 	Devices:   2,
 	PollBound: 2,
 	Costs: actors.CostModel{

@@ -134,9 +134,9 @@ func TestATokenThatDoesNotFitSaysSo(t *testing.T) {
 	}
 	require.ErrorContains(t, sim.Run(busy, sim.Replay(token[:len(token)-2])).Err, "damaged")
 	for _, words := range [][]uint64{{1 << 40}, {0, 99, 1}, {0, 1}, {0, 0, 1}, {0, 5, 1 << 20}} {
-		require.ErrorContains(t, sim.Run(busy, sim.Replay(scheduler.Token{Options: words}.String())).Err, "needs a newer one")
+		require.ErrorContains(t, sim.Run(busy, sim.Replay(scheduler.Token{Version: 1, Options: words}.String())).Err, "needs a newer one")
 	}
-	require.ErrorContains(t, sim.Run(busy, sim.Replay(scheduler.Token{Options: []uint64{0, 1, 1 << 40}}.String())).Err, "Devices must be")
+	require.ErrorContains(t, sim.Run(busy, sim.Replay(scheduler.Token{Version: 1, Options: []uint64{0, 1, 1 << 40}}.String())).Err, "Devices must be")
 }
 
 func FuzzReplay(f *testing.F) {

@@ -64,12 +64,13 @@ func (s *settings) tokenAt(schedule scheduler.Schedule, steps int, checksum uint
 	if len(words) == 1 && words[0] == 0 {
 		words = nil
 	}
-	return scheduler.Token{Options: words, Schedule: schedule, Steps: steps, Checksum: checksum}.String()
+	return scheduler.Token{Version: s.Version, Options: words, Schedule: schedule, Steps: steps, Checksum: checksum}.String()
 }
 
 // adoptToken replaces the rules with the token's.
 func (s *settings) adoptToken() {
 	s.Rules = defaultRules
+	s.Version = s.token.Version
 	words := s.token.Options
 	if len(words) == 0 {
 		return

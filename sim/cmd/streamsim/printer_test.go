@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-var anyToken = regexp.MustCompile(`--replay 1\.\w+`)
+var anyToken = regexp.MustCompile(`--replay 2\.\w+`)
 
 func TestTheReportOfARace(t *testing.T) {
 	t.Chdir(t.TempDir())
