@@ -144,6 +144,34 @@ func TestTheRestOfTheDefaultBudgetIsSampled(t *testing.T) {
 	assert.Equal(t, sim.Failed, sim.Run(behind, sim.Replay(r.Token)).Verdict)
 }
 
+func TestSampleRunsOneStrategy(t *testing.T) {
+	for strategy, want := range map[string]int64{"lazy": 1, "eager": 1, "timed": 1, "random": 300, "pct": 300} {
+		options := []sim.Option{sim.Sample(strategy, 300), sim.Seed(5)}
+		r := sim.Test(t, counter(3, observeTotal), options...)
+		assert.Equal(t, sim.Incomplete, r.Verdict, strategy)
+		assert.Equal(t, [2]int64{want, want}, [2]int64{r.Executions, r.Sampled}, strategy)
+		assert.Len(t, r.Outcomes, int(min(want, 3)), strategy)
+		assert.Equal(t, r, sim.Check(counter(3, observeTotal), append(options, sim.Workers(3))...), strategy)
+
+		failed := sim.Check(handOver(false), options...)
+		require.Equal(t, sim.Failed, failed.Verdict, strategy)
+		assert.Equal(t, failed.Findings[0].Finding, sim.Run(handOver(false), sim.Replay(failed.Token)).Findings[0].Finding, strategy)
+	}
+}
+
+func TestSampleKeepsToItsBudget(t *testing.T) {
+	r := sim.Check(handOver(true), sim.Sample("random", 1<<60), sim.MaxExecutions(7))
+	assert.Equal(t, "incomplete: 7 executions, 7 of them sampled; the budget of executions", r.String())
+	assert.Equal(t, sim.StepsPerExecution, sim.Check(handOver(true), sim.Sample("random", 3), sim.StepLimit(2)).Bound)
+}
+
+func TestSampleRefusesWhatItCannotDo(t *testing.T) {
+	assert.ErrorContains(t, sim.Check(handOver(true), sim.Sample("dfs", 3)).Err, `not "dfs"`)
+	assert.ErrorContains(t, sim.Check(handOver(true), sim.Sample("pct", 0)).Err, "at least 1")
+	assert.ErrorContains(t, sim.Check(handOver(true), sim.Sample("pct", 3), sim.Shard(0, 2)).Err, "Seed")
+	assert.ErrorContains(t, sim.Run(handOver(true), sim.Sample("pct", 3)).Err, "Check")
+}
+
 func TestAFailingScheduleIsShrunk(t *testing.T) {
 	switches := func(options ...sim.Option) int {
 		p := counter(4, func(h *api.Host, total int) { assert.NotEqual(h, 2, total) })
@@ -243,7 +271,7 @@ func BenchmarkReaders(b *testing.B) {
 		})
 	}
 	// Two searches that share nothing: the most that this machine gives two workers.
-	b.Run("apart", func(b *testing.B) {
+	b.Run("separate searches", func(b *testing.B) {
 		for b.Loop() {
 			var both sync.WaitGroup
 			for range 2 {

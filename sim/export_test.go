@@ -2,5 +2,5 @@ package sim
 
 // DefaultBudget stands in for the default budget, which is too large for a test to use up.
 func DefaultBudget(searched, sampled int64) Option {
-	return func(s *settings) { s.fallback.search.executions, s.fallback.samples.executions = searched, sampled }
+	return func(s *settings) { s.Fallback.Search.Executions, s.Fallback.Samples.Executions = searched, sampled }
 }

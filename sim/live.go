@@ -12,6 +12,7 @@ import (
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/advice"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // Live is a set of devices for an ordinary application, safe from any goroutine.
@@ -44,29 +45,30 @@ func Open(options ...Option) (*Live, error) {
 	if s.validateRules(); s.err != nil {
 		return nil, s.err
 	}
-	if s.stepLimit != 0 || s.ctx != nil || s.timeout != 0 {
+	if s.StepLimit != 0 || s.Context != nil || s.Timeout != 0 {
 		return nil, errors.New("a live run ends at Close, so it takes no StepLimit, Context or Timeout")
 	}
 	l := &Live{settings: s, world: actors.NewWorld()}
 	l.close = sync.OnceValue(l.finish)
 	l.world.Start(&actors.Config{
-		Rules: s.Rules, Strategy: l.recorder.Record(s.oneStrategy()), StepLimit: math.MaxInt,
-		Detail: true, OnFinding: l.found, Sink: s.sink, KeepMemory: s.keepMemory,
+		Rules: s.Rules, Strategy: l.recorder.Record(s.OneStrategy()), StepLimit: math.MaxInt,
+		Detail: true, OnFinding: l.found, Sink: s.Sink, KeepMemory: s.KeepMemory,
 		ChecksumAt: cmp.Or(s.token, &scheduler.Token{}).Steps,
 		Live:       true, ExplicitThreads: s.explicitThreads,
 	})
 	l.session = api.NewSession(l.world)
-	l.world.Watch(s.hangTimeout, os.Stderr)
+	l.world.Watch(s.HangTimeout, os.Stderr)
 	return l, nil
 }
 
 func (l *Live) found(f trace.Finding) {
 	s := l.settings
 	steps, checksum := l.world.Progress()
-	finding := Finding{Finding: f, Replay: s.tokenAt(l.recorder.Schedule(), steps, checksum, true)}
-	if !s.noAdvice {
-		finding.Fix = advice.For(f, nil).String()
+	found := search.Finding{Finding: f, Recording: &search.Recording{Schedule: l.recorder.Schedule(), Steps: steps, Checksum: checksum, Partial: true}}
+	if !s.NoAdvice {
+		found.Fix = advice.For(f, nil)
 	}
+	finding := s.publish(found)
 	l.findings = append(l.findings, finding)
 	s.announce([]Finding{finding})
 }
@@ -103,8 +105,8 @@ func (l *Live) finish() Result {
 	w.Drain(l.session.ReportLeaks)
 	outcome, end := l.session.End(), w.Finish()
 	r := Result{
-		Findings: l.findings, Err: cmp.Or(end.Err, s.checkReplay(&end)), Executions: 1, Steps: int64(end.Steps), Bound: OneExecution,
-		Token: s.tokenOf(l.recorder.Schedule(), &end), Makespan: end.Makespan, Memory: end.Memory,
+		Findings: l.findings, Err: cmp.Or(end.Err, s.CheckReplay(&end)), Executions: 1, Steps: int64(end.Steps), Bound: OneExecution,
+		Token: s.tokenOf(search.Record(l.recorder.Schedule(), &end)), Makespan: end.Makespan, Memory: end.Memory,
 	}
 	if len(r.Findings) > 0 {
 		r.Verdict = Failed

@@ -9,6 +9,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/advice"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // Needless lists the waits and syncs that a verified program can lose, all
@@ -24,14 +25,14 @@ func Needless(p Program, options ...Option) (Savings, error) {
 	if err := s.validate(p); err != nil {
 		return Savings{}, err
 	}
-	if s.single() || s.shards > 1 || s.sink != nil || s.keepMemory {
-		return Savings{}, errors.New("needless waits take whole searches, so Using, Replay, Shard, TraceTo and KeepMemory do not apply")
+	if s.single() || s.Samples > 0 || s.Share.Count > 1 || s.Sink != nil || s.KeepMemory {
+		return Savings{}, errors.New("needless waits take whole searches, so Using, Replay, Sample, Shard, TraceTo and KeepMemory do not apply")
 	}
 	// The findings of a program that lacks a wait are nobody's to see.
-	s.onFinding, s.all, s.noShrink, s.noAdvice = nil, false, true, true
-	found, err := advice.Needless(variants{p, *s})
-	if s.ctx != nil && s.ctx.Err() != nil {
-		return Savings{}, fmt.Errorf("interrupted: %w", context.Cause(s.ctx))
+	s.onFinding, s.All, s.NoShrink, s.NoAdvice = nil, false, true, true
+	found, err := advice.Needless(variants{p, *s}, s.Sampler.Few())
+	if s.Context != nil && s.Context.Err() != nil {
+		return Savings{}, fmt.Errorf("interrupted: %w", context.Cause(s.Context))
 	}
 	return Savings{convertWaits[Wait](found.Needless), convertWaits[Wait](found.Undecided), found.Before, found.After}, err
 }
@@ -75,21 +76,21 @@ type variants struct {
 
 func (v variants) Search(without []trace.Site) (advice.Search, error) {
 	s := &v.settings
-	s.without = without
+	s.Without = without
 	r := s.check(v.program)
-	search := advice.Search{Failed: r.Verdict == Failed, Complete: r.Verdict == Verified}
+	found := advice.Search{Failed: r.Verdict == Failed, Complete: r.Verdict == Verified}
 	for _, outcome := range r.Outcomes {
-		search.Outcomes = append(search.Outcomes, outcome)
+		found.Outcomes = append(found.Outcomes, outcome)
 	}
-	return search, r.Err
+	return found, r.Err
 }
 
 func (v variants) Trace(without []trace.Site, strategy scheduler.Strategy) (*trace.Trace, error) {
 	var t trace.Trace
 	s := &v.settings
-	s.without, s.strategy, s.Contention, s.sink, s.timeout = without, strategy, scheduler.IsTimed(strategy), &t, 0
-	if s.stepLimit == 0 {
-		s.stepLimit = searchStepLimit
+	s.Without, s.Strategy, s.Contention, s.Sink, s.Timeout = without, strategy, scheduler.IsTimed(strategy), &t, 0
+	if s.StepLimit == 0 {
+		s.StepLimit = search.LoggedStepLimit
 	}
 	return &t, s.run(v.program).Err
 }

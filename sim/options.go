@@ -7,67 +7,36 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // An Option adjusts a run or a search. Of two that set one thing, the later holds.
 type Option func(*settings)
 
 type settings struct {
-	actors.Rules
+	search.Settings
 	err error
 
-	// For one execution.
-	strategy   scheduler.Strategy
-	token      *scheduler.Token
-	partial    bool // the token covers only the start of its execution
-	replayer   *scheduler.Replayer
-	sink       trace.Sink
-	keepMemory bool
-	stepLimit  int
-	without    []trace.Site // the lines whose waits and syncs are left out
-
-	// For a search.
-	budget
-	fallback          split // for a search that is given no budget
-	timeout           time.Duration
-	workers           int
-	shard, shards     int
-	seed              uint64
-	depth             int
-	reruns            int
-	progress          func(Stats)
-	all, unreduced    bool
-	noShrink          bool
+	token             *scheduler.Token
+	onFinding         func(Finding)
 	incompleteAllowed bool
-
-	ctx             context.Context
-	hangTimeout     time.Duration
-	onFinding       func(Finding)
-	noAdvice        bool
-	explicitThreads bool
+	explicitThreads   bool
 }
-
-// The default limits on the steps of one execution. A search keeps a log of them.
-const (
-	searchStepLimit = 2_000_000
-	runStepLimit    = 100_000_000
-)
 
 func newSettings(options []Option) *settings { return new(settings).apply(options) }
 
 // apply makes s the defaults, as the options adjust them.
 func (s *settings) apply(options []Option) *settings {
-	*s = settings{Rules: defaultRules, fallback: defaultBudget, workers: 1, depth: 3, hangTimeout: 10 * time.Second}
+	*s = settings{Settings: search.Settings{Rules: defaultRules, Fallback: search.DefaultBudget, Workers: 1, HangTimeout: 10 * time.Second}}
 	for _, option := range options {
 		if option != nil {
 			option(s)
 		}
 	}
 	if s.token == nil {
-		s.Contention = s.strategy != nil && scheduler.IsTimed(s.strategy)
+		s.Contention = scheduler.IsTimed(s.Strategy) || s.Strategy == nil && s.Sampler.Only == search.Timed
 	} else {
 		s.adoptToken()
 	}
@@ -107,7 +76,8 @@ func (s *settings) validate(p Program) error {
 // A strategy serves one run. With [Replay] too, the token gives only the rules.
 func Using(strategy scheduler.Strategy) Option {
 	return func(s *settings) {
-		if s.strategy = strategy; strategy == nil {
+		s.Strategy = strategy
+		if strategy == nil {
 			s.reject("the strategy is nil")
 		}
 	}
@@ -123,29 +93,29 @@ func Replay(token string) Option {
 }
 
 // TraceTo sends the one execution of a run to a sink, such as a [*trace.Trace].
-func TraceTo(sink trace.Sink) Option { return func(s *settings) { s.sink = sink } }
+func TraceTo(sink trace.Sink) Option { return func(s *settings) { s.Sink = sink } }
 
 // KeepMemory fills [Result.Memory] with the final contents of buffers under 64 MiB.
-func KeepMemory() Option { return func(s *settings) { s.keepMemory = true } }
+func KeepMemory() Option { return func(s *settings) { s.KeepMemory = true } }
 
 // StepLimit ends an execution after n steps, which makes the result incomplete.
 // The default is 2,000,000 in a search, 100,000,000 in a run, and none when live.
 func StepLimit(n int) Option {
-	return func(s *settings) { s.stepLimit = atLeast(s, "StepLimit", n, 1) }
+	return func(s *settings) { s.StepLimit = atLeast(s, "StepLimit", n, 1) }
 }
 
 // Context ends a run or a search, as incomplete, when ctx is done.
-func Context(ctx context.Context) Option { return func(s *settings) { s.ctx = ctx } }
+func Context(ctx context.Context) Option { return func(s *settings) { s.Context = ctx } }
 
 // Timeout is a budget of time, and so not reproducible. Zero sets none.
 func Timeout(d time.Duration) Option {
-	return func(s *settings) { s.timeout = atLeast(s, "Timeout", d, 0) }
+	return func(s *settings) { s.Timeout = atLeast(s, "Timeout", d, 0) }
 }
 
 // HangTimeout is how long one step may take before standard error is told which
 // kernel or thread is stuck. The run goes on waiting. The default is 10 s, and zero is never.
 func HangTimeout(d time.Duration) Option {
-	return func(s *settings) { s.hangTimeout = atLeast(s, "HangTimeout", d, 0) }
+	return func(s *settings) { s.HangTimeout = atLeast(s, "HangTimeout", d, 0) }
 }
 
 // OnFinding calls f with each finding of the result. In a live run that is as it
@@ -153,28 +123,10 @@ func HangTimeout(d time.Duration) Option {
 func OnFinding(f func(Finding)) Option { return func(s *settings) { s.onFinding = f } }
 
 // NoAdvice leaves [Finding.Fix] empty, which saves tracing the failing execution.
-func NoAdvice() Option { return func(s *settings) { s.noAdvice = true } }
+func NoAdvice() Option { return func(s *settings) { s.NoAdvice = true } }
 
 func (s *settings) announce(findings []Finding) {
 	for i := 0; i < len(findings) && s.onFinding != nil; i++ {
 		s.onFinding(findings[i])
 	}
-}
-
-var errTimeBudget = errors.New(string(TimeBudget))
-
-// deadline returns the context that interrupts the executions.
-func (s *settings) deadline() (context.Context, context.CancelFunc) {
-	ctx := cmp.Or(s.ctx, context.Background())
-	if s.timeout == 0 {
-		return ctx, func() {}
-	}
-	return context.WithTimeoutCause(ctx, s.timeout, errTimeBudget)
-}
-
-func whyEnded(ctx context.Context) Bound {
-	if errors.Is(context.Cause(ctx), errTimeBudget) {
-		return TimeBudget
-	}
-	return Interrupted
 }

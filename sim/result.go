@@ -1,17 +1,13 @@
 package sim
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // A Verdict is what a result claims. The zero Verdict claims nothing.
@@ -39,15 +35,15 @@ type Bound string
 
 // The bounds.
 const (
-	FirstFinding      Bound = "the first finding"
-	OneExecution      Bound = "one execution is not a search"
-	OneShard          Bound = "one shard is not the whole search"
-	StepsPerExecution Bound = "the limit on the steps of one execution"
-	LongPolling       Bound = "a thread that was parked for polling went on with nothing changed; see PollBound"
-	ExecutionBudget   Bound = "the budget of executions"
-	StepBudget        Bound = "the budget of steps"
-	TimeBudget        Bound = "the budget of time"
-	Interrupted       Bound = "interrupted"
+	FirstFinding      = Bound(search.FirstFinding)      // see [All]
+	OneExecution      = Bound(search.OneExecution)      // a run is not a search
+	OneShard          = Bound(search.OneShard)          // see [Shard]
+	StepsPerExecution = Bound(search.StepsPerExecution) // see [StepLimit]
+	LongPolling       = Bound(search.LongPolling)       // see [PollBound]
+	ExecutionBudget   = Bound(search.ExecutionBudget)   // see [MaxExecutions]
+	StepBudget        = Bound(search.StepBudget)        // see [MaxSteps]
+	TimeBudget        = Bound(search.TimeBudget)        // see [Timeout]
+	Interrupted       = Bound(search.Interrupted)       // see [Context]
 )
 
 // A Result is what a run or a search found.
@@ -104,49 +100,30 @@ func (r Result) summary() string {
 // An Outcome is the values that one execution gave to [api.Host.Observe].
 type Outcome map[string]int64
 
-// hash is a sum, so that the map's order cannot reach it.
-func (o Outcome) hash() (sum uint64) {
-	for name, value := range o {
-		sum += scheduler.Mix(actors.HashName(name), uint64(value))
+// conclude gives a result its public form, and announces its findings.
+func (s *settings) conclude(found search.Result) Result {
+	r := Result{
+		Err: found.Err, Executions: found.Executions, Sampled: found.Sampled, Steps: found.Steps,
+		Exhaustive: found.Exhaustive, Bound: Bound(found.Bound), PollBound: found.PollBound,
+		Token: s.tokenOf(found.Recording), Makespan: found.Makespan, Memory: found.Memory,
 	}
-	return sum
+	for _, outcome := range found.Outcomes {
+		r.Outcomes = append(r.Outcomes, outcome)
+	}
+	for _, f := range found.Findings {
+		r.Findings = append(r.Findings, s.publish(f))
+	}
+	switch {
+	case len(r.Findings) > 0:
+		r.Verdict = Failed
+	case r.Err == nil && r.Exhaustive && r.Bound == "":
+		r.Verdict = Verified
+	}
+	s.announce(r.Findings)
+	return r
 }
 
-// An outcomeSet holds distinct outcomes by their hashes.
-type outcomeSet map[uint64][]Outcome
-
-func (s outcomeSet) add(hash uint64, o Outcome) {
-	if !slices.ContainsFunc(s[hash], func(known Outcome) bool { return maps.Equal(known, o) }) {
-		s[hash] = append(s[hash], o)
-	}
-}
-
-func (s outcomeSet) sorted() []Outcome {
-	var all []Outcome
-	named := map[string]bool{}
-	for _, outcomes := range s {
-		all = append(all, outcomes...)
-		for _, o := range outcomes {
-			for name := range o {
-				named[name] = true
-			}
-		}
-	}
-	names := slices.Sorted(maps.Keys(named))
-	slices.SortFunc(all, func(a, b Outcome) int {
-		for _, name := range names {
-			x, inA := a[name]
-			y, inB := b[name]
-			switch {
-			case inA && !inB:
-				return 1
-			case inB && !inA:
-				return -1
-			case x != y:
-				return cmp.Compare(x, y)
-			}
-		}
-		return 0
-	})
-	return all
+// publish gives a finding its public form.
+func (s *settings) publish(f search.Finding) Finding {
+	return Finding{Finding: f.Finding, Fix: f.Fix.String(), Replay: s.tokenOf(f.Recording), Position: f.Position}
 }

@@ -1,15 +1,6 @@
 package sim
 
-// A budget bounds a search. Zero is no bound.
-type budget struct{ executions, steps int64 }
-
-// A split is a budget for the complete search, and one for sampled schedules if that does not finish.
-type split struct{ search, samples budget }
-
-var defaultBudget = split{
-	search:  budget{executions: 1_800_000, steps: 180_000_000},
-	samples: budget{executions: 200_000, steps: 20_000_000},
-}
+import "github.com/streamsim/streamsim/sim/internal/search"
 
 // MaxExecutions ends a search after n executions. Zero sets no bound.
 //
@@ -17,44 +8,69 @@ var defaultBudget = split{
 // executions or 200,000,000 steps. If the complete search has not finished
 // within nine tenths of that, the last tenth goes to PCT and random schedules.
 func MaxExecutions(n int64) Option {
-	return func(s *settings) { s.executions = atLeast(s, "MaxExecutions", n, 0) }
+	return func(s *settings) { s.Budget.Executions = atLeast(s, "MaxExecutions", n, 0) }
 }
 
 // MaxSteps ends a search once its executions have taken n steps in all. Zero sets no bound.
-func MaxSteps(n int64) Option { return func(s *settings) { s.steps = atLeast(s, "MaxSteps", n, 0) } }
+func MaxSteps(n int64) Option {
+	return func(s *settings) { s.Budget.Steps = atLeast(s, "MaxSteps", n, 0) }
+}
 
 // All makes a search go on after a finding.
-func All() Option { return func(s *settings) { s.all = true } }
+func All() Option { return func(s *settings) { s.All = true } }
 
 // Unreduced searches every interleaving, those that cannot differ included. It
 // is what the reduced search is tested against.
-func Unreduced() Option { return func(s *settings) { s.unreduced = true } }
+func Unreduced() Option { return func(s *settings) { s.Unreduced = true } }
 
 // NoShrink reports a failing schedule as the search found it.
-func NoShrink() Option { return func(s *settings) { s.noShrink = true } }
+func NoShrink() Option { return func(s *settings) { s.NoShrink = true } }
 
 // Workers searches on n goroutines, with the same result as on one. The program
 // then runs several times at once, so its executions must share no variables.
-func Workers(n int) Option { return func(s *settings) { s.workers = within(s, "Workers", n, 1, 1024) } }
+func Workers(n int) Option { return func(s *settings) { s.Workers = within(s, "Workers", n, 1, 1024) } }
 
-// Seed seeds the PCT and random schedules that a search falls back on.
-func Seed(seed uint64) Option { return func(s *settings) { s.seed = seed } }
+// Sample runs n executions of one strategy in place of the complete search, so
+// it verifies nothing. The strategy is "random" or "pct", or else "lazy", "eager"
+// or "timed", which have one execution each.
+func Sample(strategy string, n int64) Option {
+	return func(s *settings) {
+		method := search.Method(strategy)
+		s.Sampler.Only, s.Samples = method, atLeast(s, "the count of Sample", n, 1)
+		if !method.Known() {
+			s.reject("the strategy of Sample must be one of %v, not %q", search.Methods, strategy)
+		}
+		if !method.Seeded() {
+			s.Samples = 1
+		}
+	}
+}
+
+// Seed seeds the PCT and random schedules of a search.
+func Seed(seed uint64) Option { return func(s *settings) { s.Sampler.Seed = seed } }
 
 // Depth is the depth of bug that those PCT schedules aim for. The default is 3.
 func Depth(depth int) Option {
-	return func(s *settings) { s.depth = within(s, "Depth", depth, 1, 1000) }
+	return func(s *settings) { s.Sampler.Depth = within(s, "Depth", depth, 1, 1000) }
 }
 
 // Reruns is how many executions are repeated, before a program is called
 // verified, to see that it is deterministic. They are spread over the search. The
 // default is about 16,000 steps' worth, since Go's map order often repeats by chance.
-func Reruns(n int) Option { return func(s *settings) { s.reruns = atLeast(s, "Reruns", n, 1) } }
+func Reruns(n int) Option { return func(s *settings) { s.Reruns = atLeast(s, "Reruns", n, 1) } }
 
 // Stats are how far a search has come.
 type Stats struct{ Executions, Steps int64 }
 
 // Progress calls f after each execution of a search, one call at a time.
-func Progress(f func(Stats)) Option { return func(s *settings) { s.progress = f } }
+func Progress(f func(Stats)) Option {
+	return func(s *settings) {
+		s.Progress = nil
+		if f != nil {
+			s.Progress = func(executions, steps int64) { f(Stats{executions, steps}) }
+		}
+	}
+}
 
 // AllowIncomplete lets [Test] pass when its budget ends before its search does.
 func AllowIncomplete() Option { return func(s *settings) { s.incompleteAllowed = true } }

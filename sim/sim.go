@@ -12,14 +12,11 @@
 package sim
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"sync"
 
-	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/api"
-	"github.com/streamsim/streamsim/scheduler"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // A Program is the main host thread of the code under test.
@@ -36,6 +33,9 @@ func Run(p Program, options ...Option) Result {
 	if err := s.validate(p); err != nil {
 		return Result{Err: err}
 	}
+	if s.Samples > 0 {
+		return Result{Err: errors.New("the option Sample is for Check and Test, since Run runs one execution")}
+	}
 	return s.run(p)
 }
 
@@ -43,99 +43,31 @@ func Run(p Program, options ...Option) Result {
 var spareSettings = sync.Pool{New: func() any { return new(settings) }}
 
 func (s *settings) run(p Program) Result {
-	ctx, cancel := s.deadline()
-	defer cancel()
-	w := hire(ctx, p, s)
-	defer w.dismiss()
-
-	config := w.configure(w.recorder.Record(s.oneStrategy()), runStepLimit)
-	var e execution
-	if s.token != nil || s.sink != nil || s.keepMemory {
-		e = w.examine(config, s.sink)
-	} else {
-		e = w.execute(config)
-	}
-	if e.Err != nil {
-		return Result{Err: e.Err}
-	}
-	schedule := w.recorder.Schedule()
-	r := Result{Executions: 1, Steps: int64(e.Steps), Makespan: e.Makespan, Memory: e.Memory, Bound: OneExecution}
-	switch {
-	case e.Interrupted:
-		r.Bound = whyEnded(ctx)
-	case e.Cut:
-		r.Bound = StepsPerExecution
-	case !e.Deadlocked:
-		r.Outcomes = []Outcome{e.outcome}
-	}
-	if e.Parked {
-		r.PollBound = s.PollBound
-	}
-	if r.Err = s.checkReplay(&e.End); r.Err != nil {
-		return r
-	}
-	r.Token = s.tokenOf(schedule, &e.End)
-	if len(e.Findings) > 0 {
-		r.Verdict, r.Findings = Failed, s.describeRun(p, &e, schedule, r.Token)
-		s.announce(r.Findings)
-	}
-	return r
+	return s.conclude(search.Run(search.Program(p), &s.Settings))
 }
 
-func (s *settings) oneStrategy() scheduler.Strategy {
-	if s.strategy != nil {
-		return s.strategy
+// Check runs one execution of each class that can differ, and stops after the
+// first that has a finding. If there is none, the program is verified.
+//
+// With [Using] or [Replay] it is [Run].
+func Check(p Program, options ...Option) Result { return newSettings(options).check(p) }
+
+func (s *settings) check(p Program) Result {
+	switch err := s.validate(p); {
+	case err != nil:
+		return Result{Err: err}
+	case s.single():
+		return s.run(p)
+	case s.Sink != nil || s.KeepMemory:
+		return Result{Err: errors.New("TraceTo and KeepMemory are for one execution: use Run, Using or Replay")}
+	case s.Samples > 0 && s.Share.Count > 1:
+		return Result{Err: errors.New("only the complete search is split into shards: give each machine's samples another Seed")}
 	}
-	if s.token != nil {
-		s.replayer = scheduler.Replay(s.token.Schedule)
-		return s.replayer
-	}
-	return scheduler.Lazy()
+	return s.conclude(search.Check(search.Program(p), &s.Settings))
 }
 
-func (s *settings) describeRun(p Program, first *execution, schedule scheduler.Schedule, token string) []Finding {
-	if first.detailed {
-		return s.explain(first, token)
-	}
-	w := hire(context.Background(), p, s)
-	defer w.dismiss()
-	config := w.configure(scheduler.Replay(schedule), runStepLimit)
-	if first.Cut || first.Interrupted {
-		config.StepLimit = first.Steps
-	}
-	second := w.examine(config, nil)
-	findings := s.explain(&second, token)
-	if !second.repeats(first) {
-		findings = append(findings, unrepeatable(first))
-	}
-	return findings
-}
+// single reports whether the options name one execution.
+func (s *settings) single() bool { return s.Strategy != nil || s.Replay != nil }
 
 // ErrMisfit is in [Result.Err] when a replay does not take the steps of its token.
-var ErrMisfit = errors.New("the replay token does not fit the program, which has changed or is another one")
-
-// checkReplay says whether the execution that has ended is the token's.
-func (s *settings) checkReplay(end *actors.End) error {
-	if s.replayer == nil {
-		return nil
-	}
-	t := s.token
-	if end.Steps < t.Steps && (end.Cut || end.Interrupted) {
-		return nil
-	}
-	err := s.replayer.Err()
-	checksum := end.PrefixChecksum
-	if end.Steps == t.Steps {
-		checksum = end.Checksum
-	}
-	switch {
-	case err != nil:
-	case end.Steps < t.Steps || end.Steps > t.Steps && !s.partial:
-		err = fmt.Errorf("it is of an execution of %d steps, and this one has %d", t.Steps, end.Steps)
-	case checksum != t.Checksum:
-		err = fmt.Errorf("its %d steps are not the ones that the program takes", t.Steps)
-	default:
-		return nil
-	}
-	return fmt.Errorf("%w: %w", ErrMisfit, err)
-}
+var ErrMisfit = search.ErrMisfit

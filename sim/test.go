@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // The environment variables that [Test] reads.
@@ -24,12 +25,12 @@ const shownFindings = 20
 //
 // STREAMSIM_REPLAY=TOKEN runs that one execution in place of the search, and
 // STREAMSIM_SHARD, in a form that [ParseShard] reads, runs one share of it. The
-// test then passes if what it was asked to run has no finding. In place of a token,
+// test then passes if what it was asked to run has no finding, as it does with [Sample]. In place of a token,
 // the path of a trace also shows at which step a changed program parts from it.
 func Test(t testing.TB, p Program, options ...Option) Result {
 	t.Helper()
 	if token := os.Getenv(replayVariable); token != "" {
-		options = append(slices.Clip(options), func(s *settings) { s.strategy = nil }, replayOf(token))
+		options = append(slices.Clip(options), func(s *settings) { s.Strategy = nil }, replayOf(token))
 	} else if text := os.Getenv(shardVariable); text != "" {
 		index, count, err := ParseShard(text)
 		if err != nil {
@@ -52,12 +53,17 @@ func Test(t testing.TB, p Program, options ...Option) Result {
 			t.Errorf("and %d more", more)
 		}
 		leaveTrace(t, p, findings[0])
-	case r.Verdict == Verified || r.Bound == OneExecution || r.Bound == OneShard || s.incompleteAllowed:
+	case r.Verdict == Verified || r.Bound == OneExecution || r.Bound == OneShard || s.incompleteAllowed || s.ranEverySample(r):
 		t.Logf("%v", r)
 	default:
 		t.Errorf("%v\nNothing was found, but nothing is proved: raise that bound, or pass sim.AllowIncomplete.", r)
 	}
 	return r
+}
+
+// ranEverySample reports whether [Sample] was given, and no budget ended its executions.
+func (s *settings) ranEverySample(r Result) bool {
+	return s.Samples > 0 && r.Bound == Bound(search.NotComplete(s.Sampler.Only))
 }
 
 // causesFirst puts failed assertions last, since a wrong value often comes before

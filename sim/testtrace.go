@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
@@ -61,7 +62,7 @@ func whereItParts(p Program, text string) string {
 	}
 	var now tracefile.File
 	follow := Using(scheduler.Replay(token.Schedule))
-	if Run(p, Replay(old.Token), follow, StepLimit(len(old.Steps)+tracedSteps), TraceTo(&now.Trace), NoAdvice()).Err != nil {
+	if Run(p, Replay(old.Token), follow, StepLimit(len(old.Steps)+search.TracedSteps), TraceTo(&now.Trace), NoAdvice()).Err != nil {
 		return ""
 	}
 	var diff strings.Builder

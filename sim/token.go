@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/scheduler"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // A token's options are a word of switches, and then a key and a value for each
@@ -41,13 +42,13 @@ func (n numbers) applyTo(r *actors.Rules) {
 	}
 }
 
-func (s *settings) tokenOf(schedule scheduler.Schedule, end *actors.End) string {
-	return s.tokenAt(schedule, end.Steps, end.Checksum, end.Cut || end.Interrupted)
-}
-
-func (s *settings) tokenAt(schedule scheduler.Schedule, steps int, checksum uint32, partial bool) string {
+// tokenOf returns the token of a recording under these rules, or "" for none.
+func (s *settings) tokenOf(r *search.Recording) string {
+	if r == nil {
+		return ""
+	}
 	words := make([]uint64, 1, 8)
-	for bit, on := range switchesOf(&s.Rules, &partial) {
+	for bit, on := range switchesOf(&s.Rules, &r.Partial) {
 		if *on {
 			words[0] |= 1 << bit
 		}
@@ -64,18 +65,19 @@ func (s *settings) tokenAt(schedule scheduler.Schedule, steps int, checksum uint
 	if len(words) == 1 && words[0] == 0 {
 		words = nil
 	}
-	return scheduler.Token{Version: s.Version, Options: words, Schedule: schedule, Steps: steps, Checksum: checksum}.String()
+	return scheduler.Token{Version: s.Version, Options: words, Schedule: r.Schedule, Steps: r.Steps, Checksum: r.Checksum}.String()
 }
 
 // adoptToken replaces the rules with the token's.
 func (s *settings) adoptToken() {
 	s.Rules = defaultRules
 	s.Version = s.token.Version
+	s.Replay = &search.Recording{Schedule: s.token.Schedule, Steps: s.token.Steps, Checksum: s.token.Checksum}
 	words := s.token.Options
 	if len(words) == 0 {
 		return
 	}
-	switches := switchesOf(&s.Rules, &s.partial)
+	switches := switchesOf(&s.Rules, &s.Replay.Partial)
 	for bit, on := range switches {
 		*on = words[0]>>bit&1 != 0
 	}
@@ -92,7 +94,8 @@ func (s *settings) adoptToken() {
 			known = false
 		}
 	}
-	if values.applyTo(&s.Rules); !known || numbersOf(&s.Rules) != values {
+	values.applyTo(&s.Rules)
+	if !known || numbersOf(&s.Rules) != values {
 		s.reject("the replay token has an option that this streamsim does not know, and needs a newer one")
 	}
 }

@@ -72,7 +72,7 @@ func BenchmarkLongFile(b *testing.B) {
 		measure("compile", func(*testing.B, *Program) {})
 		measure("search", func(b *testing.B, p *Program) { require.Equal(b, sim.Verified, p.Check().Verdict) })
 		measure("one-run", func(b *testing.B, p *Program) {
-			result, _ := p.CheckLong(b.Context())
+			result, _ := p.CheckLong()
 			require.Equal(b, sim.Verified, result.Verdict)
 		})
 	}

@@ -1,7 +1,6 @@
 package litmus
 
 import (
-	"context"
 	"slices"
 
 	"github.com/streamsim/streamsim/api"
@@ -81,11 +80,11 @@ func (p *Program) Check(options ...sim.Option) sim.Result {
 // A sequential program has no thread, callback, query or record_stream, allows
 // no race, and sets no option but the rules. Only a race can make two of its
 // executions differ, and any one of them shows that race. So one decides.
-func (p *Program) CheckLong(ctx context.Context) (sim.Result, bool) {
+func (p *Program) CheckLong(options ...sim.Option) (sim.Result, bool) {
 	if !p.long || !p.sequential {
 		return sim.Result{}, false
 	}
-	r := p.Run(sim.Context(ctx))
+	r := p.Run(options...)
 	switch {
 	case r.Err != nil || r.Bound != sim.OneExecution:
 	case r.Verdict == sim.Failed:
@@ -94,6 +93,12 @@ func (p *Program) CheckLong(ctx context.Context) (sim.Result, bool) {
 		r = sim.Result{Verdict: sim.Verified, Exhaustive: true, Executions: 1, Steps: r.Steps, Outcomes: r.Outcomes}
 	}
 	return r, true
+}
+
+// Sample is [sim.Check] with the file's options and [sim.Sample]. Its executions
+// may be as long as those of [Program.Run].
+func (p *Program) Sample(strategy string, n int64, options ...sim.Option) sim.Result {
+	return sim.Check(p.Main, append(p.Options(options...), sim.Sample(strategy, n))...)
 }
 
 // Run is [sim.Run] with the file's options: it runs one execution.

@@ -93,7 +93,7 @@ func TestOneRunDecidesASequentialProgram(t *testing.T) {
 		text := fmt.Sprintf("option rules %s; %sread r = p; %s", []string{"driver", "strict"}[seed%2], setup, randomBlock(r, vocabulary, 2+r.IntN(7), 1))
 		p := compile(t, lines(text))
 		p.long = true
-		got, ok := p.CheckLong(t.Context())
+		got, ok := p.CheckLong()
 		require.True(t, ok)
 		want := p.Check(sim.NoShrink(), sim.NoAdvice())
 		require.Equal(t, want.Verdict, got.Verdict, text)
@@ -118,7 +118,7 @@ func TestOnlyALongSequentialProgramSkipsTheSearch(t *testing.T) {
 		"callback on default {; }" + long:                   false,
 		"alloc x pinned; record_stream x on default" + long: false,
 	} {
-		_, ok := compile(t, lines(text)).CheckLong(t.Context())
+		_, ok := compile(t, lines(text)).CheckLong()
 		require.Equal(t, want, ok, text)
 	}
 }

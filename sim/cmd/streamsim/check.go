@@ -14,10 +14,15 @@ import (
 
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/atomicfile"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/internal/shard"
 	"github.com/streamsim/streamsim/sim/litmus"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
+
+const exhaustive = "exhaustive"
+
+var strategyNames = []string{exhaustive, "eager", "lazy", "timed", "random", "pct"}
 
 // A checker runs the check command.
 type checker struct {
@@ -82,7 +87,7 @@ func (c *checker) validate() error {
 		useless = []string{"strategy", "runs", "unreduced", "shard"}
 	case c.strategy == exhaustive:
 		mode, useless = "the complete search; see --strategy and --max-executions", []string{"runs"}
-	case c.samples():
+	case search.Method(c.strategy).Seeded():
 		mode, useless = "--strategy "+c.strategy, []string{"unreduced", "shard"}
 	default:
 		mode, useless = "--strategy "+c.strategy+", which has one execution", []string{"runs", "unreduced", "shard"}
@@ -97,7 +102,7 @@ func (c *checker) run(path string) error {
 	if err := cmp.Or(c.validate(), c.probeOutputs(path)); err != nil {
 		return err
 	}
-	var share share
+	var share search.Share
 	if c.replay == "" && c.strategy == exhaustive {
 		var err error
 		if share, err = c.search.share(); err != nil {
@@ -110,7 +115,7 @@ func (c *checker) run(path string) error {
 	}
 
 	var digest string
-	if share.count > 0 {
+	if share.Count > 0 {
 		if digest, err = c.digest(program.File()); err != nil {
 			return err
 		}
@@ -126,12 +131,12 @@ func (c *checker) run(path string) error {
 	}
 
 	result := describe(r, program.File())
-	if share.count > 0 {
+	if share.Count > 0 {
 		result.Shard = &shard.Part{
-			Index: share.index, Count: share.count, All: c.all,
+			Index: share.Index, Count: share.Count, All: c.all,
 			Search: digest, Complete: r.Exhaustive,
 		}
-		result.Exhaustive = r.Exhaustive && share.count == 1
+		result.Exhaustive = r.Exhaustive && share.Count == 1
 		result.Conclude()
 	}
 	// The trace comes first: a closed pipe ends the process.
@@ -158,20 +163,9 @@ func (c *checker) probeOutputs(input string) error {
 	return err
 }
 
-func (c *checker) explore(ctx context.Context, program *litmus.Program, share share) sim.Result {
+func (c *checker) explore(ctx context.Context, program *litmus.Program, share search.Share) sim.Result {
 	progress := startProgress(c.cmd.ErrOrStderr())
 	defer progress.stop()
-	switch {
-	case c.replay != "":
-		return program.Run(sim.Replay(c.replay), sim.Context(ctx), sim.Timeout(c.search.timeout))
-	case c.strategy != exhaustive:
-		return c.sample(ctx, program, progress)
-	case !c.unreduced && share.count == 0:
-		if r, ok := c.search.checkLong(ctx, program); ok && (r.Verdict != sim.Failed || !c.all) {
-			return r
-		}
-	}
-
 	options := append(c.search.options(), sim.Context(ctx), progress.option())
 	if c.all {
 		options = append(options, sim.All())
@@ -182,8 +176,18 @@ func (c *checker) explore(ctx context.Context, program *litmus.Program, share sh
 	if c.noShrink {
 		options = append(options, sim.NoShrink())
 	}
-	if share.count > 0 {
-		options = append(options, sim.Shard(share.index, share.count))
+	if share.Count > 0 {
+		options = append(options, sim.Shard(share.Index, share.Count))
+	}
+	switch {
+	case c.replay != "":
+		return program.Run(append(options, sim.Replay(c.replay))...)
+	case c.strategy != exhaustive:
+		return program.Sample(c.strategy, c.runs, options...)
+	case !c.unreduced && share.Count == 0:
+		if r, ok := program.CheckLong(options...); ok && (r.Verdict != sim.Failed || !c.all) {
+			return r
+		}
 	}
 	return program.Check(options...)
 }

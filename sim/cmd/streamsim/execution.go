@@ -13,6 +13,7 @@ import (
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/rerun"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/litmus"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
@@ -37,10 +38,6 @@ FILE is a trace, such as a failing sim.Test leaves, or a litmus file. Of a litmu
 file it takes the execution that --replay or --strategy names; with neither, the
 first that fails, or the timed one if a short search finds none.`
 
-var fixedStrategies = map[string]func() scheduler.Strategy{
-	"eager": scheduler.Eager, "lazy": scheduler.Lazy, "timed": scheduler.Timed,
-}
-
 func addExecutionFlags(cmd *cobra.Command, strategy string) *executionFlags {
 	f := &executionFlags{cmd: cmd, file: addFileFlags(cmd)}
 	cmd.Flags().StringArrayVar(&f.tokens, "replay", nil, "the execution of a litmus file that `TOKEN` names")
@@ -52,11 +49,11 @@ func addExecutionFlags(cmd *cobra.Command, strategy string) *executionFlags {
 
 // validate refuses flags that would be ignored, for a command that takes so many tokens.
 func (f *executionFlags) validate(tokens int) error {
-	chosen := f.cmd.Flags().Changed("strategy")
+	chosen, method := f.cmd.Flags().Changed("strategy"), search.Method(f.strategy)
 	switch {
 	case len(f.tokens) > tokens:
 		return fmt.Errorf("%s takes at most %s", f.cmd.Name(), counted(int64(tokens), "--replay token"))
-	case chosen && fixedStrategies[f.strategy] == nil:
+	case chosen && (!method.Known() || method.Seeded()):
 		return fmt.Errorf("--strategy must be eager, lazy or timed, not %q", f.strategy)
 	case len(f.tokens) > 0 && (chosen || len(f.file.settings()) > 0):
 		return errors.New("--replay goes with no strategy or option, as its token fixes them")
@@ -149,7 +146,7 @@ func (f *executionFlags) execute(program *rerun.Program) (execution, error) {
 	}
 	how := sim.Replay(token)
 	if token == "" {
-		how = sim.Using(fixedStrategies[cmp.Or(f.strategy, "timed")]())
+		how = sim.Using(search.Sample{Method: cmp.Or(search.Method(f.strategy), search.Timed)}.Strategy(0))
 	}
 	run, err := program.Record(how)
 	if err != nil {

@@ -84,10 +84,10 @@ func TestTheShardCanComeFromTheEnvironment(t *testing.T) {
 	t.Setenv("JOB_COMPLETION_INDEX", "2")
 	t.Setenv("STREAMSIM_SHARD", "k8s/4")
 	part := invoke("check", file, "--json").result(t).Shard
-	assert.Equal(t, share{2, 4}, share{part.Index, part.Count})
+	assert.Equal(t, [2]int{2, 4}, [2]int{part.Index, part.Count})
 
 	part = invoke("check", file, "--json", "--shard", "0/3").result(t).Shard
-	assert.Equal(t, share{0, 3}, share{part.Index, part.Count})
+	assert.Equal(t, [2]int{0, 3}, [2]int{part.Index, part.Count})
 
 	t.Setenv("STREAMSIM_SHARD", "half")
 	invoke("check", file).refused(t, "STREAMSIM_SHARD: ")

@@ -68,8 +68,6 @@ func (p *progress) draw(w io.Writer, stopping <-chan struct{}) {
 	}
 }
 
-func (p *progress) count(executions int64) { p.executions.Store(executions) }
-
 func (p *progress) option() sim.Option {
-	return sim.Progress(func(s sim.Stats) { p.count(s.Executions) })
+	return sim.Progress(func(s sim.Stats) { p.executions.Store(s.Executions) })
 }

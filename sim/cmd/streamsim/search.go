@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamsim/streamsim/sim"
-	"github.com/streamsim/streamsim/sim/litmus"
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 const maxWorkers = 1024
@@ -36,7 +35,7 @@ func addSearchFlags(cmd *cobra.Command, shardOf string) *searchFlags {
 	flags.Int64Var(&s.maxSteps, "max-steps", 0, "stop after `N` steps, over all executions")
 	flags.DurationVar(&s.timeout, "timeout", 0, "stop after this long, such as 90s or 2h")
 	flags.Uint64Var(&s.seed, "seed", 0, "seed of the random and PCT schedules")
-	flags.IntVar(&s.depth, "depth", 3, "the depth of bug that PCT schedules aim for")
+	flags.IntVar(&s.depth, "depth", search.DefaultDepth, "the depth of bug that PCT schedules aim for")
 	flags.StringVar(&s.shard, "shard", "",
 		"take one `share` of "+shardOf+": I/N (I from 0), slurm or k8s/N (default: $STREAMSIM_SHARD)")
 	completeWords(cmd, "shard", "slurm", "k8s/")
@@ -66,41 +65,17 @@ func (s *searchFlags) options() []sim.Option {
 	}
 }
 
-// timed returns a context that also ends with --timeout, and a function that
-// releases it and names the budget as the bound of a result that it has ended.
-func (s *searchFlags) timed(ctx context.Context) (context.Context, func(*sim.Result)) {
-	if s.timeout == 0 {
-		return ctx, func(*sim.Result) {}
-	}
-	timed, cancel := context.WithTimeout(ctx, s.timeout)
-	return timed, func(r *sim.Result) {
-		if r.Bound == sim.Interrupted && ctx.Err() == nil {
-			r.Bound = sim.TimeBudget
-		}
-		cancel()
-	}
-}
-
-// checkLong is [litmus.Program.CheckLong] within the budget of time.
-func (s *searchFlags) checkLong(ctx context.Context, program *litmus.Program) (r sim.Result, ok bool) {
-	ctx, finish := s.timed(ctx)
-	defer finish(&r)
-	return program.CheckLong(ctx)
-}
-
-// A share is shard index of count. The zero share is the whole.
-type share struct{ index, count int }
-
-func (s *searchFlags) share() (share, error) {
+func (s *searchFlags) share() (search.Share, error) {
 	source, text := "--shard", s.shard
 	if !s.cmd.Flags().Changed("shard") {
-		if source, text = "STREAMSIM_SHARD", os.Getenv("STREAMSIM_SHARD"); text == "" {
-			return share{}, nil
+		source, text = "STREAMSIM_SHARD", os.Getenv("STREAMSIM_SHARD")
+		if text == "" {
+			return search.Share{}, nil
 		}
 	}
-	index, count, err := sim.ParseShard(text)
+	share, err := search.ParseShare(text)
 	if err != nil {
-		return share{}, fmt.Errorf("%s: %w", source, err)
+		return share, fmt.Errorf("%s: %w", source, err)
 	}
-	return share{index, count}, nil
+	return share, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamsim/streamsim/sim"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/internal/shard"
 	"github.com/streamsim/streamsim/sim/litmus"
 )
@@ -85,7 +86,7 @@ func (t *tester) run(roots []string) error {
 	summary := testSummary{Version: shard.Version, Files: []fileTest{}}
 	counts := map[testStatus]int64{}
 	for i, path := range paths {
-		if share.count > 0 && i%share.count != share.index {
+		if share.Count > 0 && i%share.Count != share.Index {
 			continue
 		}
 		test := fileTest{File: path, Status: testUndecided}
@@ -151,12 +152,13 @@ func (t *tester) testFile(ctx context.Context, path string) fileTest {
 func (t *tester) judge(ctx context.Context, program *litmus.Program) (sim.Result, []litmus.Failure) {
 	progress := startProgress(t.cmd.ErrOrStderr())
 	defer progress.stop()
-	if r, ok := t.search.checkLong(ctx, program); ok {
+	options := append(t.search.options(), sim.Context(ctx), progress.option())
+	if r, ok := program.CheckLong(options...); ok {
 		if failures := program.Judge(r); r.Verdict != sim.Failed || len(failures) == 0 || !failures[0].Undecided {
 			return r, failures
 		}
 	}
-	return program.Test(append(t.search.options(), sim.Context(ctx), progress.option())...)
+	return program.Test(options...)
 }
 
 // findLitmusFiles lists the files in a fixed order. Like the go command, it
@@ -209,7 +211,7 @@ func (p printer) fileTest(t fileTest) {
 	}
 }
 
-func (p printer) testTotals(status testStatus, counts map[testStatus]int64, share share) {
+func (p printer) testTotals(status testStatus, counts map[testStatus]int64, share search.Share) {
 	totals := ": " + counted(counts[testPassed], "file") + " passed"
 	for _, other := range []struct {
 		status testStatus
@@ -219,8 +221,8 @@ func (p printer) testTotals(status testStatus, counts map[testStatus]int64, shar
 			totals += ", " + grouped(n) + " " + other.text
 		}
 	}
-	if share.count > 0 {
-		totals += fmt.Sprintf(" in shard %d/%d", share.index, share.count)
+	if share.Count > 0 {
+		totals += fmt.Sprintf(" in shard %d/%d", share.Index, share.Count)
 	}
 	p.line(testColors[status], string(status), totals)
 }

@@ -48,7 +48,9 @@ var ErrNotVerified = errors.New("only a verified program has needless waits")
 // or a query from failing. So each wait is left out in turn, dearest first and
 // along with those already found, and stays out only if the complete search
 // then has no finding and no new outcome.
-func Needless(p Program) (Savings, error) {
+//
+// It looks for the lines that wait under the timed schedule and the samples.
+func Needless(p Program, samples []scheduler.Strategy) (Savings, error) {
 	whole, err := p.Search(nil)
 	switch {
 	case err != nil:
@@ -62,7 +64,7 @@ func Needless(p Program) (Savings, error) {
 	if err != nil {
 		return Savings{}, err
 	}
-	waits, err := candidates(p, before)
+	waits, err := candidates(p, samples, before)
 	if err != nil {
 		return Savings{}, err
 	}
@@ -99,17 +101,10 @@ func byLine(a, b Wait) int {
 	return cmp.Or(cmp.Compare(a.Site.File, b.Site.File), cmp.Compare(a.Site.Line, b.Site.Line))
 }
 
-// randomRuns is how many schedules, beside the timed, lazy and eager ones, look for lines that wait.
-const randomRuns = 8
-
-// candidates returns the lines that wait, the one that costs most first.
-func candidates(p Program, before trial) ([]Wait, error) {
-	strategies := fixedStrategies()
-	for seed := range uint64(randomRuns) {
-		strategies = append(strategies, scheduler.Random(seed))
-	}
+// candidates returns the lines that wait under some schedule, the one that costs most first.
+func candidates(p Program, samples []scheduler.Strategy, before trial) ([]Wait, error) {
 	found, mixed := map[trace.Site]Wait{}, map[trace.Site]bool{}
-	for _, strategy := range strategies {
+	for _, strategy := range append([]scheduler.Strategy{scheduler.Timed()}, samples...) {
 		t, err := p.Trace(nil, strategy)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/advice"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/litmus"
 )
 
@@ -86,7 +87,7 @@ func issued(f sim.Finding, party int) int {
 // Trim finds the waits that a verified file does not need, and a patch that deletes them.
 func Trim(f *litmus.File, options ...sim.Option) (advice.Savings, *Patch, error) {
 	program := deleting{f, append(slices.Clip(options), sim.NoShrink())}
-	savings, err := advice.Needless(program)
+	savings, err := advice.Needless(program, search.Sampler{}.Few())
 	var sites []trace.Site
 	for _, wait := range savings.Needless {
 		sites = append(sites, wait.Site)

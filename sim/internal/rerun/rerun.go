@@ -12,6 +12,7 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/litmus"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
@@ -122,10 +123,10 @@ func (f *fork) nextChoices() []int {
 	return nil
 }
 
-// What NearestPassing tries: branches up to so many steps in all, then random schedules.
+// What NearestPassing tries: branches up to so many steps in all, then samples.
 const (
 	branchSteps = 1_000_000
-	randomRuns  = 100
+	sampledRuns = 100
 )
 
 var errNonePasses = errors.New("no execution that was tried passes: a race is reported whichever way it falls; in streamsim debug, why shows where the order breaks")
@@ -143,11 +144,8 @@ func (p *Program) NearestPassing(failing *inspect.Run) (*inspect.Run, error) {
 			}
 		}
 	}
-	strategies := []scheduler.Strategy{scheduler.Eager(), scheduler.Lazy()}
-	for seed := range uint64(randomRuns) {
-		strategies = append(strategies, scheduler.Random(seed))
-	}
-	for _, strategy := range strategies {
+	for i := range int64(sampledRuns) {
+		strategy := search.Sampler{}.At(i).Strategy(len(failing.Steps))
 		if r := p.Run(sim.Replay(failing.Token), sim.Using(strategy)); r.Err == nil && len(r.Findings) == 0 {
 			return p.Record(sim.Replay(r.Token))
 		}

@@ -1,13 +1,13 @@
 package shard
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
 // An Input is a result that [Read] returned, and the name that errors give it.
@@ -37,7 +37,7 @@ func Merge(inputs []Input) (*Result, error) {
 		}
 	}
 	whole.Findings = mergeFindings(whole.Findings, inputs[0].Shard.All)
-	whole.Outcomes = DistinctOutcomes(whole.Outcomes)
+	whole.Outcomes = search.DistinctOutcomes(whole.Outcomes)
 	whole.Conclude()
 	return whole, nil
 }
@@ -93,21 +93,4 @@ func mergeFindings(findings []Finding, all bool) []Finding {
 		}
 	}
 	return kept
-}
-
-// DistinctOutcomes sorts outcomes in place, and drops the repeats.
-func DistinctOutcomes[O ~map[string]int64](outcomes []O) []O {
-	if len(outcomes) == 0 {
-		return outcomes
-	}
-	registers := slices.Sorted(maps.Keys(outcomes[0])) // every outcome has them all
-	slices.SortFunc(outcomes, func(a, b O) int {
-		for _, r := range registers {
-			if order := cmp.Compare(a[r], b[r]); order != 0 {
-				return order
-			}
-		}
-		return 0
-	})
-	return slices.CompactFunc(outcomes, maps.Equal)
 }

@@ -1,4 +1,4 @@
-package sim
+package search
 
 import (
 	"context"
@@ -10,20 +10,19 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/advice"
 )
 
-// A witness is a finding, and a schedule that has it.
+// A witness is a finding, with the key that it shares with the same finding in other executions.
 type witness struct {
 	Finding
-	key      actors.FindingKey
-	schedule scheduler.Schedule
+	key actors.FindingKey
 }
 
 // again runs a task once more, with source lines. It takes another worker, so
 // that an interrupt cannot lose what has been found.
 func (x *explorer) again(t task, sink trace.Sink) (execution, scheduler.Schedule) {
-	w := hire(context.Background(), x.program, x.settings)
-	defer w.dismiss()
+	w := acquireWorker(context.Background(), x.program, x.settings)
+	defer w.release()
 	strategy, log := x.begin(t)
-	config := w.configure(w.recorder.Record(strategy), searchStepLimit)
+	config := w.configure(w.recorder.Record(strategy), x.settings.searchStepLimit())
 	config.Log, config.Detail, config.Sink = log, true, sink
 	return w.execute(config), w.recorder.Schedule()
 }
@@ -31,18 +30,18 @@ func (x *explorer) again(t task, sink trace.Sink) (execution, scheduler.Schedule
 // describe returns the findings of an execution that has run without source lines.
 func (x *explorer) describe(t task, first *execution) []witness {
 	second, schedule := x.again(t, nil)
-	witnesses := x.settings.witnessesOf(&second, schedule)
+	witnesses := witnessesOf(&second, schedule)
 	if !second.repeats(first) {
-		witnesses = append(witnesses, witness{Finding: unrepeatable(first), key: nondeterminismKey})
+		witnesses = append(witnesses, witness{unrepeatable(first), nondeterminismKey})
 	}
 	return witnesses
 }
 
-func (s *settings) witnessesOf(e *execution, schedule scheduler.Schedule) []witness {
-	token := s.tokenOf(schedule, &e.End)
+func witnessesOf(e *execution, schedule scheduler.Schedule) []witness {
+	recording := Record(schedule, &e.End)
 	witnesses := make([]witness, len(e.Findings))
 	for i, f := range e.Findings {
-		witnesses[i] = witness{Finding{Finding: f, Replay: token}, actors.KeyOf(&f), schedule}
+		witnesses[i] = witness{Finding{Finding: f, Recording: recording}, actors.KeyOf(&f)}
 	}
 	return witnesses
 }
@@ -55,37 +54,43 @@ const tracedAdvice = 100
 
 // present shrinks the search's witnesses, and gives each its fix.
 func (c *search) present() []Finding {
-	w := hire(context.Background(), c.program, c.settings)
-	defer w.dismiss()
-	if !c.noShrink && c.result.Bound != Interrupted {
+	w := acquireWorker(context.Background(), c.program, c.Settings)
+	defer w.release()
+	if !c.NoShrink && c.result.Bound != Interrupted {
 		w.shrink(c.witnesses)
 	}
 	findings := make([]Finding, len(c.witnesses))
-	var traced execution
-	var tracedToken string
+	var traced *Recording
+	var history *trace.Trace
 	for i, witness := range c.witnesses {
-		f := witness.Finding
-		if !c.noAdvice && f.Replay != "" {
-			if i >= tracedAdvice {
-				traced.trace = nil
-			} else if f.Replay != tracedToken {
-				traced, tracedToken = w.examine(w.configure(scheduler.Replay(witness.schedule), searchStepLimit), nil), f.Replay
-				if c.tokenOf(witness.schedule, &traced.End) != f.Replay {
-					traced.trace = nil
-				}
-			}
-			f.Fix = advice.For(f.Finding, traced.trace).String()
+		findings[i] = witness.Finding
+		if c.NoAdvice || witness.Recording == nil {
+			continue
 		}
-		findings[i] = f
+		if i >= tracedAdvice {
+			history = nil
+		} else if witness.Recording != traced {
+			traced, history = witness.Recording, w.traceOf(witness.Recording)
+		}
+		findings[i].Fix = advice.For(witness.Finding.Finding, history)
 	}
 	return findings
+}
+
+// traceOf returns the trace of a recording, or nil if it is too long or the program did something else.
+func (w *worker) traceOf(r *Recording) *trace.Trace {
+	e := w.examine(w.configure(scheduler.Replay(r.Schedule), w.settings.searchStepLimit()), nil)
+	if e.Steps != r.Steps || e.Checksum != r.Checksum {
+		return nil
+	}
+	return e.trace
 }
 
 // shrink replaces each witness with one of fewer switches, where it finds one.
 func (w *worker) shrink(witnesses []witness) {
 	steps := 0
 	run := func(strategy scheduler.Strategy) execution {
-		config := w.configure(strategy, searchStepLimit)
+		config := w.configure(strategy, w.settings.searchStepLimit())
 		config.Detail = true
 		e := w.execute(config)
 		steps += e.Steps
@@ -95,7 +100,7 @@ func (w *worker) shrink(witnesses []witness) {
 	adopt := func(schedule scheduler.Schedule) {
 		e := run(scheduler.Replay(schedule))
 		found := map[actors.FindingKey]witness{}
-		for _, candidate := range w.settings.witnessesOf(&e, schedule) {
+		for _, candidate := range witnessesOf(&e, schedule) {
 			found[candidate.key] = candidate
 		}
 		for i, old := range witnesses {
@@ -111,7 +116,7 @@ func (w *worker) shrink(witnesses []witness) {
 	}
 	for i := 0; i < len(witnesses) && steps < shrinkSteps; i++ {
 		if old := witnesses[i]; old.longerThan(shortest) {
-			adopt(scheduler.Shrink(old.schedule, shrinkSteps-steps, func(s scheduler.Strategy) bool {
+			adopt(scheduler.Shrink(old.Recording.Schedule, shrinkSteps-steps, func(s scheduler.Strategy) bool {
 				return slices.ContainsFunc(run(s).Findings, func(f trace.Finding) bool { return actors.KeyOf(&f) == old.key })
 			}))
 		}
@@ -119,19 +124,9 @@ func (w *worker) shrink(witnesses []witness) {
 }
 
 func (w witness) longerThan(other scheduler.Schedule) bool {
-	return w.Replay != "" && (w.schedule.Seeded() && !other.Seeded() || w.schedule.Switches() > other.Switches())
-}
-
-// explain returns the findings of one execution that ran with source lines.
-func (s *settings) explain(e *execution, token string) []Finding {
-	findings := make([]Finding, len(e.Findings))
-	for i, f := range e.Findings {
-		if i == tracedAdvice {
-			e.trace = nil
-		}
-		if findings[i] = (Finding{Finding: f, Replay: token}); !s.noAdvice {
-			findings[i].Fix = advice.For(f, e.trace).String()
-		}
+	if w.Recording == nil {
+		return false
 	}
-	return findings
+	own := w.Recording.Schedule
+	return own.Seeded() && !other.Seeded() || own.Switches() > other.Switches()
 }

@@ -1,4 +1,4 @@
-package sim
+package search
 
 import (
 	"cmp"
@@ -34,7 +34,8 @@ type repeat struct {
 }
 
 func (r *repeats) offer(t task, e *signed) {
-	if r.offered++; (r.offered-1)%(1<<r.spacing) != 0 {
+	r.offered++
+	if (r.offered-1)%(1<<r.spacing) != 0 {
 		return
 	}
 	r.kept, r.steps = append(r.kept, repeat{t, e}), r.steps+e.Steps
@@ -54,10 +55,10 @@ func (c *search) confirm() {
 	if len(kept) == 0 {
 		return
 	}
-	x := &explorer{hire(context.Background(), c.program, c.settings), c.explorers[0].strategy}
-	defer x.dismiss()
+	x := &explorer{acquireWorker(context.Background(), c.program, c.Settings), c.explorers[0].strategy}
+	defer x.release()
 	rounds := min(max(rerunSteps/max(c.repeats.steps, 1), 1), maxReruns)
-	for i := range cmp.Or(c.reruns, rounds*len(kept)) {
+	for i := range cmp.Or(c.Reruns, rounds*len(kept)) {
 		r := kept[i%len(kept)]
 		if step, differs := r.differsFrom(sign(x.run(r.task))); differs {
 			c.note(r.task, []witness{x.nondeterminism(r.task, step)})

@@ -1,4 +1,4 @@
-package sim
+package search
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 // A worker runs executions of one program, one at a time, on a world of its own.
 type worker struct {
 	world    *actors.World
-	settings *settings
+	settings *Settings
 	program  Program
 
 	config   actors.Config
@@ -36,15 +36,15 @@ var idle = make(chan *worker, 2*runtime.NumCPU()+2)
 // A world is left to the garbage collector if it may hold the unfinished work of more steps than this.
 const keptSteps = 100_000
 
-// hire returns a worker whose executions ctx interrupts.
-func hire(ctx context.Context, p Program, s *settings) (w *worker) {
+// acquireWorker returns a worker whose executions ctx interrupts.
+func acquireWorker(ctx context.Context, p Program, s *Settings) (w *worker) {
 	select {
 	case w = <-idle:
 	default:
 		w = newWorker()
 	}
 	w.settings, w.program = s, p
-	w.world.Watch(s.hangTimeout, os.Stderr)
+	w.world.Watch(s.HangTimeout, os.Stderr)
 	if ctx.Done() != nil {
 		w.unhook = context.AfterFunc(ctx, w.world.Interrupt)
 		if ctx.Err() != nil {
@@ -61,7 +61,8 @@ func newWorker() *worker {
 	return w
 }
 
-func (w *worker) dismiss() {
+// release gives the worker back, to be used again if its world is fit for that.
+func (w *worker) release() {
 	w.world.Unwatch()
 	if w.session != nil {
 		// The program has left by a panic or by runtime.Goexit.
@@ -82,14 +83,14 @@ func (w *worker) dismiss() {
 // configure returns the worker's configuration, set for a plain execution.
 func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.Config {
 	s := w.settings
-	if s.replayer != nil && s.partial {
-		stepLimit = s.token.Steps
+	if s.replayer != nil && s.Replay.Partial {
+		stepLimit = s.Replay.Steps
 	}
-	w.config = actors.Config{Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.stepLimit, stepLimit), Without: s.without}
+	w.config = actors.Config{Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit), Without: s.Without}
 	return &w.config
 }
 
-// An execution is one that has ended.
+// An execution is one run of a program under one schedule, once it has ended.
 type execution struct {
 	actors.End
 	outcome  Outcome
@@ -109,12 +110,12 @@ func (w *worker) execute(config *actors.Config) execution {
 // examine runs an execution with source lines, and keeps its trace for advice.
 func (w *worker) examine(config *actors.Config, sink trace.Sink) execution {
 	s := w.settings
-	config.Detail, config.KeepMemory, config.Sink = true, s.keepMemory, sink
-	if s.token != nil {
-		config.ChecksumAt = s.token.Steps
+	config.Detail, config.KeepMemory, config.Sink = true, s.KeepMemory, sink
+	if s.Replay != nil {
+		config.ChecksumAt = s.Replay.Steps
 	}
 	kept, whole := sink.(*trace.Trace)
-	if s.noAdvice || whole && len(kept.Objects) == 0 {
+	if s.NoAdvice || whole && len(kept.Objects) == 0 {
 		e := w.execute(config)
 		e.trace = kept
 		return e
@@ -137,9 +138,9 @@ func (e *execution) hasKindsOf(other *execution) bool {
 	})
 }
 
-// tracedSteps is the length past which a trace is not kept for advice, which
+// TracedSteps is the length past which a trace is not kept for advice, which
 // then goes by the finding alone.
-const tracedSteps = 200_000
+const TracedSteps = 200_000
 
 // A keeper keeps a trace while it is short, and passes it on.
 type keeper struct {
@@ -161,7 +162,7 @@ func (k *keeper) AddObject(o trace.Object) { k.each(func(s trace.Sink) { s.AddOb
 func (k *keeper) AddFinding(f trace.Finding) { k.each(func(s trace.Sink) { s.AddFinding(f) }) }
 
 func (k *keeper) AddStep(step trace.Step) {
-	if step.Index == tracedSteps {
+	if step.Index == TracedSteps {
 		k.kept = nil
 	}
 	k.each(func(s trace.Sink) { s.AddStep(step) })

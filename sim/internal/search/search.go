@@ -1,0 +1,231 @@
+// Package search runs the executions of a program: one, a sample, or one of
+// every class. It holds the workers, the budgets, the sampler and the shards.
+// Package sim checks the options, and gives the results their public form.
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/streamsim/streamsim/actors"
+	"github.com/streamsim/streamsim/scheduler"
+)
+
+// Check runs the complete search, or else [Settings.Samples] samples.
+func Check(p Program, s *Settings) Result {
+	ctx, cancel := s.deadline()
+	defer cancel()
+	if s.Samples == 1 {
+		return runOneSample(ctx, p, s)
+	}
+	c := &search{
+		Settings: s, program: p, ctx: ctx,
+		outcomes: outcomeSet{}, seen: map[actors.FindingKey]bool{}, injected: make([]bool, len(s.Injections)),
+	}
+	defer c.releaseWorkers()
+	for range s.Workers {
+		c.explorers = append(c.explorers, c.newExplorer())
+	}
+	if s.Samples > 0 {
+		c.sampleOnly()
+	} else {
+		c.explore()
+	}
+	return c.conclude()
+}
+
+// A search gathers its executions in depth-first order, however many workers run them.
+type search struct {
+	*Settings
+	program   Program
+	ctx       context.Context
+	explorers []*explorer
+
+	result    Result
+	limit     Budget
+	headroom  []byte
+	outcomes  outcomeSet
+	witnesses []witness
+	seen      map[actors.FindingKey]bool
+	repeats   repeats
+	injected  []bool // by index, the injections that have met their call
+	longest   int    // of the executions, in steps
+	gap       Bound  // why some executions can no longer be reached
+}
+
+// A search keeps almost nothing, so Go would collect its garbage every few hundred
+// executions, and stop all the workers each time. A long one holds some untouched
+// bytes to make that rarer, since a library may not change the collector's settings.
+const (
+	longSearch    = 500
+	headroomBytes = 32 << 20
+)
+
+func (c *search) releaseWorkers() {
+	for _, x := range c.explorers {
+		x.release()
+	}
+}
+
+// explore runs the complete search. If the default budget ends it, samples follow.
+func (c *search) explore() {
+	r := &c.result
+	byDefault := c.Budget == Budget{} && c.Timeout == 0
+	c.limit = c.Budget
+	if byDefault {
+		c.limit = c.Fallback.Search
+	}
+	if c.walk(c.roots()) && c.gap == "" {
+		r.Exhaustive, r.Bound = true, ""
+		return
+	}
+	r.Bound = cmp.Or(r.Bound, c.gap)
+	bound := r.Bound
+	if byDefault && (bound == ExecutionBudget || bound == StepBudget || bound == StepsPerExecution) {
+		more := c.Fallback.Samples
+		c.limit = Budget{r.Executions + more.Executions, r.Steps + more.Steps}
+		c.walk([]task{{samples: more.Executions, steps: c.longest}})
+		if r.Bound != Interrupted {
+			r.Bound = bound
+		}
+	}
+}
+
+// sampleOnly runs samples in place of the complete search.
+func (c *search) sampleOnly() {
+	c.limit = c.Budget
+	if c.walk([]task{{samples: c.Samples, steps: c.explorers[0].stepsForPCT()}}) && c.gap != Interrupted {
+		c.result.Bound = NotComplete(c.Sampler.Only)
+		if c.gap == StepsPerExecution {
+			c.result.Bound = c.gap
+		}
+	}
+}
+
+// runOneSample is a run, so that its execution has a recording even if it passes.
+func runOneSample(ctx context.Context, p Program, s *Settings) Result {
+	w := acquireWorker(ctx, p, s)
+	defer w.release()
+	one := *s
+	one.Strategy = s.Sampler.At(0).Strategy(w.stepsForPCT())
+	r := run(ctx, p, &one)
+	r.Sampled = r.Executions
+	if r.Bound == OneExecution {
+		r.Bound = NotComplete(s.Sampler.Only)
+	}
+	return r
+}
+
+// stepsForPCT measures an execution, if the samples need to know how long one is.
+func (w *worker) stepsForPCT() int {
+	if w.settings.Sampler.Only != PCT {
+		return 0
+	}
+	return w.execute(w.configure(scheduler.Lazy(), runStepLimit)).Steps
+}
+
+// NotComplete is the bound of a search that has run all the samples that it was asked for.
+func NotComplete(m Method) Bound { return Bound("the " + m + " strategy is not a complete search") }
+
+// walk runs the tasks and all that follow from them, and reports whether it reached their end.
+func (c *search) walk(tasks []task) bool {
+	workers := make([]func(task) (summary, []task), len(c.explorers))
+	for i, x := range c.explorers {
+		workers[i] = x.perform
+	}
+	finished := scheduler.Walk(tasks, workers, c.visit)
+	if !finished && c.result.Bound == "" {
+		c.result.Err = errors.New("the program ended a worker's goroutine, as t.FailNow does: use the Host as its TestingT")
+	}
+	return finished
+}
+
+// visit takes in one execution, and reports whether the search goes on.
+func (c *search) visit(t task, done summary) bool {
+	r := &c.result
+	if done.err != nil {
+		r.Err, r.Bound, c.gap = done.err, Interrupted, Interrupted
+		return false
+	}
+	if done.interrupted {
+		r.Bound, c.gap = whyEnded(c.ctx), Interrupted
+		return false
+	}
+	r.Executions++
+	if t.branch == nil {
+		r.Sampled++
+	}
+	r.Steps += int64(done.steps)
+	c.longest, c.gap = max(c.longest, done.steps), cmp.Or(c.gap, done.gap)
+	if done.signed != nil {
+		c.repeats.offer(t, done.signed)
+		c.noteInjections(done.signed.Injected)
+	}
+	if done.parked {
+		r.PollBound = c.PollBound
+	}
+	if done.finished {
+		c.outcomes.add(done.hash, done.outcome)
+	}
+	if r.Executions == longSearch {
+		c.headroom = make([]byte, headroomBytes)
+	}
+	c.note(t, done.findings)
+	if c.Progress != nil {
+		c.Progress(r.Executions, r.Steps)
+	}
+	switch {
+	case len(c.witnesses) > 0 && !c.All || done.diverged:
+		r.Bound = FirstFinding
+	case r.Executions == c.limit.Executions:
+		r.Bound = ExecutionBudget
+	case c.limit.Steps > 0 && r.Steps >= c.limit.Steps:
+		r.Bound = StepBudget
+	default:
+		return true
+	}
+	return false
+}
+
+// note keeps the witnesses of findings that are new.
+func (c *search) note(t task, witnesses []witness) {
+	for _, w := range witnesses {
+		if !c.seen[w.key] {
+			c.seen[w.key], w.Position = true, t.position()
+			c.witnesses = append(c.witnesses, w)
+		}
+	}
+}
+
+func (c *search) noteInjections(met []bool) {
+	for i, injected := range met {
+		c.injected[i] = c.injected[i] || injected
+	}
+}
+
+func (c *search) conclude() Result {
+	r := &c.result
+	if r.Err != nil {
+		return Result{Err: r.Err}
+	}
+	if r.Exhaustive && len(c.witnesses) == 0 {
+		c.confirm()
+	}
+	if r.Exhaustive && len(c.witnesses) == 0 && c.Share.Count <= 1 {
+		if i := slices.Index(c.injected, false); i >= 0 {
+			return Result{Err: fmt.Errorf("no execution has the call that Inject number %d names, so that error path was not tested", i+1)}
+		}
+	}
+	r.Outcomes = c.outcomes.sorted()
+	if r.Exhaustive && c.Share.Count > 1 {
+		r.Bound = OneShard
+	}
+	if len(c.witnesses) > 0 {
+		r.Findings = c.present()
+		r.Recording = r.Findings[0].Recording
+	}
+	return *r
+}

@@ -1,0 +1,87 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/streamsim/streamsim/actors"
+	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/scheduler"
+)
+
+// A Program is the main host thread of the code under test.
+type Program func(*api.Host)
+
+// Settings are what the options of package sim set. That package checks them.
+type Settings struct {
+	actors.Rules
+	Context     context.Context // may be nil
+	Timeout     time.Duration
+	HangTimeout time.Duration
+	StepLimit   int          // of one execution; zero is the default
+	Without     []trace.Site // the lines whose waits and syncs do nothing
+	NoAdvice    bool
+
+	// These are for one execution.
+	Strategy   scheduler.Strategy
+	Replay     *Recording
+	Sink       trace.Sink
+	KeepMemory bool
+
+	// These are for a search.
+	Budget   Budget
+	Fallback Split // stands in when there is no Budget and no Timeout
+	Sampler  Sampler
+	// Samples, if positive, is how many of the Sampler's executions are run in
+	// place of the complete search.
+	Samples   int64
+	Share     Share
+	Workers   int
+	Reruns    int // zero is the default
+	Progress  func(executions, steps int64)
+	All       bool
+	Unreduced bool
+	NoShrink  bool
+
+	replayer *scheduler.Replayer // follows Replay, once the execution has begun
+}
+
+// The default limits on the steps of one execution. The complete search has the
+// lower one, because it keeps a log of the steps.
+const (
+	LoggedStepLimit = 2_000_000
+	runStepLimit    = 100_000_000
+)
+
+// A Budget bounds a search. Zero is no bound.
+type Budget struct{ Executions, Steps int64 }
+
+// A Split is a budget for the complete search, and one for samples if that does not finish.
+type Split struct{ Search, Samples Budget }
+
+// DefaultBudget is that of a search which is given none.
+var DefaultBudget = Split{
+	Search:  Budget{Executions: 1_800_000, Steps: 180_000_000},
+	Samples: Budget{Executions: 200_000, Steps: 20_000_000},
+}
+
+var errTimeBudget = errors.New(string(TimeBudget))
+
+// deadline returns the context that interrupts the executions.
+func (s *Settings) deadline() (context.Context, context.CancelFunc) {
+	ctx := cmp.Or(s.Context, context.Background())
+	if s.Timeout == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, s.Timeout, errTimeBudget)
+}
+
+func whyEnded(ctx context.Context) Bound {
+	if errors.Is(context.Cause(ctx), errTimeBudget) {
+		return TimeBudget
+	}
+	return Interrupted
+}
