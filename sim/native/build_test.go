@@ -22,51 +22,48 @@ func mustCC(t *testing.T, args ...string) string {
 }
 
 func TestWhatNVCCBuildsBuilds(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		const qualified = "\n__host__ __device__ __forceinline__ int f(void) { return 1; }"
-		for name, text := range map[string]string{
-			"limits.cu": "__global__ void k(int *p) { *p = INT_MAX; }",
-			"api.cpp":   "#include <cuda_runtime_api.h>" + qualified,
-			"types.c":   "#include <vector_types.h>" + qualified,
-			"assume.cu": "__global__ void k(int *p) { __builtin_assume(p != 0); }",
-			"own.cu":    "__device__ int __dp4a(int, int, int c) { return c; }\n__global__ void k(int *p) { *p = __dp4a(1, 2, 3); }",
-			"host.cpp":  "#ifdef __NVCC__\n#error\n#endif",
-		} {
-			log, err := cc(t, "-ccbin", compiler, "-c", source(t, name, text), "-odir", t.TempDir())
-			assert.NoError(t, err, "%s: %s", name, log)
-		}
-	})
+	t.Parallel()
+	const qualified = "\n__host__ __device__ __forceinline__ int f(void) { return 1; }"
+	for name, text := range map[string]string{
+		"limits.cu": "__global__ void k(int *p) { *p = INT_MAX; }",
+		"api.cpp":   "#include <cuda_runtime_api.h>" + qualified,
+		"types.c":   "#include <vector_types.h>" + qualified,
+		"assume.cu": "__global__ void k(int *p) { __builtin_assume(p != 0); }",
+		"own.cu":    "__device__ int __dp4a(int, int, int c) { return c; }\n__global__ void k(int *p) { *p = __dp4a(1, 2, 3); }",
+		"host.cpp":  "#ifdef __NVCC__\n#error\n#endif",
+	} {
+		log, err := cc(t, "-c", source(t, name, text), "-odir", t.TempDir())
+		assert.NoError(t, err, "%s: %s", name, log)
+	}
 }
 
 func TestRecursiveForcedInlining(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		program := build(t, "-ccbin", compiler, source(t, "a.cu", `
+	t.Parallel()
+	program := build(t, source(t, "a.cu", `
 __device__ __forceinline__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 __managed__ int x = 10;
 __global__ void k() { x = fibonacci(x); }
 int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); return x; }`))
-		out, status := execute(t, nil, program)
-		assert.Equal(t, 55, status, out)
-	})
+	out, status := execute(t, nil, program)
+	assert.Equal(t, 55, status, out)
 }
 
 func TestOnlyTheProgramIsWarnedOf(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		var all strings.Builder
-		require.NoError(t, fs.WalkDir(os.DirFS("include"), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && !strings.HasPrefix(path, "streamsim/") {
-				fmt.Fprintf(&all, "#include <%s>\n", path)
-			}
-			return err
-		}))
-		strict := []string{"-ccbin", compiler, "-c", "-odir", t.TempDir(), "-Xcompiler", "-Wall,-Wextra,-Wconversion,-Wsign-conversion,-Wshadow,-Werror"}
-		mustCC(t, append(strict, source(t, "all.cu", all.String()+"__global__ void k(int *p) { atomicAdd(p, __shfl_up_sync(1, *p, 1)); }"))...)
-		mustCC(t, append(strict, source(t, "all.c", "#include <cuComplex.h>\n#include <nvToolsExtCudaRt.h>\n#include <cuda_runtime.h>"))...)
+	t.Parallel()
+	var all strings.Builder
+	require.NoError(t, fs.WalkDir(os.DirFS("include"), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(path, "streamsim/") {
+			fmt.Fprintf(&all, "#include <%s>\n", path)
+		}
+		return err
+	}))
+	strict := []string{"-c", "-odir", t.TempDir(), "-Xcompiler", "-Wall,-Wextra,-Wconversion,-Wsign-conversion,-Wshadow,-Werror"}
+	mustCC(t, append(strict, source(t, "all.cu", all.String()+"__global__ void k(int *p) { atomicAdd(p, __shfl_up_sync(1, *p, 1)); }"))...)
+	mustCC(t, append(strict, source(t, "all.c", "#include <cuComplex.h>\n#include <nvToolsExtCudaRt.h>\n#include <cuda_runtime.h>"))...)
 
-		log, err := cc(t, append(strict, source(t, "own.cu", "__global__ void k(int *p, long n) { *p = n; }"))...)
-		require.ErrorIs(t, err, native.ErrCompile)
-		assert.Contains(t, log, "own.cu:1:")
-	})
+	log, err := cc(t, append(strict, source(t, "own.cu", "__global__ void k(int *p, long n) { *p = n; }"))...)
+	require.ErrorIs(t, err, native.ErrCompile)
+	assert.Contains(t, log, "own.cu:1:")
 }
 
 func TestSeparateCompilation(t *testing.T) {
@@ -92,24 +89,23 @@ void launch(int *x) { set<<<1, 1>>>(x); }`))
 }
 
 func TestDependencyRules(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		header, dir := source(t, "own.h", ""), t.TempDir()
-		common := []string{"-ccbin", compiler, "-I", filepath.Dir(header), "-odir", dir, source(t, "a.cu", `#include "own.h"`)}
-		file := filepath.Join(dir, "a.d")
-		for flags, system := range map[string]bool{"-M": true, "-MM -dc": false, "-MM -o FILE": false, "-M -MF FILE": true, "-MMD -c": false} {
-			require.NoError(t, os.WriteFile(file, nil, 0o666))
-			log := mustCC(t, append(strings.Fields(strings.ReplaceAll(flags, "FILE", file)), common...)...)
-			written, err := os.ReadFile(file)
-			require.NoError(t, err)
-			rule := string(written)
-			if flags == "-M" || flags == "-MM -dc" {
-				rule = log
-			}
-			assert.True(t, strings.HasPrefix(rule, filepath.Join(dir, "a.o")+":"), "%s: %s", flags, rule)
-			assert.Contains(t, rule, header, flags)
-			assert.Equal(t, system, strings.Contains(rule, "stdio.h"), flags)
+	t.Parallel()
+	header, dir := source(t, "own.h", ""), t.TempDir()
+	common := []string{"-I", filepath.Dir(header), "-odir", dir, source(t, "a.cu", `#include "own.h"`)}
+	file := filepath.Join(dir, "a.d")
+	for flags, system := range map[string]bool{"-M": true, "-MM -dc": false, "-MM -o FILE": false, "-M -MF FILE": true, "-MMD -c": false} {
+		require.NoError(t, os.WriteFile(file, nil, 0o666))
+		log := mustCC(t, append(strings.Fields(strings.ReplaceAll(flags, "FILE", file)), common...)...)
+		written, err := os.ReadFile(file)
+		require.NoError(t, err)
+		rule := string(written)
+		if flags == "-M" || flags == "-MM -dc" {
+			rule = log
 		}
-	})
+		assert.True(t, strings.HasPrefix(rule, filepath.Join(dir, "a.o")+":"), "%s: %s", flags, rule)
+		assert.Contains(t, rule, header, flags)
+		assert.Equal(t, system, strings.Contains(rule, "stdio.h"), flags)
+	}
 }
 
 func TestPreprocessingWithOptionsFromAFile(t *testing.T) {
@@ -126,7 +122,7 @@ func TestPreprocessingWithOptionsFromAFile(t *testing.T) {
 
 func TestBadOptionsFiles(t *testing.T) {
 	path := source(t, "options", "")
-	for text, want := range map[string]string{`-D"A`: "ends inside quotes", "-optf " + path: "name itself", "--ptx": "--ptx: not a flag"} {
+	for text, want := range map[string]string{`-D"A`: "Unterminated double-quoted string", "-optf " + path: "name itself", "--ptx": "--ptx: not a flag"} {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
 		_, err := native.ParseBuild([]string{"a.cu", "-optf", path})
 		assert.ErrorContains(t, err, want)

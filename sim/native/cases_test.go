@@ -19,7 +19,6 @@ import (
 type testCase struct {
 	name, pattern, options string
 	places                 []string
-	clangOnly              bool
 }
 
 var caseStart = regexp.MustCompile(`^(?:WORKS|BUG)\((\w+)(?:, (".*"))?\) \{(?:.*// options: (.*))?`)
@@ -29,7 +28,7 @@ func readCases(t *testing.T, path string) (cases []testCase) {
 	require.NoError(t, err)
 	for i, line := range strings.Split(string(text), "\n") {
 		if m := caseStart.FindStringSubmatch(line); m != nil {
-			c := testCase{name: m[1], options: m[3], clangOnly: strings.HasSuffix(line, "// clang only")}
+			c := testCase{name: m[1], options: m[3]}
 			if strings.HasPrefix(line, "BUG") {
 				c.pattern, err = strconv.Unquote(m[2])
 				require.NoError(t, err, line)
@@ -72,59 +71,44 @@ func (c testCase) run(t *testing.T, program string) {
 	}
 }
 
-func runCases(t *testing.T, compiler, program string, files ...string) {
+func runCases(t *testing.T, program string, files ...string) {
 	for _, file := range files {
 		for _, c := range readCases(t, file) {
-			if !c.clangOnly || strings.Contains(compiler, "clang") {
-				t.Run(c.name, func(t *testing.T) { c.run(t, program) })
-			}
+			t.Run(c.name, func(t *testing.T) { c.run(t, program) })
 		}
 	}
 }
 
-func forEachCompiler(t *testing.T, test func(t *testing.T, compiler string)) {
-	t.Parallel()
-	for _, compiler := range compilers(t) {
-		t.Run(compiler, func(t *testing.T) {
-			t.Parallel()
-			test(t, compiler)
-		})
-	}
-}
-
 func TestCUDA(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		const perThread = "testdata/cuda/per_thread.cu"
-		files, err := filepath.Glob("testdata/cuda/*.cu")
-		require.NoError(t, err)
-		flags := []string{"-ccbin", compiler, "-Itestdata", "-arch=sm_80", "--extended-lambda"}
-		object := build(t, append(flags, "-c", "--default-stream", "per-thread", perThread)...)
-		require.NoError(t, os.Rename(object, object+".o"))
-		others := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return file == perThread })
-		runCases(t, compiler, build(t, slices.Concat(flags, others, []string{"testdata/cases.cpp", "testdata/cuda/from_c.c", object + ".o"})...), files...)
-	})
+	t.Parallel()
+	const perThread = "testdata/cuda/per_thread.cu"
+	files, err := filepath.Glob("testdata/cuda/*.cu")
+	require.NoError(t, err)
+	flags := []string{"-Itestdata", "-arch=sm_80", "--extended-lambda"}
+	object := build(t, append(flags, "-c", "--default-stream", "per-thread", perThread)...)
+	require.NoError(t, os.Rename(object, object+".o"))
+	others := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return file == perThread })
+	runCases(t, build(t, slices.Concat(flags, others, []string{"testdata/cases.cpp", "testdata/cuda/from_c.c", object + ".o"})...), files...)
 }
 
 const dropInCases, instrumentedCases = "testdata/openreg/drop_in.cpp", "testdata/openreg/instrumented.cpp"
 
 func TestOpenRegBuiltByCC(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		program := build(t, "-ccbin", compiler, "-Itestdata", "testdata/cases.cpp", dropInCases, instrumentedCases, "-lopenreg")
-		runCases(t, compiler, program, dropInCases, instrumentedCases)
-	})
+	t.Parallel()
+	program := build(t, "-Itestdata", "testdata/cases.cpp", dropInCases, instrumentedCases, "-lopenreg")
+	runCases(t, program, dropInCases, instrumentedCases)
 }
 
 // buildPlainly uses the compiler alone, with the kit's headers.
-func buildPlainly(t testing.TB, compiler string, args ...string) string {
+func buildPlainly(t testing.TB, args ...string) string {
 	program := filepath.Join(t.TempDir(), "out")
-	out, err := exec.Command(compiler, append(args, "-std=c++17", "-g", "-pthread", "-I", filepath.Join(kit(t).Dir, "include"), "-o", program)...).CombinedOutput()
+	out, err := exec.Command(plainCompiler(), append(args, "-std=c++17", "-g", "-pthread", "-I", filepath.Join(kit(t).Dir, "include"), "-o", program)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	return program
 }
 
 func TestOpenRegDropIn(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		lib := filepath.Join(kit(t).Dir, "lib")
-		runCases(t, compiler, buildPlainly(t, compiler, "-Itestdata", "testdata/cases.cpp", dropInCases, "-L", lib, "-lopenreg", "-Wl,-rpath,"+lib), dropInCases)
-	})
+	t.Parallel()
+	lib := filepath.Join(kit(t).Dir, "lib")
+	runCases(t, buildPlainly(t, "-Itestdata", "testdata/cases.cpp", dropInCases, "-L", lib, "-lopenreg", "-Wl,-rpath,"+lib), dropInCases)
 }

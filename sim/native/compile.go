@@ -24,7 +24,7 @@ var ErrCompile = errors.New("the program did not build")
 // directory. The compiler's messages go to log. The program finds the kit's
 // library where it is now, or through LD_LIBRARY_PATH.
 func (k Kit) Compile(ctx context.Context, b *Build, log io.Writer) error {
-	cxx, err := findCompiler(b.compiler)
+	cxx, err := findClang(b.compiler)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (k Kit) Compile(ctx context.Context, b *Build, log io.Writer) error {
 		if b.goal >= preprocessed {
 			err = j.preprocessOnly(ctx, in)
 		} else {
-			err = j.compileSource(ctx, in, object, scratch+".ii")
+			err = j.compileFile(ctx, in, object, scratch+".ii")
 		}
 		if err != nil {
 			return err
@@ -86,47 +86,17 @@ func withExtension(path, extension string) string {
 
 type job struct {
 	*Build
-	kit          Kit
-	cxx          compiler
-	log          io.Writer
-	warned       bool
-	freeInlining bool // __forceinline__ is only inline
-}
-
-// compileSource is compileFile, tried again if GCC cannot inline a __forceinline__ function, as a recursive
-// one. Inlining is forced where it can be, since that shows the accesses that pass a struct by value.
-func (j *job) compileSource(ctx context.Context, in input, object, scratch string) error {
-	if j.cxx.clang {
-		return j.compileFile(ctx, in, object, scratch)
-	}
-	if !j.warned && !slices.Contains(j.compile, "-w") {
-		j.warned = true
-		_, _ = fmt.Fprintln(j.log, "streamsim: warning: g++ hides the accesses that pass or return a struct by value; clang++ shows them all")
-	}
-	var log strings.Builder
-	attempt := *j
-	attempt.log = &log
-	err := attempt.compileFile(ctx, in, object, scratch)
-	if errors.Is(err, ErrCompile) && in.language != "c" && strings.Contains(log.String(), "always_inline") {
-		attempt.log, attempt.freeInlining = j.log, true
-		return attempt.compileFile(ctx, in, object, scratch)
-	}
-	_, _ = io.WriteString(j.log, log.String())
-	return err
+	kit Kit
+	cxx compiler
+	log io.Writer
 }
 
 // sourceOptions name a source, and all that its preprocessing needs.
 func (j *job) sourceOptions(in input, object string) []string {
 	var prelude []string
-	if !j.cxx.clang {
-		prelude = []string{"-include", "streamsim/gcc_builtins.h"}
-	}
-	if j.freeInlining {
-		prelude = append(prelude, "-DSTREAMSIM_NO_FORCED_INLINING")
-	}
 	language := in.language
 	if language == "cu" {
-		language, prelude = "c++", slices.Concat(prelude, j.cuda, []string{"-D__NVCC__", "-D__CUDACC__", "-include", "cuda_runtime.h"})
+		language, prelude = "c++", slices.Concat(j.cuda, []string{"-D__NVCC__", "-D__CUDACC__", "-include", "cuda_runtime.h"})
 	}
 	// Some OpenReg programs include <include/openreg.h>.
 	return slices.Concat(prelude, []string{"-I", j.kit.include(), "-D__STREAMSIM__"}, j.preprocess,
@@ -171,7 +141,7 @@ func (j *job) compileFile(ctx context.Context, in input, object, scratch string)
 
 // options are those of every stage of a compilation.
 func (j *job) options() []string {
-	return slices.Concat([]string{"-O1", "-pthread"}, j.compile, j.cxx.instrumentation())
+	return slices.Concat([]string{"-O1", "-pthread"}, j.compile, instrumentation)
 }
 
 var archTest = regexp.MustCompile(`^\s*#\s*(el)?if.*\b__CUDA_ARCH__\b`)

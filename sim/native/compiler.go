@@ -1,8 +1,8 @@
 package native
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,18 +12,47 @@ import (
 	"github.com/streamsim/streamsim/sim/native/internal/irpatch"
 )
 
-// A compiler is clang or GCC.
+// A compiler is the C++ and the C command of clang or of GCC.
 type compiler struct {
-	cxx, c string
-	clang  bool
+	cxx, c  string
+	isClang bool
 }
 
-// findCompiler returns the one that name or STREAMSIM_CXX gives, or else prefers clang.
-func findCompiler(name string) (compiler, error) {
-	candidates := []string{"clang++", "g++"}
-	if name = cmp.Or(name, os.Getenv("STREAMSIM_CXX")); name != "" {
-		candidates = []string{name, filepath.Join(name, "clang++"), filepath.Join(name, "g++")}
+// compilerVar names a compiler, or its directory, where no flag does.
+const compilerVar = "STREAMSIM_CXX"
+
+var errNoClang = errors.New("streamsim cc needs clang++, since g++ hides some loads and stores from the checker; " +
+	"install it (apt install clang, dnf install clang, or conda install -c conda-forge clangxx), or name it in " + compilerVar)
+
+// findClang returns the clang that -ccbin or STREAMSIM_CXX names, or else the one on the path.
+// Build scripts often name g++, which is passed over.
+func findClang(ccbin string) (compiler, error) {
+	for _, name := range []string{ccbin, os.Getenv(compilerVar)} {
+		if name == "" {
+			continue
+		}
+		found, err := firstCompiler(name, filepath.Join(name, "clang++"))
+		if found.isClang || err != nil && strings.Contains(filepath.Base(name), "clang") {
+			return found, err
+		}
 	}
+	found, err := firstCompiler("clang++")
+	if errors.Is(err, exec.ErrNotFound) {
+		return found, errNoClang
+	}
+	return found, err
+}
+
+// findKitCompiler returns the compiler for a kit's libraries, which are not instrumented and so build with either.
+func findKitCompiler() (compiler, error) {
+	if name := os.Getenv(compilerVar); name != "" {
+		return firstCompiler(name, filepath.Join(name, "clang++"), filepath.Join(name, "g++"))
+	}
+	return firstCompiler("clang++", "g++")
+}
+
+// firstCompiler returns the first of the candidates that is installed.
+func firstCompiler(candidates ...string) (compiler, error) {
 	for _, candidate := range candidates {
 		path, err := exec.LookPath(candidate)
 		if err != nil {
@@ -41,32 +70,27 @@ func findCompiler(name string) (compiler, error) {
 		c := strings.NewReplacer("clang++", "clang", "g++", "gcc", "c++", "cc").Replace(base)
 		return compiler{dir + cxx, dir + c, strings.Contains(string(version), "clang")}, nil
 	}
-	return compiler{}, fmt.Errorf("no C++ compiler: cannot find %s", cmp.Or(name, "clang++ or g++"))
+	return compiler{}, fmt.Errorf("no C++ compiler: %s: %w", candidates[0], exec.ErrNotFound)
 }
 
 // instrumentation makes every load and store call the runtime. Each instruction should walk through
 // memory in order, which unrolled loops do not, and should belong to one source line.
-func (c compiler) instrumentation() []string {
-	common := []string{"-fsanitize=thread", "-g", "-fno-strict-aliasing", "-fno-optimize-sibling-calls", "-fno-unroll-loops",
-		"-Wno-shadow"} // a rewritten kernel has its parameters twice
-	if c.clang {
-		return append(common, "-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-tsan-instrument-func-entry-exit=0",
-			"-mllvm", "-enable-tail-merge=0", "-mllvm", "-simplifycfg-sink-common=0", "-mllvm", "-simplifycfg-hoist-common=0",
-			// Otherwise a field of a local counts as private unless its own address escapes, though the local's has.
-			"-mllvm", "-capture-tracking-max-uses-to-explore=0",
-			"-Wno-unused-command-line-argument", "-Wno-parentheses-equality", "-Wno-pass-failed")
-	}
-	return append(common, "-fno-tree-vectorize", "--param=tsan-instrument-func-entry-exit=0", "-fno-builtin",
-		"-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf", "-Wno-unknown-pragmas", "-Wno-tsan",
-		"-Wno-shadow=local", "-Wno-shadow=compatible-local")
+var instrumentation = []string{
+	"-fsanitize=thread", "-g", "-fno-strict-aliasing", "-fno-optimize-sibling-calls", "-fno-unroll-loops",
+	"-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-tsan-instrument-func-entry-exit=0",
+	"-mllvm", "-enable-tail-merge=0", "-mllvm", "-simplifycfg-sink-common=0", "-mllvm", "-simplifycfg-hoist-common=0",
+	// Otherwise a field of a local counts as private unless its own address escapes, though the local's has.
+	"-mllvm", "-capture-tracking-max-uses-to-explore=0",
+	// A rewritten kernel has its parameters twice.
+	"-Wno-shadow",
+	// The build may have been written for g++.
+	"-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument",
+	"-Wno-unused-command-line-argument", "-Wno-parentheses-equality", "-Wno-pass-failed",
 }
 
 // instrument compiles the source that args name to an object in which every access calls
 // the runtime. It may write files whose names begin with scratch.
 func (j *job) instrument(ctx context.Context, language string, args []string, object, scratch string) error {
-	if !j.cxx.clang {
-		return j.run(ctx, j.options(), j.standardFor(language), args, []string{"-c", "-o", object})
-	}
 	path := scratch + ".ll"
 	if err := j.run(ctx, j.options(), j.standardFor(language), args, []string{"-S", "-emit-llvm", "-o", path}); err != nil {
 		return err

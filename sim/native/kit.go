@@ -11,13 +11,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/streamsim/streamsim/sim/native/internal/settings"
 )
 
 const modulePath = "github.com/streamsim/streamsim"
@@ -37,15 +44,36 @@ func (k Kit) exists() bool {
 	return err == nil
 }
 
+// versionFile holds the version of the kit's C interface.
+func (k Kit) versionFile() string { return filepath.Join(k.lib(), "abi-version") }
+
+// checkVersion refuses a kit whose hooks are not those that our compiler's output calls.
+func (k Kit) checkVersion() error {
+	text, err := os.ReadFile(k.versionFile())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	version := cmp.Or(strings.TrimSpace(string(text)), "1")
+	if version != strconv.Itoa(settings.ABIVersion) {
+		return fmt.Errorf("the kit in %s has version %s of the C interface, but this streamsim needs version %d; "+
+			"make a new one with `streamsim kit DIR`", k.Dir, version, settings.ABIVersion)
+	}
+	return nil
+}
+
 // FindKit returns the kit that STREAMSIM_KIT names, or else the one cached for
 // the running executable. If there is none yet it builds it, and says so on log.
 func FindKit(ctx context.Context, log io.Writer) (Kit, error) {
 	if dir := os.Getenv("STREAMSIM_KIT"); dir != "" {
 		dir, err := filepath.Abs(dir)
-		if err == nil && !(Kit{dir}).exists() {
-			err = fmt.Errorf("STREAMSIM_KIT is %s, which has no lib/libstreamsim.so", dir)
+		if err != nil {
+			return Kit{}, err
 		}
-		return Kit{dir}, err
+		kit := Kit{dir}
+		if !kit.exists() {
+			return Kit{}, fmt.Errorf("STREAMSIM_KIT is %s, which has no lib/libstreamsim.so", dir)
+		}
+		return kit, kit.checkVersion()
 	}
 	dir, err := cacheDir()
 	if err != nil {
@@ -55,9 +83,23 @@ func FindKit(ctx context.Context, log io.Writer) (Kit, error) {
 	if kit.exists() {
 		return kit, nil
 	}
-	_, _ = fmt.Fprintf(log, "streamsim: building the runtime, once, in %s\n", dir)
-	// Of several builds at once, as under make -j, the first to finish serves them all.
-	if _, err := BuildKit(ctx, dir); err != nil && !kit.exists() {
+	return buildOnce(ctx, kit, log)
+}
+
+// buildOnce lets one of several commands build the kit while the others wait, as they do under make -j.
+func buildOnce(ctx context.Context, kit Kit, log io.Writer) (Kit, error) {
+	if err := os.MkdirAll(filepath.Dir(kit.Dir), 0o777); err != nil {
+		return Kit{}, err
+	}
+	lock := flock.New(kit.Dir + ".lock")
+	// On a file system that has no locks each command builds a kit, and the first to finish serves them all.
+	_, _ = lock.TryLockContext(ctx, 100*time.Millisecond)
+	defer func() { _ = lock.Unlock() }()
+	if kit.exists() {
+		return kit, nil
+	}
+	_, _ = fmt.Fprintf(log, "streamsim: building the runtime, once, in %s\n", kit.Dir)
+	if _, err := BuildKit(ctx, kit.Dir); err != nil && !kit.exists() {
 		return Kit{}, err
 	}
 	return kit, nil
@@ -141,11 +183,14 @@ var dropInSources = []string{"access_log.cpp", "faults.cpp", "openreg.cpp", "thr
 const accessHooks = "access_hooks.cpp.o"
 
 func (k Kit) build(ctx context.Context, source, work string) error {
-	cxx, err := findCompiler("")
+	cxx, err := findKitCompiler()
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(os.CopyFS(k.include(), os.DirFS(filepath.Join(source, "include"))), os.MkdirAll(k.lib(), 0o777)); err != nil {
+		return err
+	}
+	if err := os.WriteFile(k.versionFile(), fmt.Appendln(nil, settings.ABIVersion), 0o666); err != nil {
 		return err
 	}
 

@@ -37,25 +37,24 @@ int main(int argc, char **argv) {
 }`
 
 func TestALibraryInAProgramThatCCDidNotLink(t *testing.T) {
-	forEachCompiler(t, func(t *testing.T, compiler string) {
-		library := build(t, "-ccbin", compiler, "-shared", "-Xcompiler", "-fPIC", source(t, "reverse.cu", reversingLibrary))
-		for how, arg := range map[string]string{"linked": library, "loaded": `-DLOAD="` + library + `"`} {
-			program := filepath.Join(t.TempDir(), how)
-			log, err := exec.Command(compiler, source(t, "client.cpp", libraryClient), arg, "-pthread", "-ldl", "-o", program).CombinedOutput()
-			require.NoError(t, err, "%s", log)
+	t.Parallel()
+	library := build(t, "-shared", "-Xcompiler", "-fPIC", source(t, "reverse.cu", reversingLibrary))
+	for how, arg := range map[string]string{"linked": library, "loaded": `-DLOAD="` + library + `"`} {
+		program := filepath.Join(t.TempDir(), how)
+		log, err := exec.Command(plainCompiler(), source(t, "client.cpp", libraryClient), arg, "-pthread", "-ldl", "-o", program).CombinedOutput()
+		require.NoError(t, err, "%s", log)
 
-			for _, env := range [][]string{nil, {"LD_PRELOAD=" + filepath.Join(kit(t).Dir, "lib", "libstreamsim.so")}} {
-				out, status := execute(t, env, program, "sync")
-				assert.Zero(t, status, "%s %v: %s", how, env, out)
-				if env == nil {
-					assert.Contains(t, out, "threads and locks are not seen", how)
-				} else {
-					assert.NotContains(t, out, "streamsim:", how)
-				}
-				out, status = execute(t, env, program)
-				assert.Equal(t, 66, status, "%s %v: %s", how, env, out)
-				assert.Regexp(t, `race on(.|\n)*reverse.cu:5(.|\n)*reverse.cu:8`, out, how)
+		for _, env := range [][]string{nil, {"LD_PRELOAD=" + filepath.Join(kit(t).Dir, "lib", "libstreamsim.so")}} {
+			out, status := execute(t, env, program, "sync")
+			assert.Zero(t, status, "%s %v: %s", how, env, out)
+			if env == nil {
+				assert.Contains(t, out, "threads and locks are not seen", how)
+			} else {
+				assert.NotContains(t, out, "streamsim:", how)
 			}
+			out, status = execute(t, env, program)
+			assert.Equal(t, 66, status, "%s %v: %s", how, env, out)
+			assert.Regexp(t, `race on(.|\n)*reverse.cu:5(.|\n)*reverse.cu:8`, out, how)
 		}
-	})
+	}
 }

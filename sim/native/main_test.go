@@ -1,8 +1,8 @@
 package native_test
 
 import (
+	"cmp"
 	"context"
-	"flag"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -19,8 +19,6 @@ import (
 	"github.com/streamsim/streamsim/sim/native"
 )
 
-var compilersFlag = flag.String("compilers", "", "run the C++ cases under each of these, as in clang++,g++ (default: the first that is installed)")
-
 // scratch lasts for all the tests.
 var scratch string
 
@@ -33,11 +31,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// compilers skips the test unless C++ programs can be built here.
-func compilers(t testing.TB) []string {
-	if *compilersFlag != "" {
-		return strings.Split(*compilersFlag, ",")
-	}
+// plainCompiler builds the kit and the programs that are not instrumented. STREAMSIM_CXX=g++ tries them under GCC.
+func plainCompiler() string { return cmp.Or(os.Getenv("STREAMSIM_CXX"), "clang++") }
+
+// needCompiler skips the test unless C++ programs can be built here.
+func needCompiler(t testing.TB) {
 	switch {
 	case runtime.GOOS != "linux":
 		t.Skip("C and CUDA programs need Linux")
@@ -46,13 +44,9 @@ func compilers(t testing.TB) []string {
 	case testing.Short():
 		t.Skip("building the runtime is not short")
 	}
-	for _, name := range []string{"clang++", "g++"} {
-		if _, err := exec.LookPath(name); err == nil {
-			return []string{name}
-		}
+	if _, err := exec.LookPath("clang++"); err != nil {
+		t.Skip("clang++ is not installed")
 	}
-	t.Skip("neither clang++ nor g++ is installed")
-	return nil
 }
 
 var buildKit = sync.OnceValues(func() (native.Kit, error) {
@@ -64,7 +58,7 @@ var buildKit = sync.OnceValues(func() (native.Kit, error) {
 })
 
 func kit(t testing.TB) native.Kit {
-	compilers(t)
+	needCompiler(t)
 	k, err := buildKit()
 	require.NoError(t, err)
 	return k

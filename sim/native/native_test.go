@@ -191,14 +191,14 @@ int main() { int *x; cudaMallocManaged(&x, 4); launch(x); return *x; }`)))
 
 func TestAccessLogIsExact(t *testing.T) {
 	t.Parallel()
-	program := buildPlainly(t, compilers(t)[0], "-O1", "-Iruntime", "-Iinternal/engine", "testdata/access_log_test.cpp", "runtime/access_log.cpp")
+	program := buildPlainly(t, "-O1", "-Iruntime", "-Iinternal/engine", "testdata/access_log_test.cpp", "runtime/access_log.cpp")
 	out, status := execute(t, nil, program)
 	assert.Zero(t, status, out)
 }
 
 func TestOpenRegBenchmarkRuns(t *testing.T) {
 	t.Parallel()
-	program := buildPlainly(t, compilers(t)[0], "bench/openreg.cpp", "-ldl")
+	program := buildPlainly(t, "bench/openreg.cpp", "-ldl")
 	out, status := execute(t, nil, program, "-scale", "0.0005", filepath.Join(kit(t).Dir, "lib", "libopenreg.so"))
 	assert.Zero(t, status, out)
 	assert.Equal(t, 6, strings.Count(out, "us each"), out)

@@ -20,7 +20,7 @@ func ccCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "cc [nvcc flags] FILE...",
 		Short: "Build a CUDA or OpenReg program that checks itself as it runs",
-		Long: `Build .cu, .cpp and .c files for the simulator, with clang++ or g++ and nvcc's
+		Long: `Build .cu, .cpp and .c files for the simulator, with clang++ and nvcc's
 common flags. The program runs its kernels on the CPU, prints each finding with
 its source lines, and then exits with status 66.
 

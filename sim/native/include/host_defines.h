@@ -19,14 +19,4 @@
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __align__(n) __attribute__((aligned(n)))
-
-/* GCC refuses a function that it must inline and cannot, and streamsim cc then tries again without. */
-#ifdef STREAMSIM_NO_FORCED_INLINING
-#define __forceinline__ inline
-#else
 #define __forceinline__ inline __attribute__((always_inline))
-#endif
-
-#ifndef __clang__
-#define __builtin_assume(condition) ((void)sizeof(!(condition)))
-#endif

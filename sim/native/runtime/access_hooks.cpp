@@ -4,6 +4,10 @@
 
 using namespace streamsim;
 
+extern "C" void streamsimBuiltFor(int version);
+
+__attribute__((constructor(101))) static void checkVersion() { streamsimBuiltFor(SS_ABI_VERSION); }
+
 #define ACCESS(name, size, kind)                                                       \
   extern "C" __attribute__((visibility("hidden"))) void __tsan_##name(void *address) { \
     record(address, size, kind, CALLER_PC);                                            \

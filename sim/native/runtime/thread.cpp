@@ -89,7 +89,7 @@ void open(bool openreg) {
   static bool once = [&] {
     runtime.openreg = openreg;
     runtime.run_task = runTask;
-    if (int status = goOpen(&runtime)) _exit(status);
+    if (int status = goOpen(SS_ABI_VERSION, &runtime)) _exit(status);
     catchFaults();
     return opened = true;
   }();
@@ -104,6 +104,14 @@ bool synchronises() {
 }
 
 }  // namespace
+
+// The access hooks in a program and in each of its libraries call this when they are loaded.
+STREAMSIM_EXPORT void streamsimBuiltFor(int version) {
+  if (version == SS_ABI_VERSION) return;
+  // The hooks would misread a Thread, so the engine is asked at once, and refuses.
+  Unwatched unwatched;
+  _exit(goOpen(version, &runtime));
+}
 
 void say(const char *message) {
   for (const char *part : {"streamsim: ", message, "\n"}) {
@@ -159,7 +167,7 @@ void emptyQuarantine(Thread &thread) {
   if (thread.quarantine.empty()) return;
   Unwatched unwatched;
   // Queued work that touches a block must meet the free in its history. A task cannot wait for itself.
-  if (opened) thread.role == Thread::kHost ? goSettle() : goAdvance();
+  if (opened) thread.role == Thread::kHost ? goFinishQueuedWork() : goAdvance();
   for (Span block : thread.quarantine) thread.ranges.push_back({block.begin, block.end, 0, SS_FORGET, false});
   flush(thread);
   for (Span block : thread.quarantine) releaseBlock(reinterpret_cast<void *>(block.begin));

@@ -5,8 +5,7 @@
 //                                 there must be no finding and every CHECK must hold.
 //   WORKS(name) { ... }           Only the latter.
 //
-// A comment such as "// options: strict" on the first line sets STREAMSIM_OPTIONS, and
-// "// clang only" marks what g++ does not show.
+// A comment such as "// options: strict" on the first line sets STREAMSIM_OPTIONS.
 #pragma once
 
 #include <stdio.h>

@@ -11,6 +11,9 @@
 #define _Bool bool
 #endif
 
+/* It rises with every change to this file, to the go* functions, or to the hooks that a program calls. */
+#define SS_ABI_VERSION 2
+
 /* Who is calling, and from where. */
 typedef struct {
   uintptr_t thread; /* the engine's handle, 0 until the thread's first call */

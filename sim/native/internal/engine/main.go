@@ -1,8 +1,7 @@
 //go:build linux && cgo
 
-// Engine is the Go half of the native libraries. It is built as a C archive,
-// and the C++ runtime calls its go* functions, which return CUDA error codes.
-// It maps handles and addresses to the api's objects, and orders nothing itself.
+// Engine puts package driver behind a C ABI, and only converts. It is built as a C
+// archive, and the C++ runtime calls its go* functions, most of which return CUDA's error codes.
 package main
 
 func main() {}

@@ -2,111 +2,194 @@
 
 package main
 
-/*
-#include "abi.h"
-
-static inline ss_kernel_result run_kernel(ss_runtime *r, ss_kernel kernel, const void *closure) {
-	ss_kernel_result result = {0};
-	r->run_kernel(&kernel, closure, &result);
-	return result;
-}
-
-static inline void run_task(ss_runtime *r, ss_task task, uintptr_t thread, int status) {
-	r->run_task(task, thread, status);
-}
-*/
+// #include "abi.h"
 import "C"
 
 import (
-	"runtime/cgo"
+	"time"
 	"unsafe"
 
-	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim/native/internal/driver"
 )
 
-// A launch is a kernel with its arguments. A graph may run it many times.
-type launch struct {
-	name    string
-	site    *api.Site
-	kernel  C.ss_kernel
-	closure []byte
+//export goReject
+func goReject(from *C.ss_caller, failure C.int, text *C.char) C.int {
+	return code(caller(from).Reject(int(failure), C.GoString(text)))
+}
+
+//export goLastError
+func goLastError(from *C.ss_caller, clearIt C.bool) C.int {
+	return code(caller(from).LastError(bool(clearIt)))
+}
+
+//export goCheckDevice
+func goCheckDevice(from *C.ss_caller, index C.int) C.int {
+	return code(caller(from).CheckDevice(int(index)))
+}
+
+//export goDeviceCount
+func goDeviceCount(from *C.ss_caller, out *C.int) C.int {
+	count, err := caller(from).DeviceCount()
+	return give(out, C.int(count), err)
+}
+
+//export goGetDevice
+func goGetDevice(from *C.ss_caller, out *C.int) C.int {
+	index, err := caller(from).CurrentDevice()
+	return give(out, C.int(index), err)
+}
+
+//export goSetDevice
+func goSetDevice(from *C.ss_caller, index C.int) C.int {
+	return code(caller(from).SetDevice(int(index)))
+}
+
+//export goDeviceSynchronize
+func goDeviceSynchronize(from *C.ss_caller) C.int {
+	return code(caller(from).SynchronizeDevice())
+}
+
+//export goDeviceReset
+func goDeviceReset(from *C.ss_caller) C.int {
+	return code(caller(from).ResetDevice())
+}
+
+//export goPeerAccess
+func goPeerAccess(from *C.ss_caller, peer C.int, enable C.bool) C.int {
+	return code(caller(from).SetPeerAccess(int(peer), bool(enable)))
+}
+
+//export goStreamCreate
+func goStreamCreate(from *C.ss_caller, out *C.uintptr_t, blocking C.bool, priority C.int) C.int {
+	made, err := caller(from).CreateStream(bool(blocking), int(priority))
+	return give(out, C.uintptr_t(made), err)
+}
+
+//export goStreamDestroy
+func goStreamDestroy(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).DestroyStream(driver.Handle(handle)))
+}
+
+//export goStreamInfo
+func goStreamInfo(from *C.ss_caller, handle C.uintptr_t, blockingOut *C.bool, priorityOut *C.int) C.int {
+	blocking, priority, err := caller(from).StreamInfo(driver.Handle(handle))
+	if err == nil {
+		*blockingOut, *priorityOut = C.bool(blocking), C.int(priority)
+	}
+	return code(err)
+}
+
+//export goEmptyItem
+func goEmptyItem(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).EnqueueNothing(driver.Handle(handle)))
+}
+
+//export goStreamQuery
+func goStreamQuery(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).QueryStream(driver.Handle(handle)))
+}
+
+//export goStreamSynchronize
+func goStreamSynchronize(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).SynchronizeStream(driver.Handle(handle)))
+}
+
+//export goStreamWait
+func goStreamWait(from *C.ss_caller, stream, event C.uintptr_t, external C.bool) C.int {
+	return code(caller(from).WaitForEvent(driver.Handle(stream), driver.Handle(event), bool(external)))
+}
+
+//export goEventCreate
+func goEventCreate(from *C.ss_caller, out *C.uintptr_t, timing C.bool) C.int {
+	made, err := caller(from).CreateEvent(bool(timing))
+	return give(out, C.uintptr_t(made), err)
+}
+
+//export goEventDestroy
+func goEventDestroy(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).DestroyEvent(driver.Handle(handle)))
+}
+
+//export goEventRecord
+func goEventRecord(from *C.ss_caller, handle, stream C.uintptr_t) C.int {
+	return code(caller(from).RecordEvent(driver.Handle(handle), driver.Handle(stream)))
+}
+
+//export goEventQuery
+func goEventQuery(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).QueryEvent(driver.Handle(handle)))
+}
+
+//export goEventSynchronize
+func goEventSynchronize(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).SynchronizeEvent(driver.Handle(handle)))
+}
+
+//export goEventElapsed
+func goEventElapsed(from *C.ss_caller, milliseconds *C.float, start, end C.uintptr_t) C.int {
+	elapsed, err := caller(from).ElapsedTime(driver.Handle(start), driver.Handle(end))
+	return give(milliseconds, C.float(float64(elapsed)/float64(time.Millisecond)), err)
+}
+
+//export goBeginCapture
+func goBeginCapture(from *C.ss_caller, handle C.uintptr_t, mode C.int) C.int {
+	return code(caller(from).BeginCapture(driver.Handle(handle), int(mode)))
+}
+
+//export goEndCapture
+func goEndCapture(from *C.ss_caller, handle C.uintptr_t, out *C.uintptr_t) C.int {
+	made, err := caller(from).EndCapture(driver.Handle(handle))
+	*out = C.uintptr_t(made)
+	return code(err)
+}
+
+//export goCaptureInfo
+func goCaptureInfo(from *C.ss_caller, handle C.uintptr_t, statusOut *C.int, idOut *C.ulonglong) C.int {
+	status, id, err := caller(from).CaptureInfo(driver.Handle(handle))
+	if err == nil {
+		*statusOut, *idOut = C.int(status), C.ulonglong(id)
+	}
+	return code(err)
+}
+
+//export goExchangeCaptureMode
+func goExchangeCaptureMode(from *C.ss_caller, mode *C.int) C.int {
+	previous, err := caller(from).ExchangeCaptureMode(int(*mode))
+	return give(mode, C.int(previous), err)
+}
+
+//export goGraphInstantiate
+func goGraphInstantiate(from *C.ss_caller, out *C.uintptr_t, handle C.uintptr_t) C.int {
+	made, err := caller(from).InstantiateGraph(driver.Handle(handle))
+	return give(out, C.uintptr_t(made), err)
+}
+
+//export goGraphUpload
+func goGraphUpload(from *C.ss_caller, handle, stream C.uintptr_t) C.int {
+	return code(caller(from).UploadGraph(driver.Handle(handle), driver.Handle(stream)))
+}
+
+//export goGraphLaunch
+func goGraphLaunch(from *C.ss_caller, handle, stream C.uintptr_t) C.int {
+	return code(caller(from).LaunchGraph(driver.Handle(handle), driver.Handle(stream)))
+}
+
+//export goGraphDestroy
+func goGraphDestroy(from *C.ss_caller, handle C.uintptr_t) C.int {
+	return code(caller(from).DestroyGraph(driver.Handle(handle)))
 }
 
 //export goLaunch
-func goLaunch(from *C.ss_caller, handle C.uintptr_t, kernel C.ss_kernel, closure unsafe.Pointer) C.int {
-	return onStream(from, handle, func(c call, s stream) error {
-		if device := c.currentDevice(); s.Device() != device {
-			return c.reject(api.ErrInvalidHandle, "the stream is on device %d, but device %d is current", s.Device().Index(), device.Index())
-		}
-		l := &launch{C.GoString(from.name), c.modules.site(uintptr(from.pc)), kernel, C.GoBytes(closure, C.int(kernel.size))}
-		session := c.session
-		return s.Launch(l.name, func(k *api.Kernel) { session.runKernel(k, l) })
-	})
-}
-
-func (s *session) runKernel(k *api.Kernel, l *launch) {
-	s.kernel.Store(l)
-	s.swapIn(k.Device())
-	result := C.run_kernel(s.runtime, l.kernel, unsafe.Pointer(&l.closure[0]))
-	s.kernel.Store(nil)
-	ranges := unsafe.Slice(result.ranges, result.count)
-	s.swapOut(k.Device(), ranges)
-	s.kernelAccesses(k, ranges)
-	if result.fault != 0 {
-		k.At(l.site)
-		k.Fail(problem{api.Code(result.fault), C.GoString(result.reason)})
+func goLaunch(from *C.ss_caller, stream C.uintptr_t, k C.ss_kernel, closure unsafe.Pointer) C.int {
+	kernel := driver.Kernel{Run: uintptr(k.run)}
+	for i := range k.grid {
+		kernel.Grid[i], kernel.Block[i] = uint32(k.grid[i]), uint32(k.block[i])
 	}
+	return code(caller(from).Launch(driver.Handle(stream), kernel, C.GoBytes(closure, C.int(k.size))))
 }
-
-// Host functions are run in batches, before the scheduler's own limit would have each call run one.
-const taskBatch = 256
 
 //export goCallback
-func goCallback(from *C.ss_caller, task C.ss_task, afterFault C.bool) C.int {
-	if current.tasksQueued.Add(1)%taskBatch == 0 {
-		goAdvance()
-	}
-	return onStream(from, task.stream, func(c call, s stream) error {
-		session := c.session
-		session.hasTasks = true
-		captured := c.capturing(s)
-		// A report gives the line of a callback's access, so the name gives that of its call.
-		name, worker, lane := c.modules.place(uintptr(from.pc)), s.worker, c.laneFor(s, captured)
-		body := func(h *api.Host) {
-			session.runTask(h, worker, lane, task, bool(afterFault))
-			if !captured {
-				session.tasksLeft.Add(-1)
-			}
-		}
-		var options []api.Option
-		if afterFault {
-			options = append(options, api.AfterFault())
-		}
-		err := s.Callback(name, body, options...)
-		if err == nil && !captured {
-			session.tasksLeft.Add(1)
-		}
-		return err
-	})
-}
-
-func (c call) capturing(s stream) bool {
-	if !c.hasGraphs {
-		return false // without the step that asking takes
-	}
-	_, status := s.Capture()
-	return status != api.NotCapturing
-}
-
-func (s *session) runTask(h *api.Host, w *worker, l *lane, task C.ss_task, wantsStatus bool) {
-	s.tasksBegun.Add(1)
-	s.tasks.Add(1)
-	defer s.tasks.Add(-1)
-	var status C.int
-	if wantsStatus {
-		h.Do(func() { status = codeOf(h.PeekError()) })
-	}
-	handle := cgo.NewHandle(&thread{host: h, worker: w, isTask: true})
-	defer handle.Delete()
-	l.run(func() { C.run_task(s.runtime, task, C.uintptr_t(handle), status) })
+func goCallback(from *C.ss_caller, t C.ss_task, wantsStatus C.bool) C.int {
+	task := driver.Task{Invoke: uintptr(t.invoke), Function: uintptr(t.function), Data: uintptr(t.data), Stream: driver.Handle(t.stream)}
+	return code(caller(from).EnqueueTask(task, bool(wantsStatus)))
 }

@@ -10,6 +10,10 @@ import (
 	"time"
 )
 
+// ABIVersion is that of the C interface between a program, a kit's libraries and the driver.
+// It equals SS_ABI_VERSION. A kit that states none has version 1.
+const ABIVersion = 2
+
 // The environment variables that a program reads at its first runtime call.
 const (
 	OptionsVar = "STREAMSIM_OPTIONS" // see [Parse]

@@ -108,16 +108,16 @@ __attribute__((noinline)) int last(Ints<Length> ints) {
   return ints.values[Length - 1];
 }
 
-BUG(small_struct_by_value, "race on (8|12) bytes") {  // clang only
+BUG(small_struct_by_value, "race on (8|12) bytes") {
   CHECK(last(*reinterpret_cast<Ints<3> *>(beingFilled())) == 7);  // <-
 }
 
-BUG(large_struct_by_value, "race on 40 bytes") {  // clang only
+BUG(large_struct_by_value, "race on 40 bytes") {
   std::string needsCleanUp(100, ' ');
   CHECK(last(*reinterpret_cast<Ints<10> *>(beingFilled())) == 7);  // <-
 }
 
-BUG(end_of_a_local, "race on 4 bytes of pageable host memory") {  // clang only
+BUG(end_of_a_local, "race on 4 bytes of pageable host memory") {
   {
     int job = 7;
     OK(cudaLaunchHostFunc(0, [](void *job) { CHECK(*static_cast<int *>(job) == 7); }, &job));  // <-
@@ -131,7 +131,7 @@ __attribute__((noinline)) static void checkLater(int job) {
   if (fixed) OK(cudaDeviceSynchronize());
 }
 
-BUG(end_of_a_parameter, "race on 4 bytes of pageable host memory") {  // clang only
+BUG(end_of_a_parameter, "race on 4 bytes of pageable host memory") {
   checkLater(7);
   OK(cudaDeviceSynchronize());
 }

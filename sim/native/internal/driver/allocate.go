@@ -1,0 +1,133 @@
+//go:build linux
+
+package driver
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/streamsim/streamsim/api"
+)
+
+var memoryKinds = map[MemoryKind]api.MemoryKind{Pinned: api.Pinned, Device: api.DeviceMemory, Managed: api.Managed}
+
+// Allocate returns the address of new memory for the current device, or 0 if the size is 0.
+func (from Caller) Allocate(size uintptr, kind MemoryKind) (address uintptr, err error) {
+	err = from.serve(func(c call) (err error) {
+		device, in := c.currentDevice(), memoryKinds[kind]
+		if c.config.OpenReg && kind == Device {
+			in = api.Managed // Once unprotected, it is open to the host.
+		}
+		address, err = c.allocate(Allocation{Size: size, Kind: kind, Device: device.Index()}, func(data []byte) (buffer, error) {
+			return api.Adopt(device, data, api.In(in))
+		})
+		return err
+	})
+	return address, err
+}
+
+// AllocateAsync is [Caller.Allocate] in a stream's order. A pool is one more than its
+// device's index, or 0 for that of the stream's device.
+func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address uintptr, err error) {
+	err = from.serve(onStream(handle, func(c call, s stream) (err error) {
+		device := s.Device().Index()
+		if pool != 0 && pool-1 != device {
+			return c.reject(api.ErrInvalidValue, "only the default pool of the stream's own device is simulated")
+		}
+		address, err = c.allocate(Allocation{Size: size, Kind: Device, Device: device}, func(data []byte) (buffer, error) {
+			return api.AdoptAsync(s.Stream, data)
+		})
+		return err
+	}))
+	return address, err
+}
+
+// allocate maps pages, has adopt tell the simulator, and returns their address.
+func (c call) allocate(wanted Allocation, adopt func([]byte) (buffer, error)) (uintptr, error) {
+	if wanted.Size == 0 {
+		return 0, nil
+	}
+	b := &block{Allocation: wanted}
+	if b.charge() > c.memory.available(b.Device) {
+		return 0, c.outOfMemory(b.Size, "the device is full")
+	}
+	data, err := c.mapBlock(b)
+	if err != nil {
+		return 0, c.outOfMemory(b.Size, err.Error())
+	}
+	b.bytes, err = adopt(data[:b.Size])
+	if err != nil {
+		if b.alias == nil {
+			_ = unix.MunmapPtr(unsafe.Pointer(&b.pages[0]), b.extent) // A failure can only leak address space.
+		}
+		return 0, err
+	}
+	b.Base = addressOf(b.pages)
+	c.memory.blocks.Set(b.Base, b)
+	c.memory.used[b.Device] += b.charge()
+	// The system may have used these addresses before.
+	c.memory.pageable.slice(Span{b.Base, b.Base + b.extent}).Forget()
+	return b.Base, nil
+}
+
+// outOfMemory is an answer, and so no finding.
+func (c call) outOfMemory(size uintptr, reason string) error {
+	return c.host.Try(func() error { return c.reject(api.ErrOutOfMemory, "cannot allocate %d bytes: %s", size, reason) })
+}
+
+// mapBlock gives a block its pages, and returns them as the simulator may touch them.
+func (c call) mapBlock(b *block) (data []byte, err error) {
+	b.extent = (min(b.Size, addressLimit) + pageSize - 1) / pageSize * pageSize
+	if !c.config.OpenReg {
+		b.extent += pageSize
+	} else if b.Kind == Device {
+		b.pages, b.alias, err = c.memory.protected.take(b.extent, c.config.Process)
+		return b.alias, err
+	}
+	start, err := unix.MmapPtr(-1, 0, nil, b.extent, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, err
+	}
+	b.pages = unsafe.Slice((*byte)(start), b.extent)
+	return b.pages, nil
+}
+
+// Register pins some of the host's own memory.
+func (from Caller) Register(address, size uintptr) error {
+	return from.serve(func(c call) error {
+		span := Span{address, address + size}
+		if span.End < span.Begin || span.End > addressLimit {
+			return c.reject(api.ErrInvalidValue, "the range leaves the address space")
+		}
+		if c.memory.at(address) != nil || c.memory.gapEnd(span) != span.End {
+			return c.reject(errAlreadyRegistered, "some of the range is already registered or allocated by the runtime")
+		}
+		device := c.currentDevice()
+		bytes, err := api.Adopt(device, bytesAt(address, size), api.In(api.Pinned))
+		if err != nil {
+			return err
+		}
+		c.memory.blocks.Set(address, &block{
+			Allocation: Allocation{address, size, Pinned, device.Index()}, bytes: bytes, extent: size, origin: registered,
+		})
+		return nil
+	})
+}
+
+// Unregister undoes [Caller.Register].
+func (from Caller) Unregister(address uintptr) error {
+	// Queued kernels find their memory by address, and the program may free it next.
+	from.Thread.session.FinishQueuedWork()
+	return from.serve(func(c call) error {
+		b := c.memory.at(address)
+		if b == nil || b.Base != address || b.origin != registered {
+			return c.reject(errNotRegistered, "the pointer is not the start of a registered range")
+		}
+		err := b.bytes.Free()
+		if err == nil {
+			c.memory.blocks.Delete(b.Base)
+		}
+		return err
+	})
+}

@@ -1,0 +1,83 @@
+//go:build linux
+
+package driver
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/streamsim/streamsim/sim"
+	"github.com/streamsim/streamsim/sim/internal/atomicfile"
+	"github.com/streamsim/streamsim/sim/native/internal/settings"
+	"github.com/streamsim/streamsim/sim/tracefile"
+)
+
+// Close runs the work that is left, and returns the exit status that the findings call for.
+// A kernel or host function that calls exit cannot wait for itself.
+func (s *Session) Close(canWait bool) int {
+	if !canWait || !s.drain() {
+		s.report.say("the program exited while a kernel or host function was running, so the work left is not checked")
+		if s.report.trace != nil {
+			return s.report.conclude("", errors.New("no trace is written"))
+		}
+		return s.report.conclude("", nil)
+	}
+	s.closed.Store(true)
+	result := s.live.Close()
+	if errors.Is(result.Err, sim.ErrMisfit) && s.report.dependsOnTiming() {
+		result.Err = errors.New("the replay token does not fit this run: the timing of host threads, " +
+			"or of a wait outside the runtime, was different, or else the program has changed")
+	}
+	return s.report.conclude(result.Token, result.Err)
+}
+
+func (r *reporter) conclude(token string, trouble error) (status int) {
+	config := r.session.config
+	if r.trace != nil {
+		if trouble == nil {
+			trouble = r.trace.Finish(tracefile.Info{Program: config.Program, Token: token})
+		}
+		r.trace.Discard()
+	}
+	report := settings.Report{Findings: int(r.findings.Load())}
+	if trouble != nil {
+		report.Trouble = trouble.Error()
+	}
+	if path := config.Getenv(settings.ReportVar); path != "" {
+		trouble = errors.Join(trouble, atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(report) }))
+	}
+	if report.Findings > 0 {
+		status = settings.ExitFindings
+		noun := "findings"
+		if report.Findings == 1 {
+			noun = "finding"
+		}
+		r.say("%d %s%s", report.Findings, noun, r.replayAdvice(token))
+	}
+	if trouble != nil {
+		status = settings.ExitTrouble
+		r.say("%v", trouble)
+	}
+	return status
+}
+
+// maxShownToken keeps the token of a long random schedule off the terminal.
+const maxShownToken = 500
+
+// dependsOnTiming reports whether the system, and not only the schedule, chose the order of the steps.
+func (r *reporter) dependsOnTiming() bool { return r.session.threads.Load() > 1 || r.ranAlone.Load() }
+
+func (r *reporter) replayAdvice(token string) string {
+	if token == "" {
+		return ""
+	}
+	advice := "; to replay this run, set " + settings.ReplayVar + "=" + token
+	if len(token) > maxShownToken {
+		advice = "; to repeat this run, keep " + settings.OptionsVar + "=" + r.session.config.Getenv(settings.OptionsVar)
+	}
+	if r.dependsOnTiming() {
+		advice += " (the timing of host threads, and of waits outside the runtime, may differ)"
+	}
+	return advice
+}

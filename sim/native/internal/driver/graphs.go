@@ -1,0 +1,104 @@
+//go:build linux
+
+package driver
+
+import (
+	"slices"
+
+	"github.com/streamsim/streamsim/api"
+)
+
+// These are in the order of CUDA's values.
+var (
+	captureModes    = []api.CaptureMode{api.CaptureGlobal, api.CaptureThreadLocal, api.CaptureRelaxed}
+	captureStatuses = []api.CaptureStatus{api.NotCapturing, api.Capturing, api.CaptureInvalidated}
+)
+
+func (c call) checkCaptureMode(mode int) error {
+	if mode < 0 || mode >= len(captureModes) {
+		return c.reject(api.ErrInvalidValue, "%d is not a capture mode", mode)
+	}
+	return nil
+}
+
+// BeginCapture starts a capture on a stream. The mode is a cudaStreamCaptureMode.
+func (from Caller) BeginCapture(handle Handle, mode int) error {
+	return from.serve(onStream(handle, func(c call, s stream) error {
+		if err := c.checkCaptureMode(mode); err != nil {
+			return err
+		}
+		c.hasGraphs = true
+		return s.BeginCapture(captureModes[mode])
+	}))
+}
+
+// EndCapture returns the graph that a stream has captured.
+func (from Caller) EndCapture(handle Handle) (graph Handle, err error) {
+	err = from.serve(onStream(handle, func(c call, s stream) error {
+		captured, err := s.EndCapture()
+		if err == nil {
+			graph = c.graphs.add(captured)
+		}
+		return err
+	}))
+	return graph, err
+}
+
+// CaptureInfo returns a stream's cudaStreamCaptureStatus, and the id of its capture.
+func (from Caller) CaptureInfo(handle Handle) (status int, id uint64, err error) {
+	err = from.serve(onStream(handle, func(_ call, s stream) error {
+		capture, state := s.Capture()
+		status, id = slices.Index(captureStatuses, state), capture
+		return nil
+	}))
+	return status, id, err
+}
+
+func (c call) capturing(s stream) bool {
+	if !c.hasGraphs {
+		return false // This saves the step that asking takes.
+	}
+	_, status := s.Capture()
+	return status != api.NotCapturing
+}
+
+// ExchangeCaptureMode sets the thread's cudaStreamCaptureMode, and returns the one before.
+func (from Caller) ExchangeCaptureMode(mode int) (previous int, err error) {
+	err = from.serve(func(c call) error {
+		if err := c.checkCaptureMode(mode); err != nil {
+			return err
+		}
+		previous = slices.Index(captureModes, c.host.ExchangeCaptureMode(captureModes[mode]))
+		return nil
+	})
+	return previous, err
+}
+
+// InstantiateGraph returns a graph with the same work, whose launches are its own.
+func (from Caller) InstantiateGraph(handle Handle) (executable Handle, err error) {
+	err = from.serve(func(c call) error {
+		return c.graphs.with(c, handle, func(graph *api.Graph) error {
+			return c.constructing(func() { executable = c.graphs.add(graph.Clone()) })
+		})
+	})
+	return executable, err
+}
+
+// UploadGraph gives its stream's order alone, though CUDA also puts an upload after the graph's earlier launches.
+func (from Caller) UploadGraph(handle, streamHandle Handle) error {
+	return from.serve(onStream(streamHandle, func(c call, s stream) error {
+		return c.graphs.with(c, handle, func(*api.Graph) error { return c.enqueueNothing(s) })
+	}))
+}
+
+// LaunchGraph enqueues a graph on a stream.
+func (from Caller) LaunchGraph(handle, streamHandle Handle) error {
+	return from.serve(onStream(streamHandle, func(c call, s stream) error {
+		return c.graphs.with(c, handle, func(graph *api.Graph) error { return graph.Launch(s.Stream) })
+	}))
+}
+
+// DestroyGraph withdraws a graph's handle. Its launches still run.
+func (from Caller) DestroyGraph(handle Handle) error {
+	return from.serve(func(c call) error { return c.graphs.destroy(c, handle, (*api.Graph).Destroy) })
+}

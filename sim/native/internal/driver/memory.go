@@ -1,0 +1,156 @@
+//go:build linux
+
+package driver
+
+import (
+	"math"
+	"os"
+	"unsafe"
+
+	"github.com/tidwall/btree"
+
+	"github.com/streamsim/streamsim/api"
+)
+
+type buffer = api.Buffer[byte]
+
+// A MemoryKind is a cudaMemoryType.
+type MemoryKind int
+
+// The kinds of memory.
+const (
+	Pageable MemoryKind = iota
+	Pinned
+	Device
+	Managed
+)
+
+// An Allocation is what a program can learn of some memory.
+type Allocation struct {
+	Base, Size uintptr
+	Kind       MemoryKind
+	Device     int
+}
+
+// A block is memory that the runtime knows: allocated, registered, or a device variable.
+type block struct {
+	Allocation
+	bytes  buffer
+	extent uintptr // the size, and the unused bytes after it that catch an overrun
+	origin origin
+	freed  bool
+
+	pages   []byte // what the program sees, if we mapped it
+	alias   []byte // the same memory, never protected; only for OpenReg's device memory
+	exposed int    // unprotects less protects (B23)
+}
+
+type origin int
+
+const (
+	allocated origin = iota
+	registered
+	linked // a global variable
+)
+
+// charge is how much of its device's memory the block takes.
+func (b *block) charge() uint64 {
+	if b.Kind == Pinned {
+		return 0
+	}
+	return uint64(b.Size)
+}
+
+func (b *block) slice(s Span) buffer { return b.bytes.Slice(int(s.Begin-b.Base), int(s.End-b.Base)) }
+
+// memory maps addresses to buffers.
+type memory struct {
+	blocks btree.Map[uintptr, *block]
+
+	// The spaces serve memory that the runtime did not allocate.
+	pageable space   // the host's own
+	shared   space   // global variables that both the host and kernels may touch
+	own      []space // each device's global variables, and what its kernels allocate
+
+	protected arena
+	used      []uint64 // bytes, by device
+
+	// Freed blocks stay known, since work that was queued earlier may still use them (A37).
+	freed      []*block
+	freedBytes uintptr
+}
+
+// deviceMemory is how many bytes each device has.
+const deviceMemory = 80 << 30
+
+var pageSize = uintptr(os.Getpagesize())
+
+// A space is a buffer that spans the address space, less the page at null.
+type space struct{ all buffer }
+
+const lowestAddress, addressLimit = 4096, min(1<<48, math.MaxInt)
+
+// These are the names of the spaces' buffers.
+const hostSpace, globalSpace = "host", "globals"
+
+func (sp space) slice(s Span) buffer {
+	offset := func(address uintptr) int { return int(min(max(address, lowestAddress), addressLimit) - lowestAddress) }
+	return sp.all.Slice(offset(s.Begin), offset(s.End))
+}
+
+func bytesAt(address, size uintptr) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), size)
+}
+
+func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
+
+func (m *memory) open(h *api.Host) (err error) {
+	adopt := func(device int, kind api.MemoryKind, name string) (sp space) {
+		if err == nil {
+			sp.all, err = api.Adopt(h.Device(device), bytesAt(lowestAddress, addressLimit-lowestAddress), api.In(kind), api.Named(name))
+		}
+		return sp
+	}
+	m.pageable = adopt(0, api.Pageable, hostSpace)
+	m.shared = adopt(0, api.Managed, globalSpace)
+	for device := range h.Devices() {
+		m.own = append(m.own, adopt(device, api.DeviceMemory, globalSpace))
+	}
+	m.used = make([]uint64, h.Devices())
+	return err
+}
+
+func (m *memory) available(device int) uint64 { return deviceMemory - m.used[device] }
+
+// at returns the block whose extent holds an address, or nil.
+func (m *memory) at(address uintptr) (found *block) {
+	m.blocks.Descend(address, func(_ uintptr, b *block) bool {
+		if address-b.Base < b.extent {
+			found = b
+		}
+		return false
+	})
+	return found
+}
+
+// gapEnd returns the start of the first block after the span's beginning, or its end if that is sooner.
+func (m *memory) gapEnd(s Span) uintptr {
+	m.blocks.Ascend(s.Begin, func(base uintptr, _ *block) bool {
+		s.End = min(s.End, base)
+		return false
+	})
+	return s.End
+}
+
+// Find returns the live allocation that holds an address. Any other address is pageable.
+func (from Caller) Find(address uintptr) (found Allocation, err error) {
+	err = from.serveAnywhere(func(c call) error {
+		found = Allocation{Base: address, Kind: Pageable}
+		b := c.memory.at(address)
+		if b != nil && !b.freed && (c.config.OpenReg || address-b.Base < b.Size) {
+			found = b.Allocation
+		}
+		return nil
+	})
+	return found, err
+}

@@ -1,0 +1,115 @@
+//go:build linux
+
+package driver
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim/native/internal/symbols"
+)
+
+// A module is a [Module] with its symbols.
+type module struct {
+	Module
+	file    *symbols.File
+	initial []byte // the data as we first saw it, up to where it starts as zeros
+}
+
+// modules turns addresses into source lines and variables.
+type modules struct {
+	process    Process
+	hasKernels bool
+	loaded     []*module
+	sites      map[uintptr]*api.Site
+	places     map[uintptr]string
+}
+
+func newModules(process Process, hasKernels bool) modules {
+	m := modules{process: process, hasKernels: hasKernels, sites: map[uintptr]*api.Site{}, places: map[uintptr]string{}}
+	m.refresh()
+	return m
+}
+
+// refresh adds the modules that have been loaded since the last time.
+func (m *modules) refresh() {
+	for _, found := range m.process.Modules() {
+		if m.at(found.Begin) != nil {
+			continue
+		}
+		added := &module{Module: found, file: symbols.New(found.Path)}
+		if m.hasKernels && found.Data < found.Zeros {
+			added.initial = bytes.Clone(bytesAt(found.Data, found.Zeros-found.Data))
+		}
+		m.loaded = append(m.loaded, added)
+	}
+}
+
+// loadInitial fills value with what the module's data at an address held at first.
+func (m *module) loadInitial(value []byte, address uintptr) {
+	clear(value)
+	copy(value, m.initial[min(address-m.Data, uintptr(len(m.initial))):])
+}
+
+// variableAt returns the symbol of the variable that holds an address, and where the variable begins.
+func (m *module) variableAt(address uintptr) (symbol symbols.Symbol, base uintptr, ok bool) {
+	symbol, ok = m.file.Variable(uint64(address - m.Bias))
+	return symbol, uintptr(symbol.Address) + m.Bias, ok
+}
+
+func (m *modules) at(address uintptr) *module {
+	for _, module := range m.loaded {
+		if module.Begin <= address && address < module.End {
+			return module
+		}
+	}
+	return nil
+}
+
+// isData reports whether an address is that of a writable global variable.
+func (m *modules) isData(address uintptr) bool {
+	module := m.at(address)
+	return module != nil && address >= module.Data
+}
+
+// atCode is at for an instruction, whose module may have been loaded lately.
+func (m *modules) atCode(pc uintptr) *module {
+	if m.at(pc) == nil {
+		m.refresh()
+	}
+	return m.at(pc)
+}
+
+// site returns the source line of the call that returns to pc.
+func (m *modules) site(pc uintptr) *api.Site {
+	site := m.sites[pc]
+	if site == nil {
+		module := m.atCode(pc)
+		site = api.LazySite(func() (string, int) {
+			if module == nil {
+				return "", 0
+			}
+			return module.file.Line(uint64(pc - 1 - module.Bias))
+		})
+		m.sites[pc] = site
+	}
+	return site
+}
+
+// place is site as a short text.
+func (m *modules) place(pc uintptr) string {
+	if m.places[pc] == "" {
+		site := m.site(pc).Position()
+		m.places[pc] = strings.TrimSuffix(fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line), ":0")
+	}
+	return m.places[pc]
+}
+
+// inFunction reports whether pc is in a function whose mangled name has a prefix.
+func (m *modules) inFunction(pc uintptr, prefix string) bool {
+	module := m.atCode(pc)
+	return module != nil && strings.HasPrefix(module.file.Function(uint64(pc-module.Bias)), prefix)
+}

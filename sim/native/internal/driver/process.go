@@ -1,0 +1,78 @@
+//go:build linux
+
+package driver
+
+// A Process is the C side of a program.
+type Process interface {
+	// RunKernel runs a whole grid. The result's ranges are good until the next kernel runs.
+	RunKernel(kernel Kernel, closure []byte) KernelResult
+	// RunTask calls a host function, whose own calls come as the given thread.
+	RunTask(task Task, as *Thread, status int)
+	// Modules lists the program and the shared libraries that are loaded now.
+	Modules() []Module
+	// Activity may be called from any goroutine.
+	Activity() Activity
+	// KernelHeap is where malloc in a kernel takes its memory.
+	KernelHeap() Span
+	// NoteProtected says where OpenReg's device memory lies, so that a fault there can be explained.
+	NoteProtected(Span)
+}
+
+// Activity is what the process is doing outside the driver.
+type Activity struct {
+	Concurrent bool // it has started a thread or queued a host function
+	Threads    int  // host threads that have not ended
+	Blocked    int  // those of them that are asleep or waiting
+	Waits      int  // how many such waits have begun
+	Blocks     int  // how many blocks of kernels have begun
+}
+
+// A Span is the addresses from Begin up to End.
+type Span struct{ Begin, End uintptr }
+
+// A RangeKind says what happened to a [Range].
+type RangeKind int32
+
+// The kinds of range.
+const (
+	Write RangeKind = iota
+	Read
+	Atomic
+	Forget // the bytes are about to find a new use, so their history no longer matters
+)
+
+// A Range is bytes that one instruction touched. It has the layout of ss_range.
+type Range struct {
+	Span
+	PC      uintptr
+	Kind    RangeKind
+	Rounded bool // it includes gaps that were not touched
+}
+
+// A Kernel is a function and the grid that runs it. Only the [Process] reads the fields.
+type Kernel struct {
+	Run         uintptr
+	Grid, Block [3]uint32
+}
+
+// A KernelResult is what a kernel has done.
+type KernelResult struct {
+	Ranges []Range
+	Fault  int // a CUDA error, or 0
+	Reason string
+}
+
+// A Task is a host function or an OpenReg task. The driver reads only its stream.
+type Task struct {
+	Invoke, Function, Data uintptr
+	Stream                 Handle
+}
+
+// A Module is the program or one of its shared libraries, as it lies in memory.
+type Module struct {
+	Span
+	Path  string
+	Bias  uintptr // added to the file's addresses
+	Data  uintptr // where the writable part begins
+	Zeros uintptr // where the part that starts as zeros begins
+}

@@ -1,0 +1,168 @@
+//go:build linux
+
+package driver
+
+import (
+	"cmp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/streamsim/streamsim/sim/native/internal/settings"
+)
+
+// A rig is a session with a pretended process, whose kernels and host functions are Go closures.
+type rig struct {
+	Caller // the main thread's
+
+	t       *testing.T
+	session *Session
+	lastPC  uintptr
+
+	mu      sync.Mutex
+	stderr  strings.Builder
+	kernels []func() KernelResult
+	tasks   []func(*Thread)
+}
+
+// A setup changes how a rig starts.
+type setup struct {
+	env     map[string]string
+	openReg bool
+	abi     int
+}
+
+func withOptions(options string) setup {
+	return setup{env: map[string]string{settings.OptionsVar: options}}
+}
+
+func tryRig(t *testing.T, how setup) (*rig, int) {
+	r := &rig{t: t}
+	var status int
+	r.session, status = Open(Config{
+		Process: r, ABI: cmp.Or(how.abi, settings.ABIVersion), Getenv: func(name string) string { return how.env[name] }, Stderr: r,
+		OpenReg: how.openReg, Instrumented: true, SeesThreads: true,
+	})
+	return r, status
+}
+
+func newRig(t *testing.T, how setup) *rig {
+	r, status := tryRig(t, how)
+	require.Zero(t, status, r.output())
+	r.Caller = Caller{Thread: r.session.NewThread(true), Name: "theCall"}
+	t.Cleanup(func() { r.session.closed.Store(true) })
+	return r
+}
+
+func (r *rig) Write(text []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stderr.Write(text)
+}
+
+func (r *rig) output() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stderr.String()
+}
+
+func (r *rig) RunKernel(k Kernel, _ []byte) KernelResult {
+	r.mu.Lock()
+	body := r.kernels[k.Run]
+	r.mu.Unlock()
+	return body()
+}
+
+func (r *rig) RunTask(task Task, as *Thread, _ int) {
+	r.mu.Lock()
+	body := r.tasks[task.Function]
+	r.mu.Unlock()
+	body(as)
+}
+
+func (r *rig) Modules() []Module  { return nil }
+func (r *rig) Activity() Activity { return Activity{Concurrent: true, Threads: 1} }
+func (r *rig) KernelHeap() Span   { return Span{} }
+func (r *rig) NoteProtected(Span) {}
+
+// must returns the result of a call that should succeed.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (r *rig) newStream() Handle { return must(r.CreateStream(false, 0)) }
+
+// hostMemory returns a page of pageable memory.
+func (r *rig) hostMemory() uintptr {
+	page := must(unix.Mmap(-1, 0, int(pageSize), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON))
+	return addressOf(page)
+}
+
+// access is one of an instruction of its own.
+func (r *rig) access(kind RangeKind, address, size uintptr) []Range {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastPC++
+	return []Range{{Span: Span{address, address + size}, PC: r.lastPC, Kind: kind}}
+}
+
+func (r *rig) launch(s Handle, body func() KernelResult) {
+	r.mu.Lock()
+	kernel := Kernel{Run: uintptr(len(r.kernels))}
+	r.kernels = append(r.kernels, body)
+	r.mu.Unlock()
+	require.NoError(r.t, r.Launch(s, kernel, nil))
+}
+
+// launchAccess launches a kernel that only touches some bytes.
+func (r *rig) launchAccess(s Handle, kind RangeKind, address, size uintptr) {
+	ranges := r.access(kind, address, size)
+	r.launch(s, func() KernelResult { return KernelResult{Ranges: ranges} })
+}
+
+func (r *rig) enqueue(s Handle, body func(*Thread)) {
+	r.mu.Lock()
+	task := Task{Function: uintptr(len(r.tasks)), Stream: s}
+	r.tasks = append(r.tasks, body)
+	r.mu.Unlock()
+	require.NoError(r.t, r.EnqueueTask(task, false))
+}
+
+// expect closes the session, which must have a finding that matches the pattern, or none if that is empty.
+func (r *rig) expect(pattern string) {
+	r.t.Helper()
+	status := r.session.Close(true)
+	if pattern == "" {
+		assert.Zero(r.t, status)
+		assert.Empty(r.t, r.output())
+		return
+	}
+	assert.Equal(r.t, settings.ExitFindings, status)
+	assert.Regexp(r.t, pattern, r.output())
+}
+
+// bugAndFix runs a program twice: with its bug, which must be found, and with its fix, which must be clean.
+func bugAndFix(t *testing.T, pattern string, program func(r *rig, fixed bool)) {
+	t.Helper()
+	buggy := newRig(t, setup{})
+	program(buggy, false)
+	buggy.expect(pattern)
+
+	fixed := newRig(t, setup{})
+	program(fixed, true)
+	fixed.expect("")
+}
+
+func bytesTransfer(dst, src, size uintptr, direction int) Transfer {
+	return Transfer{Dst: dst, Src: src, Width: size, Height: 1, DstPitch: size, SrcPitch: size, Direction: direction}
+}
+
+// These are values of cudaMemcpyKind.
+const hostToDevice, deviceToHost, inferred = 1, 2, 4

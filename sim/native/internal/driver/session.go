@@ -1,0 +1,140 @@
+//go:build linux
+
+package driver
+
+import (
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"github.com/tidwall/btree"
+
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/scheduler"
+	"github.com/streamsim/streamsim/sim"
+	"github.com/streamsim/streamsim/sim/native/internal/settings"
+)
+
+// Config describes the process that opens a [Session].
+type Config struct {
+	Process Process
+	ABI     int    // the version that the C side was built for
+	Program string // its name, for a trace
+	Getenv  func(name string) string
+	Stderr  io.Writer
+
+	OpenReg      bool // the calls are OpenReg's, not CUDA's
+	Instrumented bool // the program reports its loads and stores
+	SeesThreads  bool // it reports how its threads synchronise
+}
+
+// A Session is the one simulation of a process. Its fields, other than the atomic
+// ones, are touched only with the simulator's lock held.
+type Session struct {
+	config    Config
+	options   settings.Options
+	live      *sim.Live
+	report    *reporter
+	replaying bool // so the rules are the token's
+
+	deviceCount int
+	modules     modules
+	variables   map[uintptr]*variable // by address
+	memory      memory
+	workers     workers
+	streams     handles[stream]
+	events      handles[event]
+	graphs      handles[*api.Graph]
+	marks       btree.Map[uintptr, api.Mark] // what has been released through each host object
+	hasGraphs   bool                         // a capture has begun
+	hasTasks    bool                         // a host function has been queued
+
+	tasks        taskCounts
+	threads      atomic.Int64  // that have made a call
+	namedThreads atomic.Int64  // of those, the ones that have a number
+	calls        atomic.Int64  // made so far
+	driving      atomic.Int64  // threads that are in a runtime call, and so run the devices themselves
+	staged       atomic.Uint64 // see maxStaged
+	kernel       atomic.Pointer[launch]
+	closed       atomic.Bool
+}
+
+// Open starts a session. If it cannot, it says why, and returns nil and the exit status that this calls for.
+func Open(config Config) (*Session, int) {
+	s := &Session{
+		config: config, variables: map[uintptr]*variable{}, workers: workers{byStream: map[*api.Stream]*worker{}},
+		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[*api.Graph]("graph"),
+	}
+	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}}
+	if err := s.open(); err != nil {
+		return nil, s.report.conclude("", err)
+	}
+	if config.Instrumented && !config.SeesThreads {
+		s.report.say("warning: the host's threads and locks are not seen, which can hide a race or invent one; " +
+			"link the program with streamsim cc, or put the kit's libstreamsim.so in LD_PRELOAD")
+	}
+	go s.keepDevicesRunning()
+	go s.watchForHangs()
+	return s, 0
+}
+
+func (s *Session) open() error {
+	if s.config.ABI != settings.ABIVersion {
+		return fmt.Errorf("the program was built for version %d of streamsim's C interface, but this library has version %d; "+
+			"build the program again, or run it with the kit that built it", s.config.ABI, settings.ABIVersion)
+	}
+	options, err := s.readEnvironment()
+	if err != nil {
+		return err
+	}
+	s.live, err = sim.Open(options...)
+	if err != nil {
+		return err
+	}
+	s.modules = newModules(s.config.Process, !s.config.OpenReg)
+	host := s.live.Host()
+	host.Do(func() {
+		host.At(api.NewSite("", 0))
+		s.deviceCount = host.Devices()
+		err = s.memory.open(host)
+	})
+	return err
+}
+
+func (s *Session) readEnvironment() (options []sim.Option, err error) {
+	s.options, err = settings.Parse(s.config.Getenv(settings.OptionsVar))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", settings.OptionsVar, err)
+	}
+	options = []sim.Option{sim.ExplicitThreads(), sim.OnFinding(s.report.add), sim.HangTimeout(s.options.Patience)}
+	if token := s.config.Getenv(settings.ReplayVar); token != "" {
+		s.replaying = true
+		options = append(options, sim.Replay(token))
+	} else {
+		options = append(options, s.rules()...)
+	}
+	sink, err := s.report.openTrace()
+	if sink != nil {
+		options = append(options, sim.TraceTo(sink))
+	}
+	return options, err
+}
+
+func (s *Session) rules() []sim.Option {
+	o := s.options
+	strategies := map[string]scheduler.Strategy{
+		"lazy": scheduler.Lazy(), "eager": scheduler.Eager(), "random": scheduler.Random(o.Seed), "pct": scheduler.PCT(o.Seed, 3, 200),
+	}
+	rules := []sim.Option{sim.Using(strategies[o.Schedule])}
+	if s.config.OpenReg {
+		// OpenReg has two devices, stages no copy and waits in no free (B2, B9, B28).
+		return append(rules, sim.Devices(2), sim.Strict(), sim.PeerAccess())
+	}
+	if o.Strict {
+		rules = append(rules, sim.Strict())
+	}
+	return append(rules, sim.Devices(o.Devices))
+}
+
+// MaxRanges is how many scattered ranges the process should keep exact between two reports of its accesses.
+func (s *Session) MaxRanges() int { return s.options.Ranges }

@@ -1,0 +1,79 @@
+//go:build linux
+
+package driver
+
+import (
+	"fmt"
+
+	"github.com/streamsim/streamsim/api"
+)
+
+// A Thread is a thread of the process, or a running host function.
+type Thread struct {
+	session *Session
+	host    *api.Host
+	state   *openRegState
+	isTask  bool
+}
+
+// openRegState is what OpenReg keeps for each thread. The tasks of one stream share it.
+type openRegState struct {
+	device int       // the current one
+	agent  *api.Host // makes the runtime calls of the stream's tasks, which a CUDA callback may not make
+}
+
+// NewThread returns the driver's view of a thread that is about to make its first call.
+func (s *Session) NewThread(isMain bool) *Thread {
+	t := &Thread{session: s, state: new(openRegState)}
+	if s.closed.Load() {
+		return t
+	}
+	s.threads.Add(1)
+	if isMain || !s.config.SeesThreads {
+		// Where synchronisation cannot be seen, all threads count as one, which raises no false alarm.
+		t.host = s.live.Host()
+	} else {
+		t.host = s.live.NewThread(fmt.Sprint("t", s.namedThreads.Add(1)))
+	}
+	return t
+}
+
+// locked runs body as the thread, with the simulator's lock held.
+func (t *Thread) locked(body func() error) (err error) {
+	err = errUnloading
+	if t.session.closed.Load() {
+		return err
+	}
+	defer func() {
+		if t.session.closed.Load() {
+			_ = recover() // The process is exiting under this thread, and the api has withdrawn its handles.
+		}
+	}()
+	t.host.Do(func() { err = body() })
+	return err
+}
+
+// do is locked for a body that cannot fail. Once the session is closed, it does nothing.
+func (t *Thread) do(body func()) {
+	_ = t.locked(func() error {
+		body()
+		return nil
+	})
+}
+
+// Release publishes the thread's past through a host object, such as a mutex.
+func (t *Thread) Release(key uintptr) {
+	t.do(func() {
+		earlier, _ := t.session.marks.Get(key)
+		t.session.marks.Set(key, earlier.Join(t.host.Mark()))
+	})
+}
+
+// Acquire orders the thread after all that has been released through a host object.
+func (t *Thread) Acquire(key uintptr) {
+	t.do(func() {
+		if mark, ok := t.session.marks.Get(key); ok {
+			t.host.After(mark)
+		}
+	})
+}

@@ -1,0 +1,132 @@
+//go:build linux
+
+package driver
+
+import (
+	"cmp"
+
+	"github.com/streamsim/streamsim/api"
+)
+
+// A Transfer is a copy or a fill of Height rows of Width bytes.
+type Transfer struct {
+	Dst, Src           uintptr
+	Width, Height      uintptr
+	DstPitch, SrcPitch uintptr
+	Direction          int // a cudaMemcpyKind
+	Async              bool
+	Stream             Handle
+}
+
+// directions are in the order of CUDA's values, and of OpenReg's.
+var directions = []api.CopyKind{api.HostToHost, api.HostToDevice, api.DeviceToHost, api.DeviceToDevice, api.Inferred}
+
+func (t Transfer) shape() []api.Option {
+	if t.Height == 1 {
+		return nil
+	}
+	return []api.Option{api.Rows(int(t.Height), int(t.Width), int(t.DstPitch), int(t.SrcPitch))}
+}
+
+// operand returns the memory of one side of a transfer.
+func (c call) operand(side string, begin, pitch uintptr, t Transfer) (buffer, error) {
+	switch {
+	case pitch < t.Width:
+		return buffer{}, c.reject(errInvalidPitch, "the %s's pitch is less than the width", side)
+	case begin < lowestAddress:
+		return buffer{}, c.reject(api.ErrInvalidValue, "the %s is null", side)
+	case begin >= addressLimit || t.Width > addressLimit-begin || t.Height-1 > (addressLimit-begin-t.Width)/pitch:
+		return buffer{}, c.reject(api.ErrInvalidValue, "the %s leaves the address space", side)
+	}
+	span := Span{begin, begin + (t.Height-1)*pitch + t.Width}
+	b := c.memory.at(begin)
+	switch {
+	case b == nil && c.memory.gapEnd(span) != span.End:
+		return buffer{}, c.reject(api.ErrInvalidValue, "the %s runs from pageable memory into an allocation", side)
+	case b == nil:
+		return c.memory.pageable.slice(span), nil
+	case span.End > b.Base+b.Size:
+		return buffer{}, c.reject(api.ErrInvalidValue, "the %s ends at offset %d of an allocation of %d bytes", side, span.End-b.Base, b.Size)
+	}
+	return b.slice(span), nil
+}
+
+func (c call) operands(t Transfer) (dst, src buffer, err error) {
+	dst, err = c.operand("target", t.Dst, t.DstPitch, t)
+	if err != nil {
+		return dst, src, err
+	}
+	src, err = c.operand("source", t.Src, t.SrcPitch, t)
+	return dst, src, err
+}
+
+// serveTransfer serves a copy or a fill. One of no bytes does nothing.
+func (from Caller) serveTransfer(t Transfer, body func(c call, s stream) error) error {
+	return from.serve(onStream(t.Stream, func(c call, s stream) error {
+		if t.Width == 0 || t.Height == 0 {
+			return nil
+		}
+		c.host.UsePerThreadDefault(from.PerThread)
+		return body(c, s)
+	}))
+}
+
+// A queued copy holds the bytes of a pageable source. Past this many, the devices catch up.
+const maxStaged = 256 << 20
+
+// Copy is cudaMemcpy and its kin.
+func (from Caller) Copy(t Transfer) error {
+	session := from.Thread.session
+	if session.staged.Load() > maxStaged {
+		session.staged.Store(0)
+		session.RunDevices()
+	}
+	return from.serveTransfer(t, func(c call, s stream) error {
+		if t.Direction < 0 || t.Direction >= len(directions) {
+			return c.reject(api.ErrInvalidDirection, "%d is not a direction", t.Direction)
+		}
+		dst, src, err := c.operands(t)
+		if err != nil {
+			return err
+		}
+		if c.memory.at(t.Src) == nil {
+			c.staged.Add(uint64(t.Width * t.Height))
+		}
+		options := append(t.shape(), api.Direction(directions[t.Direction]), api.Mapped())
+		if t.Async {
+			return api.CopyAsync(s.Stream, dst, src, options...)
+		}
+		return api.Copy(c.host, dst, src, options...)
+	})
+}
+
+// CopyPeer is cudaMemcpyPeer and cudaMemcpyPeerAsync.
+func (from Caller) CopyPeer(t Transfer, dstDevice, srcDevice int) error {
+	return from.serveTransfer(t, func(c call, s stream) error {
+		if err := cmp.Or(c.checkDevice(dstDevice), c.checkDevice(srcDevice)); err != nil {
+			return err
+		}
+		dst, src, err := c.operands(t)
+		switch {
+		case err != nil:
+			return err
+		case t.Async:
+			return api.CopyAsync(s.Stream, dst, src, api.Direction(api.DeviceToDevice))
+		}
+		return api.CopyPeer(c.host, dst, src)
+	})
+}
+
+// Fill is cudaMemset and its kin.
+func (from Caller) Fill(t Transfer, value byte) error {
+	return from.serveTransfer(t, func(c call, s stream) error {
+		dst, err := c.operand("target", t.Dst, t.DstPitch, t)
+		switch {
+		case err != nil:
+			return err
+		case t.Async:
+			return api.FillAsync(s.Stream, dst, value, t.shape()...)
+		}
+		return api.Fill(c.host, dst, value, t.shape()...)
+	})
+}
