@@ -1,8 +1,6 @@
 package actors
 
 import (
-	"time"
-
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
 )
@@ -38,31 +36,11 @@ type Rules struct {
 type FaultKind uint8
 
 // An Injection makes a call fail: the Nth, from 1, of those in one thread whose
-// name has the given hash.
+// name has the given [HashName].
 type Injection struct {
 	Kind FaultKind
 	Name uint64
 	Nth  int
-}
-
-// HashName returns the hash by which an [Injection] names a call. Tokens hold it,
-// so it is frozen: 64-bit FNV-1a.
-func HashName(name string) uint64 {
-	hash := uint64(14695981039346656037)
-	for i := range len(name) {
-		hash = (hash ^ uint64(name[i])) * 1099511628211
-	}
-	return hash
-}
-
-// A CostModel gives work its virtual duration. It does not predict hardware.
-type CostModel struct {
-	KernelTime        time.Duration // of a kernel that states none
-	CopyLatency       time.Duration // of every copy, fill and collective
-	LinkBandwidth     int64         // bytes a second, between a device and the host or a peer
-	DeviceBandwidth   int64         // bytes a second, within a device
-	CopyEngines       int           // uploads, downloads and peer copies take them in that order, wrapping round
-	ConcurrentKernels int
 }
 
 // Config is everything that one execution needs besides its program.
@@ -85,7 +63,10 @@ type Config struct {
 	// Without lists the lines whose waits and syncs do nothing, to learn whether they are needed.
 	Without []trace.Site
 
-	// Live means that host threads are the caller's own; see [World.Lock].
+	// Coroutines promises that the program never calls runtime.LockOSThread, so
+	// that its threads can be coroutines, which are cheaper than goroutines.
+	Coroutines bool
+	// Live means that host threads are the caller's own; see [LiveRun].
 	Live bool
 	// ExplicitThreads means that the caller, not the api, takes the lock.
 	ExplicitThreads bool

@@ -5,122 +5,127 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/streamsim/streamsim/actors/internal/core"
+	"github.com/streamsim/streamsim/actors/internal/journal"
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-func (w *World) reportDeadlock() {
+func reportDeadlock(w *World) {
 	w.end.Deadlocked = true
 	if !w.aborted {
-		w.report(trace.Deadlock, w.describeDeadlock)
+		w.Journal.Report(trace.Deadlock, func() trace.Finding { return describeDeadlock(blockedAgents(w)) })
 	}
 }
 
-// maxNotes bounds the blocked agents that a deadlock lists beside its cycle.
+func blockedAgents(w *World) []*Agent {
+	blocked := w.Machine.BusyStreams()
+	for _, t := range w.threads {
+		blocked = append(blocked, &t.Agent)
+	}
+	slices.SortFunc(blocked, func(a, b *Agent) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+	return blocked
+}
+
+// maxNotes bounds the blocked threads that a deadlock lists beside its cycle.
 const maxNotes = 8
 
-// describeDeadlock follows who waits for whom. It prefers a cycle, and
-// otherwise gives the longest chain, which ends at something that nobody does.
-func (w *World) describeDeadlock() trace.Finding {
-	blocked := w.blockedAgents()
-	var best []*agent
-	cyclic, visited := false, map[*agent]bool{}
-	for _, start := range blocked {
-		var chain []*agent
-		a := start
-		for ; a != nil && !visited[a]; _, a = a.waitsFor() {
-			visited[a], chain = true, append(chain, a)
-		}
-		if i := slices.Index(chain, a); i >= 0 {
-			best, cyclic = chain[i:], true
-			break
-		}
-		if len(chain) > len(best) {
-			best = chain
-		}
-	}
+func describeDeadlock(blocked []*Agent) trace.Finding {
+	chain, cyclic := findChain(blocked)
 	f := trace.Finding{Summary: "deadlock: each waits for the next, and the last for something that nobody is free to do"}
 	if cyclic {
 		f.Summary = "deadlock: each waits for the next, and the last for the first"
 	}
-	for _, a := range best {
-		f.Parties = append(f.Parties, a.blockedParty())
+	for _, a := range chain {
+		f.Parties = append(f.Parties, blockedParty(a))
 	}
 	for _, a := range blocked {
-		if a.thread != nil && len(f.Notes) < maxNotes && !slices.Contains(best, a) {
-			p := a.blockedParty()
+		_, isThread := a.Self.(*Thread)
+		if isThread && len(f.Notes) < maxNotes && !slices.Contains(chain, a) {
+			p := blockedParty(a)
 			f.Notes = append(f.Notes, fmt.Sprintf("also blocked: %s (%s)", p.What, p.Site))
 		}
 	}
 	return f
 }
 
-func (w *World) blockedAgents() []*agent {
-	var blocked []*agent
-	for _, t := range w.threads {
-		blocked = append(blocked, &t.agent)
-	}
-	for _, d := range w.used {
-		for _, s := range d.streams {
-			if s.head != nil {
-				blocked = append(blocked, &s.agent)
-			}
+// findChain follows who waits for whom. It prefers a cycle, and otherwise
+// returns the longest chain, which ends at something that nobody does.
+func findChain(blocked []*Agent) (longest []*Agent, cyclic bool) {
+	visited := map[*Agent]bool{}
+	for _, a := range blocked {
+		var chain []*Agent
+		for a != nil && !visited[a] {
+			visited[a] = true
+			chain = append(chain, a)
+			_, a = waitsFor(a)
+		}
+		if i := slices.Index(chain, a); i >= 0 {
+			return chain[i:], true
+		}
+		if len(chain) > len(longest) {
+			longest = chain
 		}
 	}
-	slices.SortFunc(blocked, func(a, b *agent) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
-	return blocked
+	return longest, false
 }
 
 // waitsFor returns what holds a blocked agent up, and who is to provide it.
-func (a *agent) waitsFor() (what string, who *agent) {
-	i := slices.IndexFunc(a.blockedOn, func(p *Point) bool { return !p.reached })
-	if i < 0 {
+func waitsFor(a *Agent) (what string, who *Agent) {
+	p := a.Obstacle()
+	switch {
+	case p == nil:
 		return "nothing", nil
-	}
-	var thread *Thread
-	switch p := a.blockedOn[i]; {
-	case p.owner == nil && p.more != nil && p.more.cause != nil:
-		what, thread = p.more.cause.Blame()
-	case p.owner == nil:
+	case p.Owner == nil && p.Cause() == nil:
 		return "something unknown", nil
-	case p.owner.meeting != nil:
-		m := p.owner.meeting
-		var item *Point
-		if what, item, thread = m.spec.Host.Absent(slices.Index(m.parties, nil)); item != nil {
-			return what, item.owner
-		}
-	default:
-		return p.owner.title(), p.owner
+	case p.Owner == nil:
+		what, thread := p.Cause().Blame()
+		return what, ifBlocked(thread)
 	}
-	if thread == nil || !slices.ContainsFunc(thread.blockedOn, func(p *Point) bool { return !p.reached }) {
-		return what, nil
+	meeting, isMeeting := p.Owner.Self.(*core.Meeting)
+	if !isMeeting {
+		return titleOf(p.Owner), p.Owner
 	}
-	return what, &thread.agent
+	what, item, thread := meeting.Absent()
+	if item != nil {
+		return what, item.Owner
+	}
+	return what, ifBlocked(thread)
 }
 
-func (a *agent) title() string {
+func ifBlocked(thread *Agent) *Agent {
+	if thread == nil || thread.Obstacle() == nil {
+		return nil
+	}
+	return thread
+}
+
+func titleOf(a *Agent) string {
+	t, isThread := a.Self.(*Thread)
 	switch {
-	case a.stream != nil:
-		return "stream " + a.info.name()
-	case a.thread.callback != nil:
+	case !isThread:
+		return "stream " + a.Info.String()
+	case t.InCallback():
 		return "its callback"
 	}
-	return "thread " + a.info.name()
+	return "thread " + a.Info.String()
 }
 
-func (a *agent) blockedParty() trace.Party {
-	what, _ := a.waitsFor()
-	u := use{role: "blocked", step: max(a.now.step-1, 0)}
+func blockedParty(a *Agent) trace.Party {
+	what, _ := waitsFor(a)
+	use := journal.Use{Origin: a.Call, Role: "blocked", Step: max(a.Now.Steps-1, 0)}
+	t, isThread := a.Self.(*Thread)
 	verb := "waits for "
-	if a.stream != nil {
-		u.origin = a.stream.head.origin
-	} else if u.origin = a.thread.call; a.thread.blockedIn == trace.OpQuery {
+	switch {
+	case !isThread:
+		use.Origin = a.Self.(*core.StreamActor).Origin()
+	case t.blockedIn == trace.OpQuery:
 		verb = "polls "
-	} else {
-		verb = "waits in " + string(a.thread.blockedIn) + " for "
+	default:
+		verb = "waits in " + string(t.blockedIn) + " for "
 	}
-	p := u.party()
-	if a.thread != nil && a.thread.callback == nil {
-		p.What = a.title()
+	p := use.Party()
+	if isThread && !t.InCallback() {
+		p.What = titleOf(a)
 	}
 	p.What += " " + verb + what
 	return p

@@ -3,242 +3,260 @@ package actors
 import (
 	"errors"
 	"fmt"
-	"runtime"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/streamsim/streamsim/actors/internal/core"
+	"github.com/streamsim/streamsim/actors/internal/stack"
+	"github.com/streamsim/streamsim/actors/internal/watchdog"
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-// In live mode host threads are the caller's own. They take turns under one
+// A LiveRun lets host threads be the caller's own. They take turns under one
 // lock, and whoever holds it runs the devices when it blocks or polls.
-type liveState struct {
+type LiveRun struct {
+	w      *World
+	mu     sync.Mutex
+	wakeup sync.Cond
+
 	goroutines int // callbacks and threads that we have started and that have not ended
 	sleepers   int
 	started    *Thread // the callback that the latest step started
 }
 
+func (l *LiveRun) open(w *World) { l.w, l.wakeup.L = w, &l.mu }
+
 // callbackPatience is how long the devices stand still for a callback. One that
 // ends in that time cannot change the schedule; one that blocks must not stop it.
 const callbackPatience = 100 * time.Millisecond
 
-// Lock takes a live world's lock, and makes t the current thread. Nil means the main thread.
-func (w *World) Lock(t *Thread) {
-	if !w.mu.TryLock() {
-		switch innermost(".(*stream).step", ".(*World).WithinStep") {
-		case 0:
-			panic(InsideWork{})
-		case 1:
-			panic(Misuse{errors.New("a function that must be one step made a call")})
-		}
-		w.mu.Lock()
+// Lock takes the lock, and makes t the current thread. Nil means the main thread.
+func (l *LiveRun) Lock(t *Thread) {
+	if !l.mu.TryLock() {
+		refuseReentry()
+		l.mu.Lock()
 	}
-	if w.current = t; t == nil {
-		w.current = &w.main
+	if t == nil {
+		t = &l.w.main
+	}
+	l.w.setCurrent(t)
+}
+
+// refuseReentry panics if the caller would wait for a lock that it holds itself.
+func refuseReentry() {
+	kernel, oneStep := core.KernelCaller(), stack.NameOf(WithinStep)
+	switch stack.Innermost(kernel, oneStep) {
+	case kernel:
+		panic(InsideWork{})
+	case oneStep:
+		panic(Misuse{errors.New("a function that must be one step made a call")})
 	}
 }
 
-// Unlock releases the lock.
-func (w *World) Unlock() {
-	if w.live.sleepers > 0 {
-		w.wakeup.Broadcast()
-	}
-	w.mu.Unlock()
-}
-
-// Become makes t the current thread of a live world whose lock the caller holds.
-func (w *World) Become(t *Thread) { w.current = t }
-
-// WithinStep calls the program's f, which may make no call. In a live run one
-// would wait for the lock that its own caller holds, so Lock looks for this frame.
+// WithinStep calls the program's f, which may make no call. [LiveRun.Lock] looks for this frame.
 //
 //go:noinline
-func (w *World) WithinStep(f func()) { f() }
+func WithinStep(f func()) { f() }
 
-// innermost returns which of our functions the caller is inside, or -1.
-func innermost(functions ...string) int {
-	pcs := make([]uintptr, 256)
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs)])
-	for {
-		frame, more := frames.Next()
-		name, _ := strings.CutPrefix(frame.Function, module+"actors")
-		if i := slices.Index(functions, name); i >= 0 || !more {
-			return i
-		}
+// Unlock releases the lock.
+func (l *LiveRun) Unlock() {
+	if l.sleepers > 0 {
+		l.wakeup.Broadcast()
 	}
+	l.mu.Unlock()
 }
 
-// NewThread returns a live thread that is ordered after nothing.
-func (w *World) NewThread(name string) *Thread {
+// Become makes t the current thread. The caller holds the lock.
+func (l *LiveRun) Become(t *Thread) { l.w.setCurrent(t) }
+
+// NewThread returns a thread that is ordered after nothing.
+func (l *LiveRun) NewThread(name string) *Thread {
 	t := new(Thread)
-	w.addThread(t, w.main.newChild(), trace.Object{Name: name})
-	w.begin(&t.agent, trace.OpStart, trace.Call)
+	l.w.addThread(t, l.w.main.NewChild(), trace.Object{Name: name})
+	l.w.begin(t, trace.OpStart, trace.Call)
 	return t
 }
 
-func (w *World) startLive(t *Thread) {
-	if !w.Live {
+// start gives a new thread its goroutine, if the run is live.
+func (l *LiveRun) start(t *Thread) {
+	if !l.w.Live {
 		return
 	}
-	w.live.goroutines++
-	if t.callback != nil {
-		w.live.started = t
+	l.goroutines++
+	if t.InCallback() {
+		l.started = t
 	}
-	go w.runLive(t)
+	go l.run(t)
 }
 
-func (w *World) runLive(t *Thread) {
-	w.Lock(t)
-	w.beginThread(t)
-	w.Unlock()
-	defer func() {
-		value := recover()
-		w.Lock(t)
-		defer w.Unlock()
-		if value != nil {
-			w.threadPanicked(value)
-		}
-		if c := t.callback; c != nil && c.alarm != nil {
-			c.alarm.Stop()
-		}
-		w.live.goroutines--
-		w.reach(t.exit, &t.now)
-		w.settle()
-	}()
+func (l *LiveRun) run(t *Thread) {
+	l.Lock(t)
+	l.w.beginThread(t)
+	l.Unlock()
+	defer l.end(t)
 	t.body(t)
 }
 
-func (w *World) takeTurnLive(t *Thread) {
-	w.probe.CompareAndSwap(probeAsked, probeIdle)
-	for t.callback == nil {
-		w.enabled.Add(&t.Entry)
-		a := w.pickLive()
-		w.enabled.Remove(&t.Entry)
-		if a == &t.agent {
+// end is deferred, and turns a thread's panic into a finding.
+func (l *LiveRun) end(t *Thread) {
+	value := recover()
+	l.Lock(t)
+	defer l.Unlock()
+	if value != nil {
+		l.w.threadPanicked(value)
+	}
+	if t.InCallback() && t.callback.alarm != nil {
+		t.callback.alarm.Stop()
+	}
+	l.goroutines--
+	l.w.roster.Reach(t.exit, &t.Now)
+	l.w.post.Flush()
+}
+
+// takeTurn runs the devices until the strategy picks t. A callback goes at once.
+func (l *LiveRun) takeTurn(t *Thread) {
+	if l.w.Watchdog.Probe.Load() != 0 {
+		l.w.Watchdog.Answer()
+	}
+	for !t.InCallback() {
+		l.w.roster.Enable(&t.Agent)
+		a := l.pick()
+		l.w.roster.Disable(&t.Agent)
+		if a == &t.Agent {
 			return
 		}
-		w.moveLive(a)
+		l.move(a)
 	}
 }
 
-func (w *World) pickLive() *agent {
-	a := w.pick()
+func (l *LiveRun) pick() *Agent {
+	a := l.w.pick()
 	if a == nil {
 		panic(strategyError("streamsim: the live run has reached its step limit"))
 	}
 	return a
 }
 
-// Advance takes one step of a live world's devices, if one is enabled.
-func (w *World) Advance() bool {
-	if w.enabled.Len() == 0 {
+// Advance takes one step of the devices, if one is enabled.
+func (l *LiveRun) Advance() bool {
+	if l.idle() {
 		return false
 	}
-	w.moveLive(w.pickLive())
+	l.move(l.pick())
 	return true
 }
 
-func (w *World) moveLive(a *agent) {
-	w.move(a)
-	if t := w.live.started; t != nil {
-		w.live.started = nil
-		if !w.sleep(callbackPatience, func() bool { return t.exit.reached }) {
-			w.watchCallback(t)
-		}
+func (l *LiveRun) idle() bool { return l.w.roster.Enabled.Len() == 0 }
+
+func (l *LiveRun) move(a *Agent) {
+	l.w.move(a)
+	callback := l.started
+	if callback == nil {
+		return
+	}
+	l.started = nil
+	if !l.sleep(callbackPatience, callback.exit.Reached) {
+		l.watchCallback(callback)
 	}
 }
 
 // watchCallback names a callback that stays blocked while the host polls, or waits
 // outside the simulator. A sync that is stuck behind it gives a fuller message itself.
-func (w *World) watchCallback(t *Thread) {
-	t.callback.alarm = time.AfterFunc(w.watchdog.patience(), func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
+func (l *LiveRun) watchCallback(t *Thread) {
+	t.callback.alarm = time.AfterFunc(l.w.Watchdog.Patience(), func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		switch {
-		case t.exit.reached:
-		case w.live.sleepers > 0:
-			w.watchCallback(t)
+		case t.exit.Reached():
+		case l.sleepers > 0:
+			l.watchCallback(t)
 		default:
-			w.watchdog.warn("a stream has stood still", describeChain(&t.agent))
+			l.w.Watchdog.Warn("a stream has stood still", describeChain(&t.Agent))
 		}
 	})
 }
 
 // sleep lets other threads have the lock until done, or until the time is up.
-func (w *World) sleep(limit time.Duration, done func() bool) bool {
-	t, expired := w.current, false
+func (l *LiveRun) sleep(limit time.Duration, done func() bool) bool {
+	t, expired := l.w.current, false
 	timer := time.AfterFunc(limit, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		expired = true
-		w.wakeup.Broadcast()
+		l.wakeup.Broadcast()
 	})
 	defer timer.Stop()
-	w.wakeup.Broadcast()
-	w.live.sleepers++
+	l.wakeup.Broadcast()
+	l.sleepers++
 	for !done() && !expired {
-		w.wakeup.Wait()
+		l.wakeup.Wait()
 	}
-	w.live.sleepers--
-	w.current = t
+	l.sleepers--
+	l.w.setCurrent(t)
 	return done()
 }
 
 // runUntil runs the devices, and waits for other threads, until done.
-func (w *World) runUntil(done func() bool, stuck func() string) {
+func (l *LiveRun) runUntil(done func() bool, stuck func() string) {
+	canGoOn := func() bool { return done() || !l.idle() }
 	warned := false
 	for !done() {
-		steps := w.steps
-		if w.Advance() || w.sleep(w.watchdog.patience(), func() bool { return done() || w.enabled.Len() > 0 }) {
+		steps := l.w.Journal.Steps
+		if l.Advance() || l.sleep(l.w.Watchdog.Patience(), canGoOn) {
 			continue
 		}
-		if !warned && steps == w.steps {
+		if !warned && steps == l.w.Journal.Steps {
 			warned = true
-			w.watchdog.warn(nothingMoves, stuck())
+			l.w.Watchdog.Warn(watchdog.NothingMoves, stuck())
 		}
 	}
 }
 
-func (w *World) awaitLive(t *Thread, op trace.Op, kind trace.EdgeKind, points []*Point) {
-	// Several goroutines may be the one thread, so the wait is kept off it.
-	points = slices.Clone(points)
-	call, about := t.call, w.tracer.step
+func (l *LiveRun) await(t *Thread, op trace.Op, points []*Point) {
+	call := t.Call
 	for _, p := range points {
-		w.runUntil(func() bool { return p.reached }, func() string {
-			waiter := &Thread{blockedIn: op, call: call}
-			waiter.agent = agent{thread: waiter, info: t.info, blockedOn: []*Point{p}}
-			return describeChain(&waiter.agent)
+		l.runUntil(p.Reached, func() string {
+			waiter := &Thread{blockedIn: op}
+			waiter.Agent = Agent{Self: waiter, Info: t.Info, Call: call, BlockedOn: []*Point{p}}
+			return describeChain(&waiter.Agent)
 		})
 	}
-	w.resume(t, op, kind, points, about)
 }
 
-func describeChain(a *agent) string {
+// describeChain says what a blocked agent waits for, what that waits for, and so on.
+func describeChain(a *Agent) string {
 	var lines []string
-	for seen := map[*agent]bool{}; a != nil && !seen[a]; _, a = a.waitsFor() {
+	seen := map[*Agent]bool{}
+	for a != nil && !seen[a] {
 		seen[a] = true
-		if a.thread != nil && len(a.blockedOn) == 0 {
-			who := a.title()
-			if a.thread.callback != nil {
-				who = fmt.Sprintf("callback %q", a.info.name())
-			}
-			lines = append(lines, who+" has not returned ("+a.info.Site.resolve().String()+")")
+		t, isThread := a.Self.(*Thread)
+		if isThread && len(t.BlockedOn) == 0 {
+			lines = append(lines, describeBusy(t))
 			break
 		}
-		p := a.blockedParty()
+		p := blockedParty(a)
 		lines = append(lines, p.What+" ("+p.Site.String()+")")
+		_, a = waitsFor(a)
 	}
 	return strings.Join(lines, "\n  ")
 }
 
-// Drain runs a live world's remaining work. If all of it finishes, it calls atEnd.
-func (w *World) Drain(atEnd func()) {
-	w.runUntil(func() bool { return w.enabled.Len() == 0 && w.live.goroutines == 0 }, func() string {
+func describeBusy(t *Thread) string {
+	who := titleOf(&t.Agent)
+	if t.InCallback() {
+		who = fmt.Sprintf("callback %q", t.Info)
+	}
+	return fmt.Sprintf("%s has not returned (%v)", who, t.Info.Site.Position())
+}
+
+// Drain runs the remaining work. If all of it finishes, it calls atEnd.
+func (l *LiveRun) Drain(atEnd func()) {
+	l.runUntil(func() bool { return l.idle() && l.goroutines == 0 }, func() string {
 		return "closing waits for a callback or a thread that has not returned"
 	})
-	if w.enabled.Backlog > 0 {
-		w.reportDeadlock()
+	if l.w.roster.Enabled.Backlog > 0 {
+		reportDeadlock(l.w)
 	} else if atEnd != nil {
 		atEnd()
 	}

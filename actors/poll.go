@@ -45,7 +45,9 @@ type poll struct {
 	handles  int // how many the streak had when a load was last counted
 }
 
-type polling struct {
+// Polling keeps the polling loops of one execution finite.
+type Polling struct {
+	w       *World
 	resumes int
 	last    scheduler.ID
 }
@@ -55,7 +57,11 @@ func isPoll(op trace.Op) bool {
 }
 
 // sharesStep reports whether a thread with a streak goes on in its current step.
-func (w *World) sharesStep(t *Thread, op trace.Op) bool {
+func (b *Polling) sharesStep(t *Thread, op trace.Op) bool {
+	w := b.w
+	if w.InsideWork() || w.stopped {
+		return false
+	}
 	s := t.polls
 	joins := s.open && (s.joining && isPoll(op) || s.grace > 0 && op == trace.OpInspect)
 	s.open, s.joining = isPoll(op), false
@@ -65,27 +71,29 @@ func (w *World) sharesStep(t *Thread, op trace.Op) bool {
 	case op == trace.OpChoose:
 		s.grace = 0
 	case !s.open:
-		w.endStreak(t)
+		b.endStreak(t)
 	}
 	if joins {
-		w.Varies()
+		w.Journal.Varies()
 	}
 	return joins
 }
 
-func (w *World) endStreak(t *Thread) {
+func (b *Polling) endStreak(t *Thread) {
+	w := b.w
 	if s := t.polls; s.idle {
 		// It was not waiting after all, and others' steps were never tried after its next.
 		w.end.Misparked = w.end.Misparked || s.graced
-		w.polling.resumes = 0
+		b.resumes = 0
 	}
 	t.polls = nil
 }
 
 // BeforePoll is called before the step of each query or load. It may park the thread.
-func (w *World) BeforePoll(handle uint64) {
+func (b *Polling) BeforePoll(handle uint64) {
+	w := b.w
 	s := w.current.polls
-	if s == nil || w.Live || w.running != nil {
+	if s == nil || w.Live || w.InsideWork() {
 		return
 	}
 	i, repeated := s.places[handle]
@@ -94,7 +102,7 @@ func (w *World) BeforePoll(handle uint64) {
 	}
 	p := &s.polls[i]
 	if s.grace == 0 && s.isOver(p, w.PollBound) {
-		w.bound(s, p.load)
+		b.bound(s, p.load)
 	}
 	if s.grace > 0 {
 		s.spend(p)
@@ -130,7 +138,8 @@ func (s *streak) isOver(p *poll, bound int) bool {
 
 // bound gives a streak its grace, or parks it until one of the things that it
 // polls, which the strategy chooses, changes.
-func (w *World) bound(s *streak, load bool) {
+func (b *Polling) bound(s *streak, load bool) {
+	w := b.w
 	t := w.current
 	w.end.Parked = true
 	if s.awaits == nil {
@@ -148,8 +157,8 @@ func (w *World) bound(s *streak, load bool) {
 		}
 		s.awaits = failing[chosen].points
 	}
-	if w.park(t, s.awaits) {
-		*s, w.polling.resumes = streak{places: map[uint64]int{}}, 0
+	if b.park(t, s.awaits) {
+		*s, b.resumes = streak{places: map[uint64]int{}}, 0
 	} else {
 		s.grant()
 		s.idle, s.open = true, false
@@ -158,65 +167,70 @@ func (w *World) bound(s *streak, load bool) {
 
 // park holds a thread back until the points are reached, or until nothing else
 // can move, and reports which. It orders nothing.
-func (w *World) park(t *Thread, points []*Point) (reached bool) {
-	t.parked, t.blockedIn = true, trace.OpQuery
-	w.block(t, points)
-	w.takeTurn()
-	w.begin(&t.agent, trace.OpPark, trace.Return)
+func (b *Polling) park(t *Thread, points []*Point) (reached bool) {
+	w := b.w
+	t.parked = true
+	w.block(t, trace.OpQuery, points)
+	w.begin(t, trace.OpPark, trace.Return)
 	if reached = t.parked; !reached && w.Log != nil {
 		w.Log.Has(scheduler.Idle)
 	}
-	for _, p := range t.blockedOn {
-		w.follow(&t.agent, &p.mark, trace.EdgeHeld)
+	for _, p := range t.BlockedOn {
+		w.roster.FollowPoint(&t.Agent, p, trace.EdgeHeld)
 	}
-	t.parked, t.blockedOn = false, t.blockedOn[:0]
+	t.parked, t.BlockedOn = false, t.BlockedOn[:0]
 	return reached
 }
 
 // Reached reports, in the current step, whether all the points have been reached.
-func (w *World) Reached(points []*Point) bool {
-	w.Varies()
+func (b *Polling) Reached(points []*Point) bool {
+	w := b.w
+	w.Journal.Varies()
 	ready := true
 	for _, p := range points {
-		w.Touch(p.place, false)
-		ready = ready && p.reached
+		w.Journal.Touch(p.Object, false)
+		ready = ready && p.Reached()
 	}
 	return ready
 }
 
 // Query is Reached for a handle's points. Success orders the thread after them (A9).
-func (w *World) Query(handle uint64, points []*Point) bool {
-	t, ready := w.current, w.Reached(points)
-	if step := w.tracer.step; step != nil {
+func (b *Polling) Query(handle uint64, points []*Point) bool {
+	w := b.w
+	t, ready := w.current, b.Reached(points)
+	if step := w.Journal.Step(); step != nil {
 		step.Ready = ready
 	}
 	switch {
 	case ready:
 		for _, p := range points {
-			w.learn(&t.agent, &p.mark, trace.EdgeQuery)
+			done := p.Mark()
+			w.roster.Learn(&t.Agent, &done, trace.EdgeQuery)
 		}
 		if t.polls != nil {
-			w.count(handle, nil, false)
+			b.count(handle, nil, false)
 		}
 	case w.Live:
-		w.Advance()
+		w.LiveRun.Advance()
 	case w.PollBound > 0:
-		w.count(handle, points, false)
+		b.count(handle, points, false)
 	}
 	return ready
 }
 
 // Loaded notes that the current step has loaded a variable, whose next store
 // reaches a point. In a live run, a repeat lets the devices move.
-func (w *World) Loaded(handle uint64, changes *Point) {
-	if (w.PollBound > 0 || w.Live) && w.count(handle, []*Point{changes}, true) > 1 && w.Live {
-		w.Advance()
+func (b *Polling) Loaded(handle uint64, changes *Point) {
+	w := b.w
+	if (w.PollBound > 0 || w.Live) && b.count(handle, []*Point{changes}, true) > 1 && w.Live {
+		w.LiveRun.Advance()
 	}
 }
 
 // count notes a poll that waits for the points, or for none if it has succeeded.
 // It returns how often in a row it has failed.
-func (w *World) count(handle uint64, points []*Point, load bool) int {
+func (b *Polling) count(handle uint64, points []*Point, load bool) int {
+	w := b.w
 	t := w.current
 	if t.polls == nil {
 		t.polls = &streak{places: map[uint64]int{}, open: true}
@@ -231,7 +245,7 @@ func (w *World) count(handle uint64, points []*Point, load bool) int {
 	if !slices.Equal(p.points, points) {
 		if p.points, p.failures = slices.Clone(points), 0; repeated {
 			s.progress(load)
-			w.polling.resumes = 0
+			b.resumes = 0
 		}
 	}
 	if load && p.handles != len(s.polls) {
@@ -254,21 +268,22 @@ func (s *streak) progress(stored bool) {
 	}
 }
 
-// resumePoller wakes a parked thread, each in turn, since it may give up polling.
-func (w *World) resumePoller() bool {
+// resumeOne wakes a parked thread, each in turn, since it may give up polling.
+func (b *Polling) resumeOne() bool {
+	w := b.w
 	var next *Thread
 	for _, t := range w.threads {
 		// Unsigned subtraction wraps round to the lowest id after the highest.
-		if t.parked && (next == nil || t.ID-w.polling.last-1 < next.ID-w.polling.last-1) {
+		if t.parked && (next == nil || t.ID-b.last-1 < next.ID-b.last-1) {
 			next = t
 		}
 	}
-	if next == nil || w.polling.resumes == idleResumes {
+	if next == nil || b.resumes == idleResumes {
 		return false
 	}
-	w.polling = polling{w.polling.resumes + 1, next.ID}
+	b.resumes, b.last = b.resumes+1, next.ID
 	next.parked = false
-	next.giveUp()
-	w.enabled.Add(&next.Entry)
+	next.GiveUp()
+	w.roster.Enable(&next.Agent)
 	return true
 }

@@ -1,45 +1,44 @@
 package actors
 
 import (
-	"fmt"
-	"iter"
 	"runtime"
 	"slices"
 	"time"
 
+	"github.com/streamsim/streamsim/actors/internal/carrier"
+	"github.com/streamsim/streamsim/actors/internal/check"
+	"github.com/streamsim/streamsim/actors/internal/core"
+	"github.com/streamsim/streamsim/actors/internal/journal"
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/scheduler/vclock"
 )
 
 // A Thread is a host thread, or the thread of one callback. The main thread
-// runs on the caller's goroutine and every other on a coroutine.
+// runs on the caller's goroutine, and every other on a carrier of its own.
 type Thread struct {
-	agent
-	identity
+	Agent
 	// Site, if set, is the source line of the thread's calls.
 	Site *Site
 
-	body      func(*Thread)
-	parent    Mark
-	exit      *Point
-	index     int // in World.threads
+	body     func(*Thread)
+	carrier  carrier.Carrier // nil until it first runs
+	parent   Mark
+	exit     *Point
+	index    int // in World.threads
+	callback *callback
+
 	blockedIn trace.Op
 	polls     *streak
 	parked    bool
-	call      *origin // of its latest step, with detail
-	callback  *callback
-	accessor  Running
-
-	resume func() (struct{}, bool)
-	stop   func()
-	yield  func(struct{}) bool
+	synced    []core.TableVersion // by device, what its syncs have covered
+	running   Running
 }
 
 // callback is what a callback's thread keeps of its item.
 type callback struct {
 	issued   vclock.Clock
-	origin   *origin
+	origin   *journal.Origin
 	captured vclock.Epoch
 	alarm    *time.Timer // see watchCallback
 }
@@ -50,71 +49,113 @@ func (t *Thread) InCallback() bool { return t.callback != nil }
 // Exit returns the point that the thread reaches when it ends.
 func (t *Thread) Exit() *Point { return t.exit }
 
-// Info describes the thread.
-func (t *Thread) Info() *Info { return t.info }
+// Current returns the thread whose code is running.
+func (w *World) Current() *Thread { return w.current }
+
+func (w *World) setCurrent(t *Thread) { w.current, w.roster.Host = t, &t.Agent }
+
+// Host returns the current thread as it touches memory in its current step.
+func (w *World) Host() *Running {
+	t := w.current
+	accessor := t.running.Accessor()
+	*accessor = check.Accessor{Checker: &w.Checker, Now: &t.Now, Issued: &t.Now.Clock, Origin: t.Call}
+	if t.callback != nil {
+		accessor.Issued, accessor.Captured = &t.callback.issued, t.callback.captured
+	}
+	return &t.running
+}
+
+// NewID returns an id for a new object, the same in every execution that has the object.
+func (w *World) NewID() uint64 { return w.roster.NewID() }
+
+// WithIdentity calls create with ids drawn from a name instead of from the
+// current thread, for objects that whichever thread comes first makes.
+func (w *World) WithIdentity(name string, create func()) { w.roster.WithIdentity(name, create) }
+
+func (w *World) startMainThread() {
+	blockedOn, synced := w.main.BlockedOn[:0], w.main.synced[:0]
+	w.main = Thread{}
+	w.main.BlockedOn, w.main.synced = blockedOn, synced
+	w.addThread(&w.main, scheduler.Main, trace.Object{Name: "main"})
+	w.main.NewChild() // the first child's id is for the agents that no thread creates
+	w.setCurrent(&w.main)
+	if w.Live {
+		w.begin(&w.main, trace.OpStart, trace.Call)
+	}
+}
 
 func (w *World) addThread(t *Thread, id scheduler.ID, about trace.Object) {
-	w.initAgent(&t.agent, id, scheduler.Host)
-	t.thread, t.seed = t, uint64(id)
-	about.Kind, about.Agent = trace.Thread, uint64(id)
-	t.info = w.Describe(about)
+	w.roster.Add(&t.Agent, t, id, scheduler.Host)
+	if w.Detail {
+		about.Kind, about.Agent = trace.Thread, uint64(id)
+		t.Info = w.Journal.Describe(about)
+	}
 	if !w.Live {
-		t.index, w.threads = len(w.threads), append(w.threads, t)
-		w.enabled.Add(&t.Entry)
+		t.index = len(w.threads)
+		w.threads = append(w.threads, t)
+		w.roster.Enable(&t.Agent)
 	}
 }
 
 // Go starts a thread in the current step.
 func (w *World) Go(name string, body func(*Thread)) *Thread {
-	t := w.spawn(&w.current.agent, trace.Object{Name: name}, body)
-	t.Site = w.current.Site
-	w.startLive(t)
+	parent := w.current
+	t := w.spawn(&parent.Agent, trace.Object{Name: name}, body)
+	t.Site, t.synced = parent.Site, slices.Clone(parent.synced)
+	w.LiveRun.start(t)
 	return t
 }
 
-func (w *World) spawn(parent *agent, about trace.Object, body func(*Thread)) *Thread {
-	t := &Thread{body: body, parent: parent.now, exit: w.newPoint()}
-	t.exit.owner = &t.agent
-	w.addThread(t, parent.newChild(), about)
-	t.now.time = parent.now.time
-	return t
-}
-
-// Callback starts body as a thread that stands in for the running item, which
-// ends when the thread does. It is for [Task.Begin].
-func (r *Running) Callback(body func(*Thread)) {
-	w, s := r.w, r.stream
-	about := trace.Object{Parent: s.info.id(), Device: s.device.index}
-	if r.origin != nil {
-		about.Name = r.origin.name
+// StartCallback starts body as a thread that stands in for the running item,
+// which ends when the thread does. It is for [Task.Begin].
+func (w *World) StartCallback(r *Running, body func(*Thread)) {
+	stream, item := r.Stream(), r.Accessor()
+	about := trace.Object{Parent: stream.Info.TraceID(), Device: r.Device()}
+	if item.Origin != nil {
+		about.Name = item.Origin.Name
 	}
-	t := w.spawn(&s.agent, about, body)
+	t := w.spawn(stream, about, body)
 	// The stream stands still meanwhile, so the thread can tick in its slot.
-	t.now.clock = s.now.clock
-	t.callback = &callback{issued: *r.issued, origin: r.origin, captured: r.captured}
+	t.Now.Clock = stream.Now.Clock
+	t.callback = &callback{issued: *item.Issued, origin: item.Origin, captured: item.Captured}
 	r.Await(t.exit, trace.EdgeCallback)
-	w.startLive(t)
+	w.LiveRun.start(t)
+}
+
+func (w *World) spawn(parent *Agent, about trace.Object, body func(*Thread)) *Thread {
+	t := &Thread{body: body, parent: parent.Now, exit: w.roster.NewPoint()}
+	t.exit.Owner = &t.Agent
+	w.addThread(t, parent.NewChild(), about)
+	t.Now.Time = parent.Now.Time
+	return t
 }
 
 // handOver lets another thread run, and reports whether t has been picked since.
-// Coroutines resume one another through the main thread.
+// Threads resume one another through the main thread.
 func (w *World) handOver(t, other *Thread) bool {
 	w.next = other
 	if t != &w.main {
-		return t.yield(struct{}{})
+		return t.carrier.Yield()
 	}
 	for w.next != nil && w.next != t {
-		w.current, w.next = w.next, nil
-		if next := w.current; next.resume == nil {
-			next.resume, next.stop = iter.Pull(func(yield func(struct{}) bool) {
-				next.yield = yield
-				w.runThread(next)
-			})
+		next := w.next
+		w.next = nil
+		w.setCurrent(next)
+		if next.carrier == nil {
+			next.carrier = w.newCarrier(next)
 		}
-		w.current.resume()
+		next.carrier.Resume()
 	}
-	w.current = t
+	w.setCurrent(t)
 	return w.next == t
+}
+
+func (w *World) newCarrier(t *Thread) carrier.Carrier {
+	body := func() { w.runThread(t) }
+	if w.Coroutines {
+		return carrier.Coroutine(body)
+	}
+	return carrier.Goroutine(body)
 }
 
 func (w *World) runThread(t *Thread) {
@@ -125,73 +166,44 @@ func (w *World) runThread(t *Thread) {
 }
 
 func (w *World) beginThread(t *Thread) {
-	w.begin(&t.agent, trace.OpStart, trace.Call)
+	w.begin(t, trace.OpStart, trace.Call)
 	if t.callback != nil {
-		w.follow(&t.agent, &t.parent, trace.EdgeCallback)
-	} else if t.parent.step != 0 {
-		w.follow(&t.agent, &t.parent, trace.EdgeHost)
+		w.roster.Follow(&t.Agent, &t.parent, trace.EdgeCallback)
+	} else if t.parent.Steps != 0 {
+		w.roster.Follow(&t.Agent, &t.parent, trace.EdgeHost)
 	}
 }
 
 // endThread is deferred, and turns a thread's panic into a finding.
 func (w *World) endThread(t *Thread) {
-	if value := recover(); value != nil {
+	value := recover()
+	if value != nil {
 		w.threadPanicked(value)
 	}
 	if w.stopped {
 		return
 	}
 	if t.polls != nil {
-		w.endStreak(t)
+		w.Polling.endStreak(t)
 	}
 	last := w.threads[len(w.threads)-1]
 	w.threads[t.index], last.index = last, t.index
 	w.threads = w.threads[:len(w.threads)-1]
-	w.enabled.Remove(&t.Entry)
+	w.roster.Disable(&t.Agent)
 	if t.exit != nil {
 		w.Reach(t.exit)
 	}
 }
 
-func (w *World) threadPanicked(value any) {
-	w.aborted = true
-	switch value := value.(type) {
-	case unwind:
-	case strategyError:
-		panic(value)
-	case hostError:
-		w.giveUp(value)
-	case Misuse:
-		w.Report(trace.Misuse, value.Error(), "", w.Here())
-	default:
-		w.Report(trace.Panic, fmt.Sprint("panic: ", value), "", w.stackSite())
-	}
-}
-
-// A Misuse is the panic of a call that has no other way to say that it is wrong.
-type Misuse struct{ Err error }
-
-func (m Misuse) Error() string { return m.Err.Error() }
-
-// Unwrap returns the call's error.
-func (m Misuse) Unwrap() error { return m.Err }
-
-// Abort ends the current thread or kernel, and fails the execution unless an assertion has.
-func (w *World) Abort() {
-	if !slices.ContainsFunc(w.end.Findings, func(f trace.Finding) bool { return f.Kind == trace.Assert }) {
-		w.Report(trace.Assert, "assertion failed: FailNow was called", "", w.Here())
-	}
-	panic(unwind{})
-}
-
 // stopThreads unwinds every thread that is still blocked.
 func (w *World) stopThreads() {
-	w.stopped, w.running = true, nil
+	w.stop()
+	w.Machine.Stop()
 	for _, t := range w.threads {
-		if t.stop != nil {
-			w.current = t
-			t.stop()
+		if t.carrier != nil {
+			w.setCurrent(t)
+			t.carrier.Stop()
 		}
 	}
-	w.current = &w.main
+	w.setCurrent(&w.main)
 }

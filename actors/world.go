@@ -1,6 +1,6 @@
-// Package actors is the simulator's engine: device, stream and event actors on
-// a deterministic mailbox, the loop that steps them and the host threads, and
-// the checker that watches.
+// Package actors is the simulator's engine. A [World] holds the loop that steps
+// the agents, the host threads and their waits. The rest is in packages that
+// cannot see a World, and docs/architecture.md follows one launch through them.
 //
 // Programs use package api and tests use package sim. This package is what
 // those two are built on, and it validates nothing.
@@ -8,98 +8,64 @@ package actors
 
 import (
 	"log/slog"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	cmap "github.com/orcaman/concurrent-map"
 
-	"github.com/streamsim/streamsim/actors/internal/shadow"
+	"github.com/streamsim/streamsim/actors/internal/agent"
+	"github.com/streamsim/streamsim/actors/internal/check"
+	"github.com/streamsim/streamsim/actors/internal/core"
+	"github.com/streamsim/streamsim/actors/internal/journal"
+	"github.com/streamsim/streamsim/actors/internal/mailbox"
+	"github.com/streamsim/streamsim/actors/internal/stack"
+	"github.com/streamsim/streamsim/actors/internal/watchdog"
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/scheduler"
 )
 
 // A World runs executions, one at a time. An actor system is slow to make, so
 // a world keeps its own, and its actors, from one execution to the next.
 type World struct {
 	Config
-	execution
 
-	root    *actor.RootContext
-	props   *actor.Props // of every actor; they make the newborn
-	newborn newborn
-	spawned int
-	post    postOffice
-	enabled scheduler.Enabled
+	Machine  core.Machine      // the device, stream and event actors
+	Checker  check.Checker     // memory, and who has touched it
+	Journal  journal.Journal   // footprints, the trace and findings
+	Polling  Polling           // what keeps polling loops finite
+	LiveRun  LiveRun           // what a live run has in place of the step loop
+	Watchdog watchdog.Watchdog // says where a run is stuck
 
-	devices    []*device // by index; nil until first used
-	idleEvents []*event
-	events     []*event // every one that this world has spawned
-	idleItems  *item
-	items      int     // how many it has made
-	points     []Point // what is left of the latest slab
-	main       Thread
-	request    request
-	spares     spares
-	races      []shadow.Race[*use]
-	sites      map[uintptr]*Site
+	system *actor.ActorSystem
+	post   mailbox.Post
+	roster agent.Roster
+	sites  stack.Table
 
-	probe    atomic.Int32
-	watchdog watchdog
-	mu       sync.Mutex // live mode's
-	wakeup   sync.Cond
-}
-
-// execution is the part of a world that starts afresh each time.
-type execution struct {
-	current *Thread  // the thread whose code is running
-	next    *Thread  // the one that a coroutine asks to have resumed
-	mover   *agent   // the agent of the current step
-	picked  *agent   // the agent of the next step, if it has been chosen already
-	running *Running // the item whose body is running
-	threads []*Thread
-	used    []*device
-
-	steps    int
-	checksum uint64
-	lanes    int
-	slots    uint32
-	observed bool // there is a log or there is detail, so a step has more to do
-	stopped  bool
-	aborted  bool // a thread ended early, so others may wait for it in vain
-	end      End
-
-	identity *identity // replaces the current thread's as the source of ids
-	fault    error
-	workDone Mark // all work before the fault; until then, that of retired internal streams
-	meetings []*Meeting
-	polling  polling
-	tracer   tracer
-	reported map[FindingKey]bool
-	remarks  []string
-	kept     []*Block
-	live     liveState
+	main    Thread
+	current *Thread   // the thread whose code is running
+	next    *Thread   // the thread that another has asked the main one to resume
+	threads []*Thread // those that have not ended
+	stopped bool
+	aborted bool // a thread ended early, so others may wait for it in vain
+	end     End
 }
 
 // End is how an execution ended.
 type End struct {
-	Findings       []trace.Finding
-	Steps          int
-	Checksum       uint32
-	PrefixChecksum uint32
-	Makespan       time.Duration
-	Memory         map[trace.ID][]byte
+	journal.Summary
+	Memory map[trace.ID][]byte
 
-	Err error // the machine could not go on, which interrupted it
+	// Err says why the real machine could not go on, which interrupted the execution.
+	Err error
 
 	Deadlocked  bool
 	Cut         bool // by the step limit
 	Interrupted bool
-	Parked      bool // the poll bound held a thread back
-	Misparked   bool // and one that was not waiting for anything
+	// Parked reports that the poll bound held a thread back.
+	Parked bool
+	// Misparked reports that it parked a thread whose loop then ended by itself.
+	Misparked bool
 
-	Injected []bool // by index, whether an [Injection] has met its call
+	// Injected says, by index, whether each [Injection] has met its call.
+	Injected []bool
 }
 
 // NewWorld returns a world with an actor system of its own. It starts no goroutine.
@@ -114,10 +80,10 @@ const keptActors = 4096
 // Trim returns w, or if that has grown large, a world that takes over its actor
 // system and nothing else. The last execution must have ended.
 func (w *World) Trim() *World {
-	if w.spawned <= keptActors {
+	if w.post.Spawned() <= keptActors {
 		return w
 	}
-	return newWorld(w.root.ActorSystem())
+	return newWorld(w.system)
 }
 
 func newWorld(system *actor.ActorSystem) *World {
@@ -125,43 +91,38 @@ func newWorld(system *actor.ActorSystem) *World {
 	// a contention that a world does not have, and every garbage collection would walk them.
 	system.ProcessRegistry.LocalPIDs.LocalPIDs = []cmap.ConcurrentMap{cmap.New()}
 
-	w := &World{root: system.Root}
-	w.props = actor.PropsFromProducer(
-		func() actor.Actor { return w.newborn.actor },
-		actor.WithMailbox(func() actor.Mailbox { return w.newborn.box }),
-	)
-	w.wakeup.L = &w.mu
+	w := &World{system: system, sites: newSiteTable()}
+	w.roster.Journal = &w.Journal
+	w.roster.Turn.Attention = &w.Watchdog.Probe
+	w.post.Open(system.Root, &w.roster, w.choose)
+	w.Machine.Open(system.Root, &w.post, &w.roster, &w.Checker, (*hosts)(w))
+	w.LiveRun.open(w)
+	w.Watchdog.Suspects = watchdog.Suspects{
+		World: w, Kernel: core.KernelCaller(), Thread: threadCaller(), HandOver: stack.NameOf((*World).handOver),
+	}
 	return w
 }
 
 // Start begins an execution, on whose main thread the caller then is.
 func (w *World) Start(config *Config) {
-	for _, d := range w.used {
-		d.reset()
-	}
-	w.idleEvents = append(w.idleEvents[:0], w.events...)
-	w.enabled.Reset(config.Strategy)
-	w.post.reset(config)
-	w.spares.reset()
 	w.Config = *config
-	w.execution = execution{
-		threads: w.threads[:0], used: w.used[:0], observed: config.Log != nil || config.Detail,
-	}
-	w.main = Thread{agent: agent{blockedOn: w.main.blockedOn[:0]}}
-	w.addThread(&w.main, scheduler.Main, trace.Object{Name: "main"})
-	w.main.children = systemChild
-	w.current = &w.main
-	if w.Live {
-		w.begin(&w.main.agent, trace.OpStart, trace.Call)
-	}
+	w.Journal.Reset(&journal.Settings{
+		Log: w.Log, Detail: w.Detail, OnFinding: w.OnFinding, Sink: w.Sink, ChecksumAt: w.ChecksumAt,
+	}, (*hosts)(w))
+	w.roster.Reset(w.Strategy)
+	w.post.Reset(w.MessageGrain)
+	w.Machine.Reset(core.Settings{Capacity: w.Capacity, Costs: &w.Costs, Contention: w.Contention})
+	w.Checker.Reset(check.Settings{
+		AllowRaces: w.AllowRaces, ReportUninitialized: w.ReportUninitialized,
+		KeepMemory: w.KeepMemory, ReuseMemory: !w.Live && !w.KeepMemory,
+	}, &w.roster)
+	w.Polling = Polling{w: w}
+	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
+	w.startMainThread()
 }
 
-// systemChild is the number, among the main thread's children, of the parent
-// of the agents that no thread creates.
-const systemChild = 1
-
 // Run runs main as the main thread, and then everything else to its end.
-// Atend, if set, is called if all work finished, and may report findings.
+// If all work finished it then calls atEnd, which may be nil and may report findings.
 func (w *World) Run(main func(*Thread), atEnd func()) {
 	defer w.stopThreads()
 	w.main.body = main
@@ -169,64 +130,50 @@ func (w *World) Run(main func(*Thread), atEnd func()) {
 		w.runThread(&w.main)
 		w.advance(&w.main)
 	}
-	if end := &w.end; atEnd != nil && !end.Deadlocked && !end.Cut && !end.Interrupted && !w.aborted {
-		w.stopped = false
+	finished := !w.end.Deadlocked && !w.end.Cut && !w.end.Interrupted && !w.aborted
+	if finished && atEnd != nil {
+		w.stopped, w.Journal.Closed = false, false
 		atEnd()
-		w.stopped = true
 	}
 }
 
 // Finish returns the end of the execution.
 func (w *World) Finish() End {
-	w.flushStep()
-	w.end.Steps, w.end.Checksum = w.Progress()
-	if w.KeepMemory {
-		w.end.Memory = map[trace.ID][]byte{}
-		for _, b := range w.kept {
-			w.end.Memory[b.Info.id()] = b.Bytes(0, b.size)
-		}
-	}
-	if w.items > keptItems && w.enabled.Backlog == 0 {
-		w.idleItems, w.items = nil, 0
-	}
+	w.end.Summary = *w.Journal.Finish()
+	w.end.Memory = w.Checker.Contents()
+	w.Machine.Finish()
 	return w.end
 }
 
-// keptItems bounds the spare items that one execution leaves for the next.
-const keptItems = 1 << 14
+// stop ends the execution. Its threads have yet to unwind.
+func (w *World) stop() { w.stopped, w.Journal.Closed = true, true }
 
-// Progress returns the number of steps so far, and their checksum.
-func (w *World) Progress() (steps int, checksum uint32) {
-	return w.steps, uint32(scheduler.Mix(w.checksum, 0)) & (1<<21 - 1)
+// hosts is a World as the machine and the journal see it.
+type hosts World
+
+// AllBehind needs the main thread to be the only one, since every later thread then starts from it.
+func (h *hosts) AllBehind(p *Point) bool {
+	return len(h.threads) == 1 && h.threads[0] == &h.main && h.main.Behind(p)
 }
 
-// Current returns the thread whose code is running.
-func (w *World) Current() *Thread { return w.current }
-
-// Fault returns the sticky error that has lost the devices, if there is one (A41).
-func (w *World) Fault() error { return w.fault }
-
-// identity hands out the stable ids of what one agent creates.
-type identity struct {
-	seed    uint64
-	objects uint64
-}
-
-// NewID returns an id for a new object, the same in every execution that has the object.
-func (w *World) NewID() uint64 {
-	source := w.identity
-	if source == nil {
-		source = &w.current.identity
+func (h *hosts) CreationSite() *Site {
+	stream, ok := h.roster.Mover.Self.(*core.StreamActor)
+	if ok && h.post.Delivering() {
+		return stream.Origin().Site
 	}
-	source.objects++
-	return scheduler.Mix(source.seed, source.objects)
+	return (*World)(h).Here()
 }
 
-// WithIdentity calls create with ids drawn from a name instead of from the
-// current thread, for objects that whichever thread comes first makes.
-func (w *World) WithIdentity(name string, create func()) {
-	outer := w.identity
-	defer func() { w.identity = outer }()
-	w.identity = &identity{seed: HashName(name)}
-	create()
+func (h *hosts) BeforeStep(index int) { stepHook(index) }
+
+// stepHook is called before each step of a run with detail, such as a replay.
+// It is there for a debugger to set a conditional breakpoint on.
+//
+//go:noinline
+func stepHook(step int) { _ = step }
+
+// WorldOf returns the world of an item whose body is running now, and otherwise nil.
+func WorldOf(r *Running) *World {
+	h, _ := r.Hosts().(*hosts)
+	return (*World)(h)
 }

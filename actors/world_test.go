@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/asynkron/protoactor-go/actor"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -20,16 +21,26 @@ func run(w *World, config Config, main func()) End {
 
 func launch(w *World, s *Stream, body func()) {
 	w.Step(trace.OpLaunch)
-	w.Enqueue(s, &Task{Op: trace.OpLaunch, Body: BodyFunc(func(*Running) { body() })})
+	w.Machine.Enqueue(s, &Task{Op: trace.OpLaunch, Body: BodyFunc(func(*Running) { body() })})
+}
+
+func registeredActors(w *World) int {
+	n := 0
+	for _, process := range w.system.ProcessRegistry.LocalPIDs.LocalPIDs[0].Items() {
+		if _, isActor := process.(*actor.ActorProcess); isActor {
+			n++
+		}
+	}
+	return n
 }
 
 func Example() {
 	w := NewWorld()
 	w.Start(&Config{Strategy: scheduler.Lazy(), StepLimit: 100})
 	w.Run(func(*Thread) {
-		s := w.NewStream(0, StreamSpec{})
+		s := w.Machine.NewStream(0, StreamSpec{})
 		w.Step(trace.OpLaunch)
-		w.Enqueue(&s, &Task{Op: trace.OpLaunch, Body: BodyFunc(func(*Running) { fmt.Println("kernel") })})
+		w.Machine.Enqueue(&s, &Task{Op: trace.OpLaunch, Body: BodyFunc(func(*Running) { fmt.Println("kernel") })})
 		fmt.Println("host")
 	}, nil)
 	fmt.Println(w.Finish().Steps, "steps")
@@ -43,13 +54,10 @@ func TestWorkTravelsAsMessagesBetweenRegisteredActors(t *testing.T) {
 	var whole trace.Trace
 	w := NewWorld()
 	run(w, Config{Strategy: scheduler.Lazy(), Detail: true, Sink: &whole}, func() {
-		s, e := w.NewStream(0, StreamSpec{Name: "s", Kind: Blocking}), w.NewEvent("e", 0)
+		s, e := w.Machine.NewStream(0, StreamSpec{Name: "s", Kind: Blocking}), w.Machine.NewEvent("e", 0)
 		w.Step(trace.OpRecord)
-		w.Record(&e, &s)
-		for _, id := range []string{s.actor.pid.Id, e.actor.pid.Id, w.device(0).pid.Id} {
-			_, registered := w.root.ActorSystem().ProcessRegistry.GetLocal(id)
-			assert.True(t, registered, id)
-		}
+		w.Machine.Record(&e, &s)
+		assert.Equal(t, 3, registeredActors(w))
 	})
 	var route []string
 	for _, step := range whole.Steps[1:] {
@@ -65,32 +73,30 @@ func TestActorsAreRecycled(t *testing.T) {
 	for range 10 {
 		run(w, Config{Strategy: scheduler.Eager()}, func() {
 			for range 10 {
-				s, e := w.NewStream(0, StreamSpec{}), w.NewEvent("", 0)
-				w.DestroyEvent(&e)
-				w.DestroyStream(&s)
+				s, e := w.Machine.NewStream(0, StreamSpec{}), w.Machine.NewEvent("", 0)
+				w.Machine.DestroyEvent(&e)
+				w.Machine.DestroyStream(&s)
 			}
-			w.NewEvent("left", 0)
+			w.Machine.NewEvent("left", 0)
 		})
 	}
-	assert.Equal(t, 3, w.spawned)
+	assert.Equal(t, 3, w.post.Spawned())
 	assert.Same(t, w, w.Trim())
 }
 
 func TestTrimKeepsOnlyTheActorSystem(t *testing.T) {
 	large := NewWorld()
-	var pid string
 	run(large, Config{Strategy: scheduler.Lazy()}, func() {
 		for range keptActors {
-			pid = large.NewStream(0, StreamSpec{}).actor.pid.Id
+			large.Machine.NewStream(0, StreamSpec{})
 		}
 	})
 	w, ran := large.Trim(), false
-	require.Same(t, large.root.ActorSystem(), w.root.ActorSystem())
-	_, registered := w.root.ActorSystem().ProcessRegistry.GetLocal(pid)
-	assert.False(t, registered)
+	require.Same(t, large.system, w.system)
+	assert.Zero(t, registeredActors(w))
 
 	end := run(w, Config{Strategy: scheduler.Lazy()}, func() {
-		s := w.NewStream(0, StreamSpec{})
+		s := w.Machine.NewStream(0, StreamSpec{})
 		launch(w, &s, func() { ran = true })
 		launch(w, &s, func() { panic("bad") })
 	})
@@ -108,19 +114,19 @@ func TestAKernelsPanicIsSupervisedOnEveryPath(t *testing.T) {
 		w, ran := NewWorld(), 0
 		config.Strategy = scheduler.Lazy()
 		end := run(w, config, func() {
-			s := w.NewStream(0, StreamSpec{})
+			s := w.Machine.NewStream(0, StreamSpec{})
 			launch(w, &s, func() { ran++ })
 			launch(w, &s, func() { panic("bad") })
 			launch(w, &s, func() { ran++ })
 		})
 		require.Len(t, end.Findings, 1, name)
 		assert.Equal(t, trace.Fault, end.Findings[0].Kind, name)
-		assert.ErrorContains(t, w.Fault(), "bad", name)
+		assert.ErrorContains(t, w.Machine.Fault(), "bad", name)
 		assert.Equal(t, 1, ran, name)
 		assert.False(t, end.Deadlocked, name)
 
 		end = run(w, Config{Strategy: scheduler.Lazy()}, func() {
-			s := w.NewStream(0, StreamSpec{})
+			s := w.Machine.NewStream(0, StreamSpec{})
 			launch(w, &s, func() { ran++ })
 		})
 		assert.Empty(t, end.Findings, name)
@@ -132,10 +138,10 @@ func TestTheLazyStrategyBoundsItsBacklog(t *testing.T) {
 	w, longest := NewWorld(), 0
 	w.Start(&Config{Strategy: scheduler.Lazy(), StepLimit: 1 << 20})
 	w.Run(func(*Thread) {
-		s := w.NewStream(0, StreamSpec{})
+		s := w.Machine.NewStream(0, StreamSpec{})
 		for range 5000 {
 			launch(w, &s, func() {})
-			longest = max(longest, w.enabled.Backlog)
+			longest = max(longest, w.roster.Enabled.Backlog)
 		}
 	}, nil)
 	assert.Equal(t, 1025, longest)

@@ -119,7 +119,7 @@ func (k *Kernel) access(call string, g region, mode trace.Mode) []byte {
 	case m.kind == Pageable:
 		panic(misused(call, ErrIllegalAddress, "a kernel cannot touch pageable memory"))
 	case m.needsPeerAccess(running.Device()):
-		w.Varies()
+		w.Journal.Varies()
 		if !m.run.hasPeerAccess(running.Device(), m.device.index, false) {
 			k.Fail(m.noPeerAccess(running.Device()))
 		}
@@ -196,11 +196,11 @@ func (h *Host) Access(f func(Accessor), opts ...Option) {
 		return
 	}
 	if !o.has(optStatic) {
-		h.run.w.Varies()
+		h.run.w.Journal.Varies()
 	}
 	h.accessing = h.steps
 	defer func() { h.accessing = 0 }()
-	h.run.w.WithinStep(func() { f((*oneStep)(h)) })
+	actors.WithinStep(func() { f((*oneStep)(h)) })
 }
 
 // oneStep is a host inside [Host.Access].

@@ -63,14 +63,14 @@ type snapshot struct {
 // To the search, the captures are one object, in which each has a cell.
 func (c *capture) touch(write bool) {
 	cell := int64(scheduler.Mix(uint64(c.branches[0].stream.queue.ID), 0) >> 2)
-	c.run.w.TouchPart(capturesObject, cell, cell+1, write)
+	c.run.w.Journal.TouchPart(capturesObject, cell, cell+1, write)
 }
 
 // readCaptures notes that the current step depends on which captures are in progress.
 func (r *run) readCaptures() {
-	r.w.TouchPart(capturesObject, 0, spans.End, false)
+	r.w.Journal.TouchPart(capturesObject, 0, spans.End, false)
 	if r.rare != nil && r.rare.everCaptured {
-		r.w.Varies()
+		r.w.Journal.Varies()
 	}
 }
 
@@ -151,7 +151,7 @@ func (c *capture) join(s *Stream) *branch {
 	b.seen[b.index] = 1
 	c.branches, s.branch = append(c.branches, b), b
 	c.touch(true)
-	c.run.w.Touch(uint64(s.queue.ID), true)
+	c.run.w.Journal.Touch(uint64(s.queue.ID), true)
 	return b
 }
 
@@ -202,7 +202,7 @@ func (s *Stream) waitInCapture(h *Host, call string, b *branch, e *Event, extern
 	switch {
 	case record == nil && external:
 		b.add(node{event: e})
-	case record == nil && len(s.run.w.BindEvent(&e.actor)) == 0:
+	case record == nil && len(s.run.w.Machine.BindEvent(&e.actor)) == 0:
 	case record == nil:
 		return illegal(ErrCaptureIsolation, "%s is capturing, and %s was recorded outside the capture, so the wait needs the option External", s.title(), e.title())
 	case record.capture.ended:
@@ -231,7 +231,7 @@ func (s *Stream) BeginCapture(mode CaptureMode) error {
 	r := s.run
 	h.begin(call, "", trace.OpBeginCapture)
 	s.touch(true)
-	r.w.Varies()
+	r.w.Journal.Varies()
 	if err := h.admit(call); err != nil {
 		return err
 	}
@@ -284,7 +284,7 @@ func (s *Stream) EndCapture(opts ...Option) (*Graph, error) {
 	}
 	if c.thread != h && c.mode != CaptureRelaxed {
 		c.spoil()
-		return nil, h.reject(call, "A45", ErrCaptureWrongThread, "%s began the capture, and must end it unless it is relaxed", title("thread", c.thread.thread.Info()))
+		return nil, h.reject(call, "A45", ErrCaptureWrongThread, "%s began the capture, and must end it unless it is relaxed", title("thread", c.thread.thread.Info))
 	}
 	c.touch(true)
 	c.ended = true
@@ -306,10 +306,10 @@ func (s *Stream) Capture() (id uint64, status CaptureStatus) {
 	h := s.owner().enter("Stream.Capture")
 	defer h.leave()
 	h.step(trace.OpInspect)
-	s.run.w.Touch(uint64(s.queue.ID), false)
-	s.run.w.About(s.queue.Info, nil, nil)
+	s.run.w.Journal.Touch(uint64(s.queue.ID), false)
+	s.run.w.Journal.About(s.queue.Info, nil, nil)
 	if s.run.rare != nil && s.run.rare.everCaptured {
-		s.run.w.Varies()
+		s.run.w.Journal.Varies()
 	}
 	switch b := s.capturing(); {
 	case b == nil:

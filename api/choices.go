@@ -51,7 +51,7 @@ func (h *Host) injects(kind FaultKind, call, name string) bool {
 		if name != "" {
 			call += " " + strconv.Quote(name)
 		}
-		w.Remark(fmt.Sprintf("this execution was made to %s in %s at %s", faultChoices[kind], call, w.Here().Position()))
+		w.Journal.Remark(fmt.Sprintf("this execution was made to %s in %s at %s", faultChoices[kind], call, w.Here().Position()))
 	}
 	return inject
 }
@@ -75,7 +75,7 @@ func (h *Host) isNamed(kind FaultKind, name string) bool {
 func (h *Host) mayBlock(op trace.Op, points []*actors.Point) {
 	if !h.run.w.Behind(points) && h.choose("stall", nil) {
 		if h.step(op); op == trace.OpCollective && h.run.w.Detail {
-			h.run.w.Remark("a collective's call may block until all ranks call, so a thread that drives several needs Host.Group")
+			h.run.w.Journal.Remark("a collective's call may block until all ranks call, so a thread that drives several needs Host.Group")
 		}
 		h.await(op, trace.EdgeHeld, points...)
 	}
@@ -94,7 +94,7 @@ func (h *Host) runsSerially(what string) bool {
 		}
 		serial = h.choose("run "+what+" one at a time", nil)
 		if h.rare.serial[what] = serial; serial && h.run.w.Detail {
-			h.run.w.Remark("this execution was made to run " + what + " one at a time, as a driver may")
+			h.run.w.Journal.Remark("this execution was made to run " + what + " one at a time, as a driver may")
 		}
 	}
 	return serial
@@ -110,12 +110,12 @@ func (r *run) enqueueAtGate(q *actors.Stream, gate int, task *actors.Task, after
 		r.rare.gates = map[int]*actors.Point{}
 	}
 	name := "one " + string(task.Op) + " at a time"
-	r.w.EnqueueAfter(q, &actors.Task{Op: trace.OpFence, Name: name, Site: task.Site, Static: true, Begin: func(running *actors.Running) {
-		r.w.Touch(scheduler.Mix(gatesObject, uint64(gate)), true)
+	r.w.Machine.EnqueueAfter(q, &actors.Task{Op: trace.OpFence, Name: name, Site: task.Site, Static: true, Begin: func(running *actors.Running) {
+		r.w.Journal.Touch(scheduler.Mix(gatesObject, uint64(gate)), true)
 		if previous := r.rare.gates[gate]; previous != nil {
 			running.Await(previous, trace.EdgeHeld)
 		}
 		r.rare.gates[gate] = end
 	}}, after...)
-	return r.w.EnqueueAfter(q, task)
+	return r.w.Machine.EnqueueAfter(q, task)
 }

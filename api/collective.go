@@ -91,8 +91,8 @@ func (c *Comm) hash(line [2]int, n int) uint64 {
 
 func (sh *share) touchTurn() {
 	t := sh.turn()
-	sh.comm.run.w.Touch(^sh.comm.hash(t.line, t.seat), true)
-	sh.comm.run.w.About(nil, nil, sh.comm.info)
+	sh.comm.run.w.Journal.Touch(^sh.comm.hash(t.line, t.seat), true)
+	sh.comm.run.w.Journal.About(nil, nil, sh.comm.info)
 }
 
 // inCallOrder adds to after the earlier calls of the shares' own ranks. A device
@@ -101,7 +101,7 @@ func (sh *share) touchTurn() {
 func inCallOrder(shares []*share, after []actors.Dependency) []actors.Dependency {
 	for _, sh := range shares {
 		c := sh.comm
-		c.run.w.Touch(scheduler.Mix(^c.id, uint64(sh.rank)), true)
+		c.run.w.Journal.Touch(scheduler.Mix(^c.id, uint64(sh.rank)), true)
 		if previous := c.latest[sh.rank]; previous != nil {
 			after = append(after, actors.Dependency{Point: previous, Kind: trace.EdgeHeld})
 		}
@@ -169,7 +169,7 @@ func (sh *share) takeTurn(h *Host) {
 		rule = "A58"
 	}
 	summary := fmt.Sprintf("mismatch in call %d on %s: %v, but %v", key.n+1, title("communicator", c.info), a, b)
-	w.ReportCalls(trace.Misuse, summary, rule, a.call, b.call)
+	w.Journal.ReportCalls(trace.Misuse, summary, rule, a.call, b.call)
 }
 
 func (c *Comm) newRound(key roundKey, first *share) *round {
@@ -198,12 +198,12 @@ type missingCall struct {
 	seat int
 }
 
-func (m missingCall) Blame() (what string, who *actors.Thread) {
+func (m missingCall) Blame() (what string, who *actors.Agent) {
 	c, rank := m.comm, m.rankOf(m.seat)
 	if h := c.callers[rank]; h != nil {
-		who = h.thread
+		who = &h.thread.Agent
 	} else if !c.run.threaded {
-		who = c.run.main.thread
+		who = &c.run.main.thread.Agent
 	}
 	if m.shares[m.seat] != nil {
 		return fmt.Sprintf("rank %d to launch the graph with its call", rank), who
@@ -276,7 +276,7 @@ func (g *gathering) Name() string {
 }
 
 // Absent implements [actors.MeetingHost].
-func (g *gathering) Absent(seat int) (why string, item *actors.Point, thread *actors.Thread) {
+func (g *gathering) Absent(seat int) (why string, item *actors.Point, thread *actors.Agent) {
 	if s := g.seats[seat]; s != nil {
 		return fmt.Sprintf("rank %d, whose %s is behind other work", s.rank, s.callName()), s.item, nil
 	}

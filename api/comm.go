@@ -52,8 +52,8 @@ func NewComm(h *Host, devices []*Device, opts ...Option) *Comm {
 	}
 	c.id, c.life, c.callers = r.w.NewID(), alive, make([]*Host, len(devices))
 	c.turns, c.rounds, c.latest = map[turn]int{}, map[roundKey]*round{}, make([]*actors.Point, len(devices))
-	c.info = r.w.Describe(trace.Object{Kind: trace.Comm, Name: o.name, Device: devices[0].index})
-	r.w.About(nil, nil, c.info)
+	c.info = r.w.Journal.Describe(trace.Object{Kind: trace.Comm, Name: o.name, Device: devices[0].index})
+	r.w.Journal.About(nil, nil, c.info)
 	return c
 }
 

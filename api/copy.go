@@ -132,7 +132,7 @@ func (t *transfer) issue(h *Host, s *Stream, opts []Option) error {
 	}
 	s.touch(true)
 	if f.staged {
-		w.Varies() // it reads nothing if the stream turns out to be capturing or destroyed
+		w.Journal.Varies() // it reads nothing if the stream turns out to be capturing or destroyed
 	}
 	b, err := t.admit(h, s, &o)
 	if err != nil || t.empty() {
@@ -148,10 +148,10 @@ func (t *transfer) issue(h *Host, s *Stream, opts []Option) error {
 		t.stage(w.Host())
 	}
 	if !f.waits && (!f.mayBlock || !w.Stalls) {
-		w.Enqueue(&s.queue, &task)
+		w.Machine.Enqueue(&s.queue, &task)
 		return nil
 	}
-	switch end := w.EnqueueAfter(&s.queue, &task); {
+	switch end := w.Machine.EnqueueAfter(&s.queue, &task); {
 	case f.waits:
 		h.await(op, trace.EdgeSync, end)
 		return h.lost(t.call)
@@ -188,7 +188,7 @@ func (h *Host) refuseArguments(call string, op trace.Op, rule string, err error)
 	if lost := h.admit(call); lost != nil {
 		return lost
 	}
-	h.run.w.Note(err)
+	h.run.w.Journal.Note(err)
 	return h.refuse(call, rule, err)
 }
 
@@ -221,9 +221,9 @@ func (t *transfer) betweenPeers(h *Host) error {
 		}
 	}
 	task, fence := t.task(w), &actors.Task{Op: trace.OpFence, Static: true}
-	ready := w.EnqueueAfter(&from.queue, fence)
-	copied := w.EnqueueAfter(&to.queue, &task, actors.Dependency{Point: ready, Kind: trace.EdgeDefault})
-	w.EnqueueAfter(&from.queue, fence, actors.Dependency{Point: copied, Kind: trace.EdgeDefault})
+	ready := w.Machine.EnqueueAfter(&from.queue, fence)
+	copied := w.Machine.EnqueueAfter(&to.queue, &task, actors.Dependency{Point: ready, Kind: trace.EdgeDefault})
+	w.Machine.EnqueueAfter(&from.queue, fence, actors.Dependency{Point: copied, Kind: trace.EdgeDefault})
 	if w.Stalls {
 		h.mayBlock(trace.OpCopy, []*actors.Point{copied}) // A36
 	}

@@ -114,12 +114,12 @@ func (d *Device) Synchronize() error {
 	const call = "Device.Synchronize"
 	h := d.owner().enter(call)
 	defer h.leave()
-	if h.run.w.LeftOut() {
+	if h.run.w.SkipsWait() {
 		return nil
 	}
 	r := d.run
 	h.begin(call, "", trace.OpSync)
-	r.w.TouchQueues(d.index)
+	r.w.Machine.TouchQueues(d.index)
 	r.readCaptures()
 	if err := d.admit(h, call); err != nil {
 		return err
@@ -127,8 +127,9 @@ func (d *Device) Synchronize() error {
 	if r.spoilCaptures(func(c *capture) bool { return c.includes(d, false) }) {
 		return h.reject(call, "A46", ErrCaptureUnsupported, "a stream of device %d is capturing", d.index)
 	}
-	r.w.About(nil, nil, r.w.DeviceInfo(d.index))
-	h.await(trace.OpSync, trace.EdgeSync, r.w.BindDevice(d.index)...)
+	r.w.Journal.About(nil, nil, r.w.Machine.DeviceInfo(d.index))
+	r.w.SyncDevice(d.index)
+	r.current = h
 	return h.lost(call)
 }
 
@@ -153,7 +154,7 @@ func (d *Device) legacyStream() *Stream {
 			panic(actors.InsideWork{})
 		}
 		spec := actors.StreamSpec{Name: "default", Kind: actors.Legacy}
-		d.legacy = &Stream{run: d.run, device: d, queue: d.run.w.NewStream(d.index, spec), builtIn: true}
+		d.legacy = &Stream{run: d.run, device: d, queue: d.run.w.Machine.NewStream(d.index, spec), builtIn: true}
 	}
 	return d.legacy
 }
@@ -169,8 +170,8 @@ func (d *Device) perThreadStream(h *Host) *Stream {
 	}
 	if h.rare.perThread[d.index] == nil {
 		h.step(trace.OpCreate)
-		spec := actors.StreamSpec{Name: "per-thread default of " + h.thread.Info().String(), Kind: actors.Blocking}
-		h.rare.perThread[d.index] = &Stream{run: d.run, device: d, queue: d.run.w.NewStream(d.index, spec), builtIn: true}
+		spec := actors.StreamSpec{Name: "per-thread default of " + h.thread.Info.String(), Kind: actors.Blocking}
+		h.rare.perThread[d.index] = &Stream{run: d.run, device: d, queue: d.run.w.Machine.NewStream(d.index, spec), builtIn: true}
 	}
 	return h.rare.perThread[d.index]
 }
@@ -230,7 +231,7 @@ func (d *Device) setPeerAccess(call string, peer *Device, on bool) error {
 }
 
 func (r *run) hasPeerAccess(device, peer int, change bool) bool {
-	r.w.Touch(scheduler.Mix(peersObject+uint64(device), uint64(peer)), change)
+	r.w.Journal.Touch(scheduler.Mix(peersObject+uint64(device), uint64(peer)), change)
 	return r.rare != nil && r.rare.peers[[2]int{device, peer}]
 }
 
@@ -249,12 +250,12 @@ func (d *Device) MemInfo() (free, total int64) {
 	case w.Capacity == 0:
 		return math.MaxInt64, math.MaxInt64
 	}
-	used, _ := w.Reserve(d.index, 0)
+	used, _ := w.Machine.Reserve(d.index, 0)
 	return w.Capacity - used, w.Capacity
 }
 
 func (d *Device) touchCapacity(write bool) {
 	if w := d.run.w; w.Capacity != 0 {
-		w.Touch(scheduler.Mix(capacityObject, uint64(d.index)), write)
+		w.Journal.Touch(scheduler.Mix(capacityObject, uint64(d.index)), write)
 	}
 }

@@ -94,7 +94,7 @@ func (e *callError) Unwrap() error { return e.err }
 // fail makes err the result of a call, without a finding (A40).
 func (h *Host) fail(call string, err error) error {
 	h.lastError = &callError{call, h.run.w.Here(), err}
-	h.run.w.Note(err)
+	h.run.w.Journal.Note(err)
 	return h.lastError
 }
 
@@ -112,13 +112,13 @@ func (h *Host) refuse(call, rule string, err error, others ...actors.Call) error
 // reject is refuse for a call that has taken its step.
 func (h *Host) reject(call, rule string, code Code, format string, args ...any) error {
 	err := because(code, fmt.Sprintf(format, args...))
-	h.run.w.Note(err)
+	h.run.w.Journal.Note(err)
 	return h.refuse(call, rule, err)
 }
 
 // sticky returns the error that has lost the devices, if there is one (A41).
 func (r *run) sticky() error {
-	err := r.w.Fault()
+	err := r.w.Machine.Fault()
 	if _, hasCode := errors.AsType[Code](err); err != nil && !hasCode {
 		return because(ErrLaunchFailure, err.Error())
 	}
@@ -187,7 +187,7 @@ func (h *Host) readError(clearIt bool) error {
 		h.lastError = nil
 	}
 	if lost := h.run.sticky(); lost != nil {
-		h.run.w.SeeFault()
+		h.run.w.After(h.run.w.Machine.WorkBeforeFault())
 		return lost
 	}
 	return err

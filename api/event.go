@@ -39,8 +39,8 @@ func (d *Device) NewEvent(opts ...Option) *Event {
 	if d.admit(h, call) != nil || h.accept(call, o.given, optNamed|optTiming|optLayerOwned) != nil {
 		return &Event{run: r, device: d, life: stillborn}
 	}
-	e := &Event{run: r, device: d, actor: r.w.NewEvent(o.name, d.index), timing: o.has(optTiming)}
-	r.w.About(nil, e.actor.Info, nil)
+	e := &Event{run: r, device: d, actor: r.w.Machine.NewEvent(o.name, d.index), timing: o.has(optTiming)}
+	r.w.Journal.About(nil, e.actor.Info, nil)
 	if !o.has(optLayerOwned) {
 		r.acquire(e.actor.ID, "event", e.actor.Info)
 	}
@@ -56,17 +56,17 @@ func (e *Event) Device() *Device {
 }
 
 func (e *Event) touch(write bool) {
-	if e.run.w.Observed() {
+	if e.run.w.Journal.Observed() {
 		e.noteTouch(write)
 	}
 }
 
 func (e *Event) noteTouch(write bool) {
 	w := e.run.w
-	w.Touch(e.actor.ID, write)
-	w.About(nil, e.actor.Info, nil)
+	w.Journal.Touch(e.actor.ID, write)
+	w.Journal.About(nil, e.actor.Info, nil)
 	if e.run.rare != nil && e.run.rare.everCaptured {
-		w.Varies()
+		w.Journal.Varies()
 	}
 }
 
@@ -114,7 +114,7 @@ func (e *Event) Record(s *Stream) error {
 		e.captured = b.snapshot()
 	default:
 		e.captured = nil
-		e.run.w.Record(&e.actor, &s.queue)
+		e.run.w.Machine.Record(&e.actor, &s.queue)
 	}
 	return nil
 }
@@ -126,7 +126,7 @@ func (s *Stream) Wait(e *Event, opts ...Option) error {
 	const call = "Stream.Wait"
 	h := s.owner().enter(call)
 	defer h.leave()
-	if h.run.w.LeftOut() {
+	if h.run.w.SkipsWait() {
 		return nil
 	}
 	given := h.parse(opts).given
@@ -149,7 +149,7 @@ func (s *Stream) Wait(e *Event, opts ...Option) error {
 	case b != nil || e.captured != nil:
 		return s.waitInCapture(h, call, b, e, given&optExternal != 0)
 	}
-	s.run.w.Wait(&e.actor, &s.queue)
+	s.run.w.Machine.Wait(&e.actor, &s.queue)
 	return nil
 }
 
@@ -165,7 +165,7 @@ func (e *Event) record(h *Host, call string) ([]*actors.Point, error) {
 		e.captured.capture.spoil()
 		return nil, h.reject(call, "A46", ErrCapturedEvent, "%s was last recorded in a capture", e.title())
 	}
-	return e.run.w.BindEvent(&e.actor), nil
+	return e.run.w.Machine.BindEvent(&e.actor), nil
 }
 
 // Synchronize blocks until the current record completes, and orders the calling
@@ -174,7 +174,7 @@ func (e *Event) Synchronize() error {
 	const call = "Event.Synchronize"
 	h := e.owner().enter(call)
 	defer h.leave()
-	if h.run.w.LeftOut() {
+	if h.run.w.SkipsWait() {
 		return nil
 	}
 	h.begin(call, "", trace.OpSync)
@@ -219,7 +219,7 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 	}
 	start.touch(false)
 	e.touch(false)
-	e.run.w.Varies()
+	e.run.w.Journal.Varies()
 	var records []*actors.Point
 	for _, event := range []*Event{start, e} {
 		points, err := event.record(h, call)
@@ -236,7 +236,7 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 	if start.device.index != e.device.index {
 		return 0, h.reject(call, "A19", ErrInvalidHandle, "the events are on different devices")
 	}
-	if !e.run.w.Reached(records) {
+	if !e.run.w.Polling.Reached(records) {
 		return 0, h.query(e.actor.ID, records) // which fails, and counts as a poll
 	}
 	return records[1].Time() - records[0].Time(), nil
@@ -256,7 +256,7 @@ func (e *Event) Destroy() error {
 		return err
 	}
 	e.life = destroyed
-	e.run.w.DestroyEvent(&e.actor)
+	e.run.w.Machine.DestroyEvent(&e.actor)
 	e.run.release(e.actor.ID)
 	return nil
 }

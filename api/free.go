@@ -116,6 +116,6 @@ func (g region) freeAsync(s *Stream) error {
 	if err := g.giveBack(h, call); err != nil {
 		return err
 	}
-	m.run.w.Enqueue(&s.queue, &task)
+	m.run.w.Machine.Enqueue(&s.queue, &task)
 	return nil
 }

@@ -44,7 +44,7 @@ func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (en
 	case n.event != nil:
 		task.Op, task.Static = trace.OpFence, true
 		if n.event.captured == nil {
-			for _, p := range r.w.BindEvent(&n.event.actor) {
+			for _, p := range r.w.Machine.BindEvent(&n.event.actor) {
 				after = append(after, actors.Dependency{Point: p, Kind: trace.EdgeWait})
 			}
 		}
@@ -55,7 +55,7 @@ func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (en
 			sh.comm.latest[sh.rank] = end
 		}
 	} else {
-		end = r.w.EnqueueAfter(q, &task, after...)
+		end = r.w.Machine.EnqueueAfter(q, &task, after...)
 	}
 	for _, s := range seats {
 		s.item = end
@@ -66,15 +66,15 @@ func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (en
 func (c *capture) newGraph(name string) *Graph {
 	r := c.run
 	g := &Graph{run: r, id: r.w.NewID(), name: name, capture: c}
-	g.info = r.w.Describe(trace.Object{Kind: trace.Graph, Name: name, Device: c.branches[0].stream.device.index})
+	g.info = r.w.Journal.Describe(trace.Object{Kind: trace.Graph, Name: name, Device: c.branches[0].stream.device.index})
 	for _, b := range c.branches {
 		spec := actors.StreamSpec{Kind: actors.Internal, Priority: int(b.stream.priority), Parent: g.info}
 		if g.info != nil {
 			spec.Name = b.stream.queue.Info.Name + " in graph " + g.info.Name
 		}
-		g.lanes = append(g.lanes, r.w.NewStream(b.stream.device.index, spec))
+		g.lanes = append(g.lanes, r.w.Machine.NewStream(b.stream.device.index, spec))
 	}
-	r.w.About(nil, nil, g.info)
+	r.w.Journal.About(nil, nil, g.info)
 	r.acquire(g.id, "graph", g.info)
 	return g
 }
@@ -88,8 +88,8 @@ func (g *Graph) owner() *run {
 
 func (g *Graph) begin(h *Host, call string, op trace.Op, write bool) {
 	h.begin(call, g.name, op)
-	g.run.w.Touch(g.id, write)
-	g.run.w.About(nil, nil, g.info)
+	g.run.w.Journal.Touch(g.id, write)
+	g.run.w.Journal.About(nil, nil, g.info)
 }
 
 func (g *Graph) admit(h *Host, call string) error {
@@ -110,14 +110,14 @@ func (g *Graph) nodes() []node {
 func (g *Graph) touchNodes() {
 	for _, n := range g.nodes() {
 		if n.event != nil {
-			g.run.w.Touch(n.event.actor.ID, false)
+			g.run.w.Journal.Touch(n.event.actor.ID, false)
 		}
 		if m := n.memory; m != nil {
 			m.touchLife(true)
 			m.device.touchCapacity(true)
 		}
 	}
-	g.run.w.About(nil, nil, g.info)
+	g.run.w.Journal.About(nil, nil, g.info)
 }
 
 func (g *Graph) admitNodes(h *Host, call string) error {
@@ -158,7 +158,7 @@ func (g *Graph) Launch(s *Stream) error {
 		after = append(after, edge(g.latest))
 	}
 	boundary := &actors.Task{Op: trace.OpGraph, Name: g.name, Static: true}
-	start := r.w.EnqueueAfter(&s.queue, boundary, after...)
+	start := r.w.Machine.EnqueueAfter(&s.queue, boundary, after...)
 
 	ends := make([][]*actors.Point, len(g.lanes))
 	for i := range g.capture.nodes {
@@ -178,7 +178,7 @@ func (g *Graph) Launch(s *Stream) error {
 			after = append(after, edge(lane[len(lane)-1]))
 		}
 	}
-	g.latest = r.w.EnqueueAfter(&s.queue, boundary, after...)
+	g.latest = r.w.Machine.EnqueueAfter(&s.queue, boundary, after...)
 	return nil
 }
 
@@ -207,7 +207,7 @@ func (g *Graph) Destroy() error {
 	}
 	g.life = destroyed
 	for i := range g.lanes {
-		g.run.w.DestroyStream(&g.lanes[i])
+		g.run.w.Machine.DestroyStream(&g.lanes[i])
 	}
 	g.run.release(g.id)
 	return nil

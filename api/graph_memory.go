@@ -11,7 +11,7 @@ import (
 func (b *branch) allocate(m *memory) *memory {
 	m.captured, m.gone = true, true
 	m.run.release(m.block.ID)
-	m.run.w.Unborn(m.block)
+	m.block.BornAt(m.run.w.NewPoint(nil), m.run.w.ThisCall("alloc", nil))
 	begin := func(r *actors.Running) { r.Rebirth(m.block) }
 	b.add(node{memory: m, task: actors.Task{Op: trace.OpAllocAsync, Body: actors.BodyFunc(begin), Static: true}})
 	return m

@@ -234,10 +234,10 @@ func (b *bundle) enqueue(r *run, n *node) {
 	fence := &actors.Task{Op: trace.OpFence, Static: true}
 	var ready []actors.Dependency
 	for _, s := range b.streams[1:] {
-		ready = append(ready, actors.Dependency{Point: r.w.EnqueueAfter(&s.queue, fence), Kind: trace.EdgeCollective})
+		ready = append(ready, actors.Dependency{Point: r.w.Machine.EnqueueAfter(&s.queue, fence), Kind: trace.EdgeCollective})
 	}
 	end := r.enqueue(&b.streams[0].queue, n, ready...)
 	for _, s := range b.streams[1:] {
-		r.w.EnqueueAfter(&s.queue, fence, actors.Dependency{Point: end, Kind: trace.EdgeCollective})
+		r.w.Machine.EnqueueAfter(&s.queue, fence, actors.Dependency{Point: end, Kind: trace.EdgeCollective})
 	}
 }

@@ -70,7 +70,7 @@ func (h *Host) begin(call, name string, op trace.Op) {
 	lose := h.run.injecting && h.injects(DeviceLoss, call, name)
 	h.step(op)
 	if lose {
-		h.run.w.LoseDevices(because(ErrDeviceLost, "injected at "+call))
+		h.run.w.Machine.LoseDevices(because(ErrDeviceLost, "injected at "+call))
 	}
 }
 
@@ -83,10 +83,10 @@ func (h *Host) admit(call string) error {
 }
 
 func (h *Host) lost(call string) error {
-	if h.run.w.Fault() == nil {
+	if h.run.w.Machine.Fault() == nil {
 		return nil
 	}
-	h.run.w.SeeFault()
+	h.run.w.After(h.run.w.Machine.WorkBeforeFault())
 	return h.fail(call, h.run.sticky())
 }
 
@@ -156,8 +156,8 @@ func (h *Host) At(site *Site) {
 // only calls f.
 func (h *Host) Do(f func()) {
 	if r := h.owner(); r != nil && r.w.ExplicitThreads {
-		r.w.Lock(h.thread)
-		defer r.w.Unlock()
+		r.w.LiveRun.Lock(h.thread)
+		defer r.w.LiveRun.Unlock()
 		if r.ended {
 			panic(outsideRun("Host.Do"))
 		}
@@ -208,7 +208,7 @@ func (h *Host) Go(f func(*Host), opts ...Option) *Thread {
 	_ = h.accept(call, o.given, optNamed)
 	r.threaded = true
 	t := r.w.Go(o.name, r.body(0, f))
-	r.w.About(nil, nil, t.Info())
+	r.w.Journal.About(nil, nil, t.Info)
 	return &Thread{r, t}
 }
 
@@ -224,7 +224,7 @@ func (t *Thread) Join() error {
 	if h.thread == t.thread {
 		return h.reject(call, "", ErrInvalidValue, "a thread cannot join itself")
 	}
-	t.run.w.About(nil, nil, t.thread.Info())
+	t.run.w.Journal.About(nil, nil, t.thread.Info)
 	h.await(trace.OpJoin, trace.EdgeHost, t.thread.Exit())
 	return nil
 }

@@ -48,7 +48,7 @@ func (s *Stream) Launch(name string, kernel func(*Kernel), opts ...Option) error
 	case b != nil:
 		b.add(node{task: task})
 	default:
-		w.Enqueue(&s.queue, &task)
+		w.Machine.Enqueue(&s.queue, &task)
 	}
 	return nil
 }
@@ -59,10 +59,10 @@ func injectedFault(*actors.Running) {
 
 func (k *Kernel) running(call string) (*actors.Running, *actors.World) {
 	r := (*actors.Running)(k)
-	if r == nil || r.World() == nil {
+	if r == nil || actors.WorldOf(r) == nil {
 		panic(misused(call, ErrInvalidHandle, "a *Kernel is used outside its kernel"))
 	}
-	return r, r.World()
+	return r, actors.WorldOf(r)
 }
 
 // Device returns the index of the device that the kernel runs on.
@@ -96,7 +96,7 @@ func (k *Kernel) Fail(err error) {
 // At attributes the kernel's following accesses to a site.
 func (k *Kernel) At(site *Site) {
 	r, _ := k.running("Kernel.At")
-	r.Site = site
+	r.At(site)
 }
 
 // Callback enqueues a host function, which runs as a thread of its own while
@@ -124,7 +124,7 @@ func (s *Stream) Callback(name string, f func(*Host), opts ...Option) error {
 	body := r.body(s.device.index, f)
 	n := node{serial: serial, task: actors.Task{
 		Op: trace.OpCallback, Name: name, Static: true, AfterFault: o.has(optAfterFault),
-		Begin: func(running *actors.Running) { running.Callback(body) },
+		Begin: func(running *actors.Running) { r.w.StartCallback(running, body) },
 	}}
 	if b != nil {
 		b.add(n)

@@ -23,7 +23,7 @@ func (b Buffer[T]) Lend(opts ...Option) Buffer[T] {
 		actors.Block
 	})
 	spec := actors.BlockSpec{Name: o.name, Memory: m.kind.String(), Device: m.device.index, Size: b.size()}
-	r.w.Lend(&loan.Block, m.block, &spec, o.has(optGraphOwned))
+	r.w.Checker.Lend(&loan.Block, m.block, &spec, o.has(optGraphOwned))
 	loan.memory = memory{run: r, block: &loan.Block, device: m.device, lender: m, start: b.lo, end: b.hi, kind: m.kind}
 	// What an allocator keeps cached is no leak, but what it has lent can be.
 	r.release(m.block.ID)
@@ -92,7 +92,7 @@ func (m *memory) reusableOn(s *Stream, after []*Event) error {
 		if err := s.admitUncaptured(h, call); err != nil {
 			return err
 		}
-		follow(r.w.BindStream(&s.queue))
+		follow(r.w.Machine.BindStream(&s.queue))
 		spec.Name, spec.Parent = s.queue.Info.String(), s.queue.Info
 	}
 	for _, e := range after {
@@ -103,9 +103,9 @@ func (m *memory) reusableOn(s *Stream, after []*Event) error {
 		follow(points)
 	}
 	// A stream of its own stands for the holder, so that the program's gain no order.
-	holder := r.w.NewStream(m.device.index, spec)
+	holder := r.w.Machine.NewStream(m.device.index, spec)
 	end := func(running *actors.Running) { running.End(m.block, actors.MayBeReused, "C18", nil) }
-	r.w.EnqueueAfter(&holder, &actors.Task{Op: trace.OpReuse, Body: actors.BodyFunc(end), Static: true}, dependencies...)
-	r.w.DestroyStream(&holder)
+	r.w.Machine.EnqueueAfter(&holder, &actors.Task{Op: trace.OpReuse, Body: actors.BodyFunc(end), Static: true}, dependencies...)
+	r.w.Machine.DestroyStream(&holder)
 	return nil
 }

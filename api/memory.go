@@ -49,8 +49,8 @@ func (m *memory) allocation() *memory {
 
 // touchLife notes that the current step reads or changes whether m is there.
 func (m *memory) touchLife(write bool) {
-	m.run.w.Touch(^m.block.ID, write)
-	m.run.w.About(nil, nil, m.block.Info)
+	m.run.w.Journal.Touch(^m.block.ID, write)
+	m.run.w.Journal.About(nil, nil, m.block.Info)
 }
 
 // maxBytes bounds one allocation: 16 TiB.
@@ -123,7 +123,7 @@ func (r *run) allocate(q *request, opts []Option) (region, error) {
 	}
 	m := r.newMemory(q, &o, size)
 	if q.stream != nil {
-		r.w.BornOn(m.block, &q.stream.queue)
+		r.w.Machine.BornOn(m.block, &q.stream.queue)
 	} else if o.kind != Pageable {
 		h.mayBlockOn(trace.OpAlloc, q.device)
 	}
@@ -176,7 +176,7 @@ func (d *Device) reserve(kind MemoryKind, bytes int64) (used int64, ok bool) {
 	if d.run.w.Capacity == 0 || !kind.onDevice() {
 		return 0, true
 	}
-	return d.run.w.Reserve(d.index, bytes)
+	return d.run.w.Machine.Reserve(d.index, bytes)
 }
 
 func (d *Device) noRoom(size, used int64) error {
@@ -188,14 +188,14 @@ func (r *run) newMemory(q *request, o *options, size int64) *memory {
 		memory
 		actors.Allocation
 	})
-	r.w.Allocate(&a.Allocation, &actors.BlockSpec{
+	r.w.Checker.Allocate(&a.Allocation, &actors.BlockSpec{
 		Name: o.name, Memory: o.kind.String(), Device: q.device.index, Size: size, Data: q.data, Written: q.data != nil,
 	})
 	a.memory = memory{run: r, block: &a.Block, device: q.device, end: size, kind: o.kind, ordered: q.stream != nil}
 	if q.data != nil {
 		r.noteAdoption(q, &a.memory)
 	}
-	r.w.About(nil, nil, a.Info)
+	r.w.Journal.About(nil, nil, a.Info)
 	r.acquire(a.ID, "buffer", a.Info)
 	if size >= actors.MappedFrom {
 		if r.more().mapped == nil {
@@ -244,7 +244,7 @@ func (b Buffer[T]) Forget() {
 	if !m.run.w.Live {
 		h.step(trace.OpAccess)
 	}
-	m.run.w.Forget(m.block, b.lo, b.hi)
+	m.run.w.Checker.Forget(m.block, b.lo, b.hi)
 }
 
 // users returns the device whose work m is for, or nil if it is for all.
@@ -269,7 +269,7 @@ func (h *Host) mayBlockOn(op trace.Op, d *Device) {
 	h.step(op)
 	var points []*actors.Point
 	for device := first; device < end; device++ {
-		w.TouchQueues(device)
+		w.Machine.TouchQueues(device)
 		points = append(points, w.BindDevice(device)...)
 	}
 	h.mayBlock(op, points)

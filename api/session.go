@@ -80,7 +80,7 @@ func (s *Session) Host() *Host { return &s.main }
 // NewThread returns another thread of a live run, whose lock the caller holds.
 func (s *Session) NewThread(name string) *Host {
 	s.threaded = true
-	return &Host{run: (*run)(s), thread: s.w.NewThread(name)}
+	return &Host{run: (*run)(s), thread: s.w.LiveRun.NewThread(name)}
 }
 
 // End withdraws every handle, and returns what [Host.Observe] was given.
@@ -105,20 +105,20 @@ func (r *run) enterGuarded(call string) *Host {
 		panic(misused(call, ErrInvalidHandle, "the handle is nil, or was not made by the simulator"))
 	}
 	if r.autoLock {
-		r.w.Lock(nil)
+		r.w.LiveRun.Lock(nil)
 		if !r.ended {
 			r.current = r.callingHost()
-			r.w.Become(r.current.thread)
+			r.w.LiveRun.Become(r.current.thread)
 			return r.current
 		}
-		r.w.Unlock()
+		r.w.LiveRun.Unlock()
 	}
 	panic(outsideRun(call))
 }
 
 func (h *Host) leave() {
 	if h.run.autoLock {
-		h.run.w.Unlock()
+		h.run.w.LiveRun.Unlock()
 	}
 }
 
@@ -184,8 +184,8 @@ func (r *run) apart() (rejoin func()) {
 }
 
 func (r *run) withGoroutines(edit func(map[string]*Host)) {
-	r.w.Lock(nil)
-	defer r.w.Unlock()
+	r.w.LiveRun.Lock(nil)
+	defer r.w.LiveRun.Unlock()
 	if r.more().goroutines == nil {
 		r.rare.goroutines = map[string]*Host{}
 	}

@@ -78,8 +78,8 @@ func (d *Device) NewStream(opts ...Option) *Stream {
 	if o.has(optBlocking) {
 		spec.Kind = actors.Blocking
 	}
-	s := &Stream{run: r, device: d, queue: r.w.NewStream(d.index, spec), priority: int8(o.priority)}
-	r.w.About(s.queue.Info, nil, nil)
+	s := &Stream{run: r, device: d, queue: r.w.Machine.NewStream(d.index, spec), priority: int8(o.priority)}
+	r.w.Journal.About(s.queue.Info, nil, nil)
 	if !o.has(optLayerOwned) {
 		r.acquire(uint64(s.queue.ID), "stream", s.queue.Info)
 	}
@@ -105,25 +105,25 @@ func (s *Stream) Priority() int {
 // touch notes that the current step reads or changes the stream's queue.
 // It is split from noteTouch so that the test is inlined.
 func (s *Stream) touch(write bool) {
-	if s.run.w.Observed() {
+	if s.run.w.Journal.Observed() {
 		s.noteTouch(write)
 	}
 }
 
 func (s *Stream) noteTouch(write bool) {
 	w := s.run.w
-	w.TouchQueue(&s.queue, write)
-	w.About(s.queue.Info, nil, nil)
+	w.Machine.TouchQueue(&s.queue, write)
+	w.Journal.About(s.queue.Info, nil, nil)
 	if s.queue.Kind == actors.Legacy {
 		s.run.readCaptures()
 	} else if s.run.rare != nil && s.run.rare.everCaptured {
-		w.Varies()
+		w.Journal.Varies()
 	}
 }
 
 // admit checks that the stream can be used, and returns its branch if it is capturing.
 func (s *Stream) admit(h *Host, call string) (*branch, error) {
-	if s.life == alive && s.run.rare == nil && !h.thread.InCallback() && s.run.w.Fault() == nil {
+	if s.life == alive && s.run.rare == nil && !h.thread.InCallback() && s.run.w.Machine.Fault() == nil {
 		return nil, nil
 	}
 	if err := h.admit(call); err != nil {
@@ -161,8 +161,8 @@ func (s *Stream) Check() error {
 	h := s.owner().enter(call)
 	defer h.leave()
 	h.step(trace.OpInspect)
-	s.run.w.Touch(uint64(s.queue.ID), false)
-	s.run.w.About(s.queue.Info, nil, nil)
+	s.run.w.Journal.Touch(uint64(s.queue.ID), false)
+	s.run.w.Journal.About(s.queue.Info, nil, nil)
 	if err := h.admit(call); err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (s *Stream) bind(h *Host, call string, op trace.Op) ([]*actors.Point, error
 	if err := s.admitUncaptured(h, call); err != nil {
 		return nil, err
 	}
-	return s.run.w.BindStream(&s.queue), nil
+	return s.run.w.Machine.BindStream(&s.queue), nil
 }
 
 // Synchronize blocks until all that new work on the stream would wait for has
@@ -185,7 +185,7 @@ func (s *Stream) Synchronize() error {
 	const call = "Stream.Synchronize"
 	h := s.owner().enter(call)
 	defer h.leave()
-	if h.run.w.LeftOut() {
+	if h.run.w.SkipsWait() {
 		return nil
 	}
 	return s.synchronize(h, call, trace.OpSync)
@@ -196,7 +196,7 @@ func (s *Stream) synchronize(h *Host, call string, op trace.Op) error {
 	if err != nil {
 		return err
 	}
-	s.run.w.Sync(op, points)
+	s.run.w.SyncStream(op, points)
 	s.run.current = h
 	return h.lost(call)
 }
@@ -207,7 +207,7 @@ func (s *Stream) Drain() (Mark, error) {
 	const call = "Stream.Drain"
 	h := s.owner().enter(call)
 	defer h.leave()
-	if h.run.w.LeftOut() {
+	if h.run.w.SkipsWait() {
 		return Mark{}, nil
 	}
 	points, err := s.bind(h, call, trace.OpSync)
@@ -242,12 +242,12 @@ func (s *Stream) Poll() error {
 func (s *Stream) Query() bool { return !errors.Is(s.Poll(), ErrNotReady) }
 
 func (h *Host) beforePoll(handle uint64) {
-	h.run.w.BeforePoll(handle)
+	h.run.w.Polling.BeforePoll(handle)
 	h.run.current = h
 }
 
 func (h *Host) query(handle uint64, points []*actors.Point) error {
-	ready := h.run.w.Query(handle, points)
+	ready := h.run.w.Polling.Query(handle, points)
 	h.run.current = h
 	if !ready {
 		return ErrNotReady
@@ -263,7 +263,7 @@ func (s *Stream) Destroy() error {
 	r := s.run
 	h.begin(call, "", trace.OpDestroy)
 	s.touch(true)
-	r.w.Touch(uint64(s.queue.ID), true)
+	r.w.Journal.Touch(uint64(s.queue.ID), true)
 	if s.builtIn {
 		return h.reject(call, "A10", ErrInvalidHandle, "a default stream cannot be destroyed")
 	}
@@ -271,7 +271,7 @@ func (s *Stream) Destroy() error {
 		return err
 	}
 	s.life = destroyed
-	r.w.DestroyStream(&s.queue)
+	r.w.Machine.DestroyStream(&s.queue)
 	r.release(uint64(s.queue.ID))
 	return nil
 }

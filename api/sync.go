@@ -21,14 +21,14 @@ func newObject(h *Host, call string, opts []Option, allowed optionFlags) (object
 	defer h.leave()
 	w, o := h.run.w, h.parse(opts)
 	_ = h.accept(call, o.given, allowed)
-	return object{h.run, w.NewID(), w.Describe(trace.Object{Kind: trace.Sync, Name: o.name})}, o.given
+	return object{h.run, w.NewID(), w.Journal.Describe(trace.Object{Kind: trace.Sync, Name: o.name})}, o.given
 }
 
 // step starts a call on the object, which changes the given part of it.
 func (o *object) step(h *Host, op trace.Op, part uint64) {
 	h.step(op)
-	o.run.w.Touch(o.id+part, true)
-	o.run.w.About(nil, nil, o.info)
+	o.run.w.Journal.Touch(o.id+part, true)
+	o.run.w.Journal.About(nil, nil, o.info)
 }
 
 // awaited is a cause with no thread to blame.
@@ -37,7 +37,7 @@ type awaited struct {
 	*object
 }
 
-func (a awaited) Blame() (string, *actors.Thread) { return title(a.what, a.info), nil }
+func (a awaited) Blame() (string, *actors.Agent) { return title(a.what, a.info), nil }
 
 // A Mutex is a host mutex. An unlock is ordered before the next lock.
 type Mutex struct {
@@ -72,8 +72,8 @@ func (m *Mutex) owner() *run {
 
 type mutexHolder Mutex
 
-func (m *mutexHolder) Blame() (string, *actors.Thread) {
-	return title("mutex", m.info) + ", which " + title("thread", m.holder.Info()) + " holds", m.holder
+func (m *mutexHolder) Blame() (string, *actors.Agent) {
+	return title("mutex", m.info) + ", which " + title("thread", m.holder.Info) + " holds", &m.holder.Agent
 }
 
 // Lock blocks until the calling thread holds the mutex.
@@ -88,7 +88,7 @@ func (m *Mutex) Lock() {
 	} else {
 		h.await(trace.OpLock, m.edge, previous)
 	}
-	w.Touch(m.id+mutexState, true)
+	w.Journal.Touch(m.id+mutexState, true)
 	m.held, m.holder = mine, h.thread
 }
 
@@ -145,6 +145,6 @@ func (f *Flag) Await() {
 	h := f.enter("Flag.Await")
 	defer h.leave()
 	h.step(trace.OpAwait)
-	f.run.w.About(nil, nil, f.info)
+	f.run.w.Journal.About(nil, nil, f.info)
 	h.await(trace.OpAwait, trace.EdgeHost, f.raised)
 }

@@ -20,8 +20,8 @@ func (c *cell[T]) load(call string) T {
 	w := c.run.w
 	h.beforePoll(c.id)
 	h.step(trace.OpLoad)
-	w.Touch(c.id, false)
-	w.About(nil, nil, c.info)
+	w.Journal.Touch(c.id, false)
+	w.Journal.About(nil, nil, c.info)
 	if c.ordered {
 		w.After(&c.stored)
 	}
@@ -29,7 +29,7 @@ func (c *cell[T]) load(call string) T {
 		c.changes = w.NewPoint(awaited{"variable", &c.object})
 	}
 	value := c.value
-	w.Loaded(c.id, c.changes)
+	w.Polling.Loaded(c.id, c.changes)
 	c.run.current = h
 	return value
 }
@@ -53,7 +53,7 @@ func (c *cell[T]) update(call string, reads bool, f func(*T)) {
 		c.changes = nil
 	}
 	step := h.steps
-	if w.WithinStep(func() { f(&c.value) }); h.steps != step {
+	if actors.WithinStep(func() { f(&c.value) }); h.steps != step {
 		panic(misused(call, ErrNotPermitted, "its function made a call, so the update was not one step"))
 	}
 }

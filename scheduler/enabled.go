@@ -15,7 +15,7 @@ type Entry struct {
 // devices, then messages, and each kind starts with its lowest id. The rest of
 // the order is arbitrary, but frozen: a token that holds only a seed depends on it.
 //
-// Add, Remove, Take, Again and Reset are for the simulator. A strategy only reads.
+// Add, Remove, Take, Again, Promised and Reset are for the simulator. A strategy only reads.
 type Enabled struct {
 	// Backlog is how many items devices have been given and have not finished.
 	Backlog int
@@ -59,7 +59,7 @@ func (e *Enabled) Take(i int) *Entry {
 func (e *Enabled) Add(entry *Entry) {
 	heap := &e.heaps[entry.Kind]
 	*heap = append(*heap, entry)
-	settle(*heap, len(*heap)-1, entry)
+	sift(*heap, len(*heap)-1, entry)
 }
 
 // Remove disables an agent, if it is enabled.
@@ -73,7 +73,7 @@ func (e *Enabled) Remove(entry *Entry) {
 	moved := (*heap)[end]
 	*heap = (*heap)[:end]
 	if hole != end {
-		settle(*heap, hole, moved)
+		sift(*heap, hole, moved)
 	}
 }
 
@@ -108,9 +108,9 @@ func (e *Enabled) index(entry *Entry) int {
 	return i
 }
 
-// settle puts entry into the hole and restores the heap's order. Every step
+// sift puts entry into the hole and restores the heap's order. Every step
 // comes through here, which is why this is not container/heap.
-func settle(heap []*Entry, hole int, entry *Entry) {
+func sift(heap []*Entry, hole int, entry *Entry) {
 	for {
 		next := (hole - 1) / 2
 		if hole == 0 || heap[next].ID < entry.ID {

@@ -1,5 +1,7 @@
 package scheduler
 
+import "math"
+
 // Lazy returns the strategy that runs devices only when every host thread is
 // blocked, which makes a stale read show its stale value. Like a driver with a
 // full launch queue, it also runs them once more than 1,024 items are waiting,
@@ -26,14 +28,21 @@ func (lazy) Pick(enabled *Enabled) int {
 	return 0
 }
 
-// Again reports whether the strategy is sure to pick entry, which moved last,
-// once more. It need not be asked then, which is most of the time under [Lazy].
-func (e *Enabled) Again(entry *Entry) bool {
-	if !e.lazy || e.last != entry {
-		return false
+// Again reports whether the strategy is sure to pick a host thread, which moved
+// last, once more. It need not be asked then, which is most of the time under [Lazy].
+func (e *Enabled) Again(host *Entry) bool {
+	return e.lazy && e.last == host && host.slot == 1 && e.Backlog <= lazyBacklog
+}
+
+// Promised returns how many steps in a row the strategy is sure to give the
+// stream that it has just picked, if no other agent is enabled meanwhile and
+// each step finishes at most one item.
+func (e *Enabled) Promised() int {
+	switch {
+	case !e.lazy:
+		return 1
+	case e.index(e.last) == 0:
+		return math.MaxInt
 	}
-	if entry.Kind == Host {
-		return entry.slot == 1 && e.Backlog <= lazyBacklog
-	}
-	return entry.slot != 0 && e.Backlog > lazyBacklog/2
+	return max(1, e.Backlog-lazyBacklog/2)
 }

@@ -22,7 +22,7 @@ func TestAgainIsWhatLazyWouldPick(t *testing.T) {
 					}
 				}
 				enabled.last, enabled.Backlog = &entries[last], backlog
-				for i := range entries {
+				for i := range entries[:2] {
 					if enabled.Again(&entries[i]) {
 						sure++
 						require.Same(t, &entries[i], enabled.entry(Lazy().Pick(&enabled)))
@@ -34,4 +34,32 @@ func TestAgainIsWhatLazyWouldPick(t *testing.T) {
 		}
 	}
 	require.Positive(t, sure)
+}
+
+func TestPromisedStepsAreWhatLazyWouldPick(t *testing.T) {
+	longest := 0
+	for _, hostEnabled := range []bool{false, true} {
+		for _, backlog := range []int{3, lazyBacklog / 2, lazyBacklog/2 + 1, lazyBacklog/2 + 2, lazyBacklog + 1} {
+			for picked := range 2 {
+				var enabled Enabled
+				enabled.Reset(Lazy())
+				streams := []*Entry{{Agent: Agent{ID: 2, Kind: Device}}, {Agent: Agent{ID: 3, Kind: Device}}}
+				enabled.Add(streams[0])
+				enabled.Add(streams[1])
+				if hostEnabled {
+					enabled.Add(&Entry{Agent: Agent{ID: Main}})
+				}
+				enabled.last, enabled.Backlog = streams[picked], backlog
+				promised := min(enabled.Promised(), backlog)
+				for range promised - 1 {
+					enabled.Backlog--
+					require.Same(t, streams[picked], enabled.Take(Lazy().Pick(&enabled)))
+				}
+				longest = max(longest, promised)
+				enabled.lazy = false
+				require.Equal(t, 1, enabled.Promised())
+			}
+		}
+	}
+	require.Greater(t, longest, lazyBacklog/2)
 }

@@ -19,7 +19,7 @@ type logged struct {
 	agent        ID
 	label        uint64 // a hash of what the step did
 	footprint    uint64 // a hash of its touches, in any order
-	lane         int32
+	index        int32
 	firstTouch   int32
 	firstEnabler int32
 	traits       Traits
@@ -47,10 +47,10 @@ const (
 // Reset empties the log for another execution.
 func (l *Log) Reset() { l.steps, l.touches, l.enabler = l.steps[:0], l.touches[:0], l.enabler[:0] }
 
-// Begin starts a step. Lanes number the agents of this execution from 0.
-func (l *Log) Begin(agent ID, lane int) {
+// Begin starts a step. Index numbers the agents of this execution from 0.
+func (l *Log) Begin(agent ID, index int) {
 	l.steps = append(l.steps, logged{
-		agent: agent, lane: int32(lane), firstTouch: int32(len(l.touches)), firstEnabler: int32(len(l.enabler)),
+		agent: agent, index: int32(index), firstTouch: int32(len(l.touches)), firstEnabler: int32(len(l.enabler)),
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 type order struct {
 	log    *Log
 	clocks []vclock.Clock // by step
-	latest []int32        // by lane, 1 + its latest step
+	latest []int32        // by agent index, 1 + its latest step
 	global int32          // 1 + the latest step that everything follows
 
 	objects map[uint64]int32 // indexes into users
@@ -50,13 +50,13 @@ func (o *order) reset(log *Log) {
 func (o *order) add() []int32 {
 	i := len(o.clocks)
 	step := &o.log.steps[i]
-	for int(step.lane) >= len(o.latest) {
+	for int(step.index) >= len(o.latest) {
 		o.latest = append(o.latest, 0)
 	}
-	if previous := o.latest[step.lane]; previous != 0 {
+	if previous := o.latest[step.index]; previous != 0 {
 		o.clocks = append(o.clocks, o.clocks[previous-1])
 	} else {
-		o.clocks = append(o.clocks, vclock.New(uint32(step.lane)+1))
+		o.clocks = append(o.clocks, vclock.New(uint32(step.index)+1))
 	}
 	clock := &o.clocks[i]
 	clock.Tick()
@@ -77,7 +77,7 @@ func (o *order) add() []int32 {
 			races = append(races, rival)
 		}
 	}
-	o.latest[step.lane] = int32(i) + 1
+	o.latest[step.index] = int32(i) + 1
 	return races
 }
 

@@ -57,13 +57,13 @@ func Open(options ...Option) (*Live, error) {
 		Live:       true, ExplicitThreads: s.explicitThreads,
 	})
 	l.session = api.NewSession(l.world)
-	l.world.Watch(s.HangTimeout, os.Stderr)
+	l.world.Watchdog.Watch(s.HangTimeout, os.Stderr)
 	return l, nil
 }
 
 func (l *Live) found(f trace.Finding) {
 	s := l.settings
-	steps, checksum := l.world.Progress()
+	steps, checksum := l.world.Journal.Steps, l.world.Journal.Checksum()
 	found := search.Finding{Finding: f, Recording: &search.Recording{Schedule: l.recorder.Schedule(), Steps: steps, Checksum: checksum, Partial: true}}
 	if !s.NoAdvice {
 		found.Fix = advice.For(f, nil)
@@ -79,8 +79,8 @@ func (l *Live) Host() *api.Host { return l.session.Host() }
 // NewThread returns a thread that is ordered after nothing; see [ExplicitThreads].
 // It must not be called inside [api.Host.Do].
 func (l *Live) NewThread(name string) *api.Host {
-	l.world.Lock(nil)
-	defer l.world.Unlock()
+	l.world.LiveRun.Lock(nil)
+	defer l.world.LiveRun.Unlock()
 	return l.session.NewThread(name)
 }
 
@@ -88,9 +88,9 @@ func (l *Live) NewThread(name string) *api.Host {
 // take. It is for a caller that waits for a callback by means of its own. It
 // must not be called inside [api.Host.Do].
 func (l *Live) Advance() bool {
-	l.world.Lock(nil)
-	defer l.world.Unlock()
-	return l.world.Advance()
+	l.world.LiveRun.Lock(nil)
+	defer l.world.LiveRun.Unlock()
+	return l.world.LiveRun.Advance()
 }
 
 // Close runs the remaining work to its end, withdraws every handle, and returns
@@ -99,10 +99,10 @@ func (l *Live) Close() Result { return l.close() }
 
 func (l *Live) finish() Result {
 	s, w := l.settings, l.world
-	w.Lock(nil)
-	defer w.Unlock()
-	defer w.Unwatch()
-	w.Drain(l.session.ReportLeaks)
+	w.LiveRun.Lock(nil)
+	defer w.LiveRun.Unlock()
+	defer w.Watchdog.Unwatch()
+	w.LiveRun.Drain(l.session.ReportLeaks)
 	outcome, end := l.session.End(), w.Finish()
 	r := Result{
 		Findings: l.findings, Err: cmp.Or(end.Err, s.CheckReplay(&end)), Executions: 1, Steps: int64(end.Steps), Bound: OneExecution,

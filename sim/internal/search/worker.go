@@ -44,11 +44,11 @@ func acquireWorker(ctx context.Context, p Program, s *Settings) (w *worker) {
 		w = newWorker()
 	}
 	w.settings, w.program = s, p
-	w.world.Watch(s.HangTimeout, os.Stderr)
+	w.world.Watchdog.Watch(s.HangTimeout, os.Stderr)
 	if ctx.Done() != nil {
-		w.unhook = context.AfterFunc(ctx, w.world.Interrupt)
+		w.unhook = context.AfterFunc(ctx, w.world.Watchdog.Interrupt)
 		if ctx.Err() != nil {
-			w.world.Interrupt()
+			w.world.Watchdog.Interrupt()
 		}
 	}
 	return w
@@ -63,7 +63,7 @@ func newWorker() *worker {
 
 // release gives the worker back, to be used again if its world is fit for that.
 func (w *worker) release() {
-	w.world.Unwatch()
+	w.world.Watchdog.Unwatch()
 	if w.session != nil {
 		// The program has left by a panic or by runtime.Goexit.
 		w.session.End()

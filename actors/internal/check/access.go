@@ -1,0 +1,95 @@
+package check
+
+import (
+	"github.com/streamsim/streamsim/actors/internal/agent"
+	"github.com/streamsim/streamsim/actors/internal/check/shadow"
+	"github.com/streamsim/streamsim/actors/internal/journal"
+	"github.com/streamsim/streamsim/actors/internal/stack"
+	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler/vclock"
+)
+
+// An Accessor is whoever is touching memory: an item, a rank of a collective,
+// or a host thread. It is good for the current step only.
+type Accessor struct {
+	Checker *Checker
+	// Now is the accessor's present, and Issued the clock of the host call behind it.
+	Now    *agent.Mark
+	Issued *vclock.Clock
+	Origin *journal.Origin
+	// Captured is the call that made the item a node of a graph, if it is one.
+	Captured vclock.Epoch
+	// Site, if set, is the source line of the following accesses.
+	Site *stack.Site
+}
+
+// A use is an operation on a block, as a finding names it. It is nil without detail.
+type use struct {
+	journal.Use
+	block *Block
+}
+
+// As returns the accessor in a role, as a finding names it. It is nil without detail.
+func (a *Accessor) As(role string) *journal.Use {
+	if a.Origin == nil {
+		return nil
+	}
+	return &a.use(role, nil).Use
+}
+
+func (a *Accessor) use(role string, b *Block) *use {
+	if a.Origin == nil {
+		return nil
+	}
+	return &use{journal.Use{Origin: a.Origin, Role: role, Step: a.Checker.journal.Steps - 1, Inside: a.Site}, b}
+}
+
+// Access checks and records an access to the bytes [lo, hi) of b's allocation.
+func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) {
+	if lo >= hi {
+		return
+	}
+	c, now := a.Checker, &a.Now.Clock
+	c.journal.TouchPart(b.root.ID, lo, b.bound(hi), mode != trace.Read)
+	this := shadow.Use[*use]{At: now.Now(), Issued: a.Issued.Now()}
+	if c.journal.Detail {
+		this.Detail = a.use(string(mode), b)
+		a.trace(b, lo, hi, mode)
+	}
+	for life := b; life != nil; life = life.parent {
+		if life.graphOwned && a.Captured.Tick != 0 {
+			c.checkCapturedInTime(life, this.Detail, a.Captured)
+			continue
+		}
+		c.checkLife(life, this, now)
+		life.uses.Add(this, now, a.Issued)
+	}
+	var blank bool
+	c.races, blank = b.history.Access(lo, b.bound(hi), mode, now, this.Detail, c.races[:0])
+	if len(c.races) > 0 && !c.settings.AllowRaces {
+		c.reportRaces(b, this.Detail)
+	}
+	if blank && c.settings.ReportUninitialized && mode != trace.Write && !b.written {
+		c.reportUninitialized(b, this.Detail)
+	}
+}
+
+func (a *Accessor) trace(b *Block, lo, hi int64, mode trace.Mode) {
+	step := a.Checker.journal.Step()
+	if step == nil {
+		return
+	}
+	access := trace.Access{Buffer: b.root.Info.TraceID(), Lo: lo, Hi: hi, Mode: mode, Site: a.Site.Position()}
+	if b != b.root {
+		access.Block = b.Info.TraceID()
+	}
+	step.Accesses = append(step.Accesses, access)
+}
+
+// Forget drops the history of the bytes [lo, hi).
+func (c *Checker) Forget(b *Block, lo, hi int64) {
+	if lo < hi {
+		c.journal.TouchPart(b.root.ID, lo, b.bound(hi), true)
+		b.history.Forget(lo, b.bound(hi))
+	}
+}

@@ -1,0 +1,56 @@
+// Package check is the checker. It holds the program's memory, and finds the
+// accesses that race with each other or fall outside their memory's life.
+//
+// No verdict here depends on the order in which unordered steps happen to run.
+package check
+
+import (
+	"github.com/streamsim/streamsim/actors/internal/agent"
+	"github.com/streamsim/streamsim/actors/internal/check/shadow"
+	"github.com/streamsim/streamsim/actors/internal/journal"
+	"github.com/streamsim/streamsim/actors/trace"
+)
+
+// Settings say what a checker reports and keeps.
+type Settings struct {
+	AllowRaces          bool
+	ReportUninitialized bool
+	// KeepMemory keeps the contents of buffers for [Checker.Contents].
+	KeepMemory bool
+	// ReuseMemory lets the next execution have the bytes of this one's large segments.
+	ReuseMemory bool
+}
+
+// A Checker checks one execution at a time.
+type Checker struct {
+	settings Settings
+	roster   *agent.Roster
+	journal  *journal.Journal
+
+	spares spares
+	kept   []*Block
+	races  []shadow.Race[*use] // scratch
+}
+
+// Reset readies the checker for another execution.
+func (c *Checker) Reset(settings Settings, roster *agent.Roster) {
+	c.settings, c.roster, c.journal = settings, roster, roster.Journal
+	c.kept = nil
+	c.spares.reset()
+}
+
+// Contents returns the bytes of each buffer, or nil if they were not to be kept.
+func (c *Checker) Contents() map[trace.ID][]byte {
+	if !c.settings.KeepMemory {
+		return nil
+	}
+	contents := map[trace.ID][]byte{}
+	for _, b := range c.kept {
+		contents[b.Info.TraceID()] = b.Bytes(0, b.size)
+	}
+	return contents
+}
+
+// Unavailable is the panic for memory that the real machine cannot provide,
+// which says nothing of the program.
+type Unavailable struct{ Err error }

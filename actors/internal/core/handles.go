@@ -1,0 +1,122 @@
+package core
+
+import (
+	"github.com/streamsim/streamsim/actors/internal/journal"
+	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler"
+	"github.com/streamsim/streamsim/scheduler/spans"
+)
+
+// A StreamKind is a stream's relation to the rest of its device.
+type StreamKind uint8
+
+// The kinds of stream.
+const (
+	NonBlocking StreamKind = iota
+	Blocking               // synchronises with the legacy stream (A3)
+	Legacy
+	Internal // the simulator's own, such as a branch of a graph; no sync waits for it
+)
+
+// A StreamSpec describes a stream to be made.
+type StreamSpec struct {
+	Name     string
+	Kind     StreamKind
+	Priority int
+	Parent   *journal.Info
+}
+
+// A Stream is the handle of a stream actor.
+type Stream struct {
+	ID     scheduler.ID
+	Info   *journal.Info
+	Device int
+	Kind   StreamKind
+	member *member
+}
+
+// An Event is the handle of an event actor.
+type Event struct {
+	ID    uint64
+	Info  *journal.Info
+	actor *event
+}
+
+// system is the parent of the agents that no thread creates. It counts as the main thread's first child.
+var system = scheduler.Main.Child(1)
+
+// NewStream makes a stream in the current step. A device has one legacy
+// stream, which any thread may be the one to make.
+func (m *Machine) NewStream(device int, spec StreamSpec) Stream {
+	id := system.Child(uint64(device) + 1)
+	if spec.Kind != Legacy {
+		id = m.roster.Host.NewChild()
+	}
+	d := m.device(device)
+	m.request.id, m.request.spec = id, spec
+	m.post.Call(d.pid, &m.request)
+	member := m.answers.member
+	return Stream{id, member.info, device, spec.Kind, member}
+}
+
+// DestroyStream lets a stream's actor be recycled once it has drained (A10).
+func (m *Machine) DestroyStream(s *Stream) {
+	m.post.Call(s.member.pid, destroy{})
+	s.member = nil
+}
+
+// NewEvent makes an event in the current step.
+func (m *Machine) NewEvent(name string, device int) Event {
+	handle := Event{ID: m.roster.NewID(), actor: m.idleEvent()}
+	if m.journal.Detail {
+		handle.Info = m.journal.Describe(trace.Object{Kind: trace.Event, Name: name, Device: device})
+	}
+	handle.actor.start(handle.ID, handle.Info)
+	return handle
+}
+
+func (m *Machine) idleEvent() *event {
+	if n := len(m.idleEvents); n > 0 {
+		e := m.idleEvents[n-1]
+		m.idleEvents = m.idleEvents[:n-1]
+		return e
+	}
+	e := &event{services: &m.services}
+	e.pid = m.post.Spawn(m.root, e, &e.box)
+	m.events = append(m.events, e)
+	m.post.Flush()
+	return e
+}
+
+// DestroyEvent recycles an event's actor.
+func (m *Machine) DestroyEvent(e *Event) {
+	m.idleEvents = append(m.idleEvents, e.actor)
+	e.actor = nil
+}
+
+// To the search, a device's queues are one object, in which each stream has a
+// cell. Blocking streams have theirs in the lower half, which is the legacy
+// stream's, so that it conflicts with them and a device sync with all.
+const blockingCells = 1 << 61
+
+func queuesOf(device int) uint64 { return 0x51ed270b7f4a7c15 + uint64(device) }
+
+// TouchQueue tells the search that the current step reads or changes s's queue.
+func (m *Machine) TouchQueue(s *Stream, write bool) {
+	log := m.journal.Log
+	if log == nil {
+		return
+	}
+	cell := int64(scheduler.Mix(uint64(s.ID), 0) % blockingCells)
+	switch s.Kind {
+	case Legacy:
+		log.Touch(queuesOf(s.Device), 0, blockingCells, write)
+	case Blocking:
+		log.Touch(queuesOf(s.Device), cell, cell+1, write)
+	default:
+		log.Touch(queuesOf(s.Device), blockingCells+cell, blockingCells+cell+1, write)
+	}
+}
+
+// TouchQueues tells the search that the current step reads all of a device's queues.
+func (m *Machine) TouchQueues(device int) { m.journal.TouchPart(queuesOf(device), 0, spans.End, false) }

@@ -1,0 +1,74 @@
+package journal
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/streamsim/streamsim/actors/internal/stack"
+	"github.com/streamsim/streamsim/actors/trace"
+)
+
+// An Origin is the host call behind an access or an item. It is nil in an
+// execution without detail.
+type Origin struct {
+	Op   trace.Op
+	Name string
+	// Rule is the rule that lets the call return before its work is done, if one would not expect that.
+	Rule   string
+	Site   *stack.Site
+	Issued int // the step of the call
+	Thread *Info
+	Stream *Info // nil for what a host thread does itself
+	Device int
+	Event  *Info
+	// Callback is set for a call that a callback makes. It is the origin of the callback itself.
+	Callback *Origin
+
+	item int32
+}
+
+// A Use is an access, or another operation, as a finding names it.
+type Use struct {
+	*Origin
+	Role   string
+	Step   int
+	Inside *stack.Site // the line within a kernel
+}
+
+// Party returns the use as a party to a finding.
+func (u *Use) Party() trace.Party {
+	issuer := cmp.Or(u.Callback, u.Origin)
+	return trace.Party{
+		Role: u.Role, What: issuer.what(), Site: u.Site.Position(), Inside: u.Inside.Position(), Step: u.Step,
+		Op: issuer.Op, Issued: issuer.Issued, Thread: issuer.Thread.TraceID(),
+		Stream: issuer.Stream.TraceID(), On: issuer.Stream.String(), Device: issuer.Device,
+	}
+}
+
+func (o *Origin) what() string {
+	switch {
+	case o.Stream == nil && o.Op != trace.OpCopy && o.Op != trace.OpFill:
+		return "thread " + o.Thread.String()
+	case o.Stream == nil:
+		return string(o.Op) + " by thread " + o.Thread.String()
+	}
+	what := string(o.Op)
+	if o.Op == trace.OpLaunch {
+		what = "kernel"
+	}
+	if o.Name != "" {
+		what += " " + strconv.Quote(o.Name)
+	}
+	if o.Event != nil {
+		what += " " + o.Event.Name
+	}
+	return what + " on stream " + o.Stream.Name
+}
+
+// InIssueOrder returns the parties of two uses, in the order that the program issued them.
+func InIssueOrder(a, b *Use) []trace.Party {
+	parties := []trace.Party{a.Party(), b.Party()}
+	slices.SortStableFunc(parties, func(x, y trace.Party) int { return cmp.Compare(x.Issued, y.Issued) })
+	return parties
+}

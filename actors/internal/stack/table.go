@@ -1,0 +1,59 @@
+package stack
+
+import (
+	"runtime"
+	"slices"
+)
+
+// A Table turns program counters into sites, and stores each site once.
+type Table struct {
+	// Roots are the functions that call the program. The frames beyond one
+	// belong to some other thread, or to the test that started the run.
+	Roots []Function
+
+	sites map[uintptr]*Site
+}
+
+// root is the table's entry for a frame of one of the Roots.
+var root = new(Site)
+
+// Caller returns the innermost line of the program on the stack, or nil if there is none.
+func (t *Table) Caller() *Site {
+	// The program is nearly always a few frames up, and unwinding is paid by the frame.
+	var counters [8]uintptr
+	for skip := 2; ; skip += len(counters) {
+		n := runtime.Callers(skip, counters[:])
+		for _, counter := range counters[:n] {
+			site := t.siteOf(counter)
+			if site == root {
+				return nil
+			}
+			if site != nil {
+				return site
+			}
+		}
+		if n < len(counters) {
+			return nil
+		}
+	}
+}
+
+// siteOf returns nil for a frame that is not the program's.
+func (t *Table) siteOf(counter uintptr) *Site {
+	site, known := t.sites[counter]
+	if known {
+		return site
+	}
+	frame, _ := runtime.CallersFrames([]uintptr{counter}).Next()
+	switch {
+	case slices.Contains(t.Roots, Function(frame.Function)):
+		site = root
+	case InProgram(frame.Function, frame.File):
+		site = NewSite(frame.File, frame.Line)
+	}
+	if t.sites == nil {
+		t.sites = map[uintptr]*Site{}
+	}
+	t.sites[counter] = site
+	return site
+}
