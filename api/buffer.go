@@ -1,7 +1,6 @@
 package api
 
 import (
-	"fmt"
 	"unsafe"
 
 	"github.com/streamsim/streamsim/actors"
@@ -120,20 +119,12 @@ func (k *Kernel) access(call string, g region, mode trace.Mode) []byte {
 		panic(misused(call, ErrIllegalAddress, "a kernel cannot touch pageable memory"))
 	case m.needsPeerAccess(running.Device()):
 		w.Journal.Varies()
-		if !m.run.hasPeerAccess(running.Device(), m.device.index, false) {
+		if !m.grantedTo(running.Device()) {
 			k.Fail(m.noPeerAccess(running.Device()))
 		}
 	}
 	running.Access(m.block, g.lo, g.hi, mode)
 	return g.bytes()
-}
-
-func (m *memory) needsPeerAccess(device int) bool {
-	return m.kind == DeviceMemory && m.device.index != device && !m.run.w.PeerAccess
-}
-
-func (m *memory) noPeerAccess(device int) error {
-	return because(ErrIllegalAddress, fmt.Sprintf("device %d has no peer access to device %d", device, m.device.index))
 }
 
 // Reachable rejects b unless a kernel on s may touch it (A34). It is for front
@@ -150,7 +141,7 @@ func (b Buffer[T]) Reachable(s *Stream) error {
 		return h.reject(call, "", ErrInvalidValue, "a kernel cannot touch %v", m.block)
 	case m.needsPeerAccess(s.device.index):
 		h.step(trace.OpInspect)
-		if !s.run.hasPeerAccess(s.device.index, m.device.index, false) {
+		if !m.grantedTo(s.device.index) {
 			return h.refuse(call, "A34", m.noPeerAccess(s.device.index))
 		}
 	}

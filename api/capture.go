@@ -9,17 +9,6 @@ import (
 	"github.com/streamsim/streamsim/scheduler/spans"
 )
 
-// A CaptureMode says which threads may make unsafe calls, such as an
-// allocation, during a capture (A48).
-type CaptureMode uint8
-
-// The modes.
-const (
-	CaptureGlobal      CaptureMode = iota // none may
-	CaptureThreadLocal                    // all but the capturing thread may
-	CaptureRelaxed                        // all may
-)
-
 // A CaptureStatus is a stream's state of capture.
 type CaptureStatus uint8
 
@@ -38,31 +27,19 @@ type capture struct {
 	thread   *Host
 	branches []*branch // the origin is the first
 	nodes    []node
+	freed    map[*memory]bool // by its nodes
 	spoiled  bool
 	spoiler  *actors.Site // the first illegal call, with detail
 	ended    bool
 }
 
-// A branch is one stream's part in a capture.
-type branch struct {
-	capture *capture
-	stream  *Stream
-	index   int
-	// seen is a vector clock: for each branch, how many of its ticks this one
-	// follows. Joining the capture is a branch's first tick, and each node another.
-	seen   []int
-	linked []int // seen, as of the latest node
-}
+// captureCell places the captures that begin on s. To the search, all captures
+// are one object, in which each has a cell.
+func (s *Stream) captureCell() int64 { return int64(scheduler.Mix(uint64(s.queue.ID), 0) >> 2) }
 
-// A snapshot is what a captured record holds.
-type snapshot struct {
-	capture *capture
-	seen    []int
-}
-
-// To the search, the captures are one object, in which each has a cell.
+// touch notes that the current step reads or changes the capture.
 func (c *capture) touch(write bool) {
-	cell := int64(scheduler.Mix(uint64(c.branches[0].stream.queue.ID), 0) >> 2)
+	cell := c.branches[0].stream.captureCell()
 	c.run.w.Journal.TouchPart(capturesObject, cell, cell+1, write)
 }
 
@@ -111,30 +88,6 @@ func (c *capture) includes(d *Device, blockingOnly bool) bool {
 	})
 }
 
-// forbiddenBy reports whether a capture forbids this thread's unsafe calls (A48).
-func (h *Host) forbiddenBy(c *capture) bool {
-	mode := h.more().captureMode
-	if c.thread == h {
-		return mode != CaptureRelaxed && c.mode != CaptureRelaxed
-	}
-	return mode == CaptureGlobal && c.mode == CaptureGlobal
-}
-
-// ExchangeCaptureMode sets how this thread's unsafe calls treat captures, and
-// returns the previous mode. It is [CaptureGlobal] at first (A48).
-func (h *Host) ExchangeCaptureMode(mode CaptureMode) CaptureMode {
-	const call = "Host.ExchangeCaptureMode"
-	h = h.owner().enter(call)
-	defer h.leave()
-	previous := h.more().captureMode
-	if mode > CaptureRelaxed {
-		_ = h.reject(call, "A48", ErrInvalidValue, "%d is not a capture mode", mode)
-	} else {
-		h.rare.captureMode = mode
-	}
-	return previous
-}
-
 // capturing returns the stream's branch of a capture in progress, or nil.
 func (s *Stream) capturing() *branch {
 	if s.branch == nil {
@@ -144,44 +97,6 @@ func (s *Stream) capturing() *branch {
 		return nil
 	}
 	return s.branch
-}
-
-func (c *capture) join(s *Stream) *branch {
-	b := &branch{capture: c, stream: s, index: len(c.branches), seen: make([]int, len(c.branches)+1)}
-	b.seen[b.index] = 1
-	c.branches, s.branch = append(c.branches, b), b
-	c.touch(true)
-	c.run.w.Journal.Touch(uint64(s.queue.ID), true)
-	return b
-}
-
-func (b *branch) snapshot() *snapshot { return &snapshot{b.capture, slices.Clone(b.seen)} }
-
-func (b *branch) follow(seen []int) {
-	b.capture.touch(true)
-	for i, ticks := range seen {
-		if i == len(b.seen) {
-			b.seen = append(b.seen, 0)
-		}
-		b.seen[i] = max(b.seen[i], ticks)
-	}
-}
-
-// add makes n the branch's next node.
-func (b *branch) add(n node) {
-	c := b.capture
-	c.touch(true)
-	for i, ticks := range b.seen {
-		if i != b.index && ticks > 1 && (i >= len(b.linked) || ticks > b.linked[i]) {
-			n.after = append(n.after, place{i, ticks - 2})
-		}
-	}
-	n.branch, n.task.Captured = b.index, c.run.w.Now()
-	if c.run.w.Detail {
-		n.task.Site = c.run.w.Here()
-	}
-	b.seen[b.index]++
-	b.linked, c.nodes = append(b.linked[:0], b.seen...), append(c.nodes, n)
 }
 
 // waitInCapture is Wait where the stream is capturing, as b, or the record was captured (A44, A47).
@@ -214,9 +129,9 @@ func (s *Stream) waitInCapture(h *Host, call string, b *branch, e *Event, extern
 	case s.queue.Kind == actors.Legacy:
 		return illegal(ErrCaptureImplicit, "the legacy stream cannot join a capture")
 	case b == nil:
-		record.capture.join(s).follow(record.seen)
+		record.capture.join(s).follow(record)
 	default:
-		b.follow(record.seen)
+		b.follow(record)
 	}
 	return nil
 }
@@ -232,6 +147,9 @@ func (s *Stream) BeginCapture(mode CaptureMode) error {
 	h.begin(call, "", trace.OpBeginCapture)
 	s.touch(true)
 	r.w.Journal.Varies()
+	if mode == CaptureGlobal {
+		s.changeGlobalCaptures()
+	}
 	if err := h.admit(call); err != nil {
 		return err
 	}
@@ -247,7 +165,7 @@ func (s *Stream) BeginCapture(mode CaptureMode) error {
 	case mode > CaptureRelaxed:
 		return h.reject(call, "A48", ErrInvalidValue, "%d is not a capture mode", mode)
 	}
-	c := &capture{run: r, id: r.w.NewID(), mode: mode, thread: h}
+	c := &capture{run: r, id: r.w.NewID(), mode: mode, thread: h, freed: map[*memory]bool{}}
 	c.join(s)
 	r.acquire(c.id, "the capture on stream", s.queue.Info)
 	r.more().captures, r.rare.everCaptured = append(r.more().captures, c), true
@@ -287,14 +205,17 @@ func (s *Stream) EndCapture(opts ...Option) (*Graph, error) {
 		return nil, h.reject(call, "A45", ErrCaptureWrongThread, "%s began the capture, and must end it unless it is relaxed", title("thread", c.thread.thread.Info))
 	}
 	c.touch(true)
+	if c.mode == CaptureGlobal {
+		s.changeGlobalCaptures()
+	}
 	c.ended = true
 	r.release(c.id)
 	r.rare.captures = slices.DeleteFunc(r.rare.captures, func(other *capture) bool { return other == c })
 	if c.spoiled {
 		return nil, c.rejectSpoiled(h, call, s.title())
 	}
-	for i, other := range c.branches {
-		if i >= len(b.seen) || b.seen[i] < other.seen[i] {
+	for _, other := range c.branches {
+		if !b.seen.Covers(other.lastWork) {
 			return nil, h.reject(call, "A44", ErrCaptureUnjoined, "%s is in the capture, and %s has not waited for an event recorded at its end", other.stream.title(), s.title())
 		}
 	}

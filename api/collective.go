@@ -3,7 +3,6 @@ package api
 import (
 	"fmt"
 	"reflect"
-	"time"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
@@ -42,10 +41,12 @@ type share struct {
 	peer     int
 	sends    bool
 
-	site     *actors.Site
-	call     actors.Call
-	round    *round
-	launches int
+	site      *actors.Site
+	call      actors.Call
+	step      int // of its thread, in which it was enqueued
+	round     *round
+	launches  int
+	gathering *gathering // the latest that it has a seat in
 }
 
 // A turn is a sequence of calls by one seat of a line. A communicator's
@@ -69,7 +70,7 @@ type round struct {
 	first      *share
 	count      int
 	mismatched bool
-	called     []*actors.Point    // by seat, with stalls on
+	callers    map[*Host]*share   // the latest call that each thread has made
 	gatherings map[int]*gathering // by launch, until all seats are taken
 }
 
@@ -150,13 +151,12 @@ func (sh *share) takeTurn(h *Host) {
 	if rd == nil {
 		rd = c.newRound(key, sh)
 	}
-	if rd.count++; rd.count == len(rd.shares) {
+	rd.count++
+	if rd.count == len(rd.shares) {
 		delete(c.rounds, key)
 	}
 	rd.shares[t.seat], sh.round, sh.call = sh, rd, w.ThisCall("call", sh.site)
-	if rd.called != nil {
-		w.Reach(rd.called[t.seat])
-	}
+	sh.checkOwnThread(h)
 	if sh.signature == rd.first.signature {
 		return
 	}
@@ -172,15 +172,31 @@ func (sh *share) takeTurn(h *Host) {
 	w.Journal.ReportCalls(trace.Misuse, summary, rule, a.call, b.call)
 }
 
+// checkOwnThread reports a thread that has made an earlier call of this round
+// outside this call's group. That call blocks until this one is made (A53).
+func (sh *share) checkOwnThread(h *Host) {
+	r := h.run
+	// The plain goroutines of a live run are all the main thread, so it may be several.
+	if sh.captured || sh.comm.lenient || r.autoLock && h.thread == r.main.thread || r.replaysVersion1() {
+		return
+	}
+	earlier := sh.round.callers[h]
+	sh.round.callers[h], sh.step = sh, h.steps
+	if earlier == nil || earlier.step == sh.step {
+		return
+	}
+	summary := fmt.Sprintf(
+		"deadlock: rank %d's %s can block until rank %d makes its call, which the same thread makes later: put both in one Host.Group",
+		earlier.rank, earlier.describe(), sh.rank)
+	r.w.Journal.ReportCalls(trace.Deadlock, summary, "A53", earlier.call, sh.call)
+}
+
 func (c *Comm) newRound(key roundKey, first *share) *round {
 	seats := 2
 	if key.line == everyRank {
 		seats = len(c.ranks)
 	}
-	rd := &round{comm: c, key: key, first: first, shares: make([]*share, seats), gatherings: map[int]*gathering{}}
-	for seat := 0; c.run.w.Stalls && seat < seats; seat++ {
-		rd.called = append(rd.called, c.run.w.NewPoint(missingCall{rd, seat}))
-	}
+	rd := &round{comm: c, key: key, first: first, shares: make([]*share, seats), callers: map[*Host]*share{}, gatherings: map[int]*gathering{}}
 	c.rounds[key] = rd
 	return rd
 }
@@ -213,109 +229,4 @@ func (m missingCall) Blame() (what string, who *actors.Agent) {
 		call = fmt.Sprintf([]string{"Send %d to rank %d", "Receive %d from rank %d"}[m.seat], m.key.n+1, m.rankOf(1-m.seat))
 	}
 	return fmt.Sprintf("rank %d to make its %s on %s", rank, call, title("communicator", c.info)), who
-}
-
-// A gathering is one performance of a round. A captured round has one for each launch.
-type gathering struct {
-	*round
-	meeting *actors.Meeting
-	seats   []*seat
-	taken   int
-	data    []byte // between Read and Write
-}
-
-// A seat is a share's place in a gathering.
-type seat struct {
-	*share
-	gathering *gathering
-	item      *actors.Point
-}
-
-func takeSeats(shares []*share) []*seat {
-	seats := make([]*seat, len(shares))
-	for i, sh := range shares {
-		rd, launch := sh.round, sh.launches
-		if sh.launches++; sh.captured {
-			sh.touchTurn() // clones of a graph share its collectives
-		}
-		g := rd.gatherings[launch]
-		if g == nil {
-			g = &gathering{round: rd, seats: make([]*seat, len(rd.shares))}
-			id := scheduler.Mix(rd.comm.hash(rd.key.line, rd.key.n), uint64(launch))
-			g.meeting = actors.NewMeeting(actors.MeetingSpec{ID: id, Seats: len(g.seats), Host: g})
-			rd.gatherings[launch] = g
-		}
-		if g.taken++; g.taken == len(g.seats) {
-			delete(rd.gatherings, launch)
-		}
-		seats[i] = &seat{share: sh, gathering: g}
-		g.seats[sh.turn().seat] = seats[i]
-	}
-	return seats
-}
-
-func attend(running *actors.Running, seats []*seat) {
-	for _, s := range seats {
-		running.Attend(s.gathering.meeting, actors.Role{Seat: s.turn().seat, Gives: s.gives() && s.src.size() > 0, Takes: !s.sends, Beside: len(seats) > 1})
-	}
-}
-
-func (sh *share) gives() bool {
-	switch sh.kind {
-	case broadcast:
-		return sh.rank == sh.root
-	case pointToPoint:
-		return sh.sends
-	}
-	return true
-}
-
-// Name implements [actors.MeetingHost].
-func (g *gathering) Name() string {
-	return fmt.Sprintf("%s %d on %s", g.first.kind, g.key.n+1, g.comm.info)
-}
-
-// Absent implements [actors.MeetingHost].
-func (g *gathering) Absent(seat int) (why string, item *actors.Point, thread *actors.Agent) {
-	if s := g.seats[seat]; s != nil {
-		return fmt.Sprintf("rank %d, whose %s is behind other work", s.rank, s.callName()), s.item, nil
-	}
-	why, thread = missingCall{g.round, seat}.Blame()
-	return why, nil, thread
-}
-
-// Read implements [actors.MeetingHost].
-func (g *gathering) Read(parties []*actors.Running) {
-	for i, s := range g.seats {
-		if g.mismatched || !s.gives() || s.src.size() == 0 {
-			continue
-		}
-		parties[i].Access(s.src.memory.block, s.src.lo, s.src.hi, trace.Read)
-		if s.reduce != nil && g.data != nil {
-			s.reduce(g.data, s.src.bytes())
-			continue
-		}
-		if g.data == nil {
-			g.data = actors.AlignedBytes(int64(s.count) * int64(s.element.Size()))[:0]
-		}
-		g.data = append(g.data, s.src.bytes()...)
-	}
-}
-
-// Write implements [actors.MeetingHost].
-func (g *gathering) Write(parties []*actors.Running) time.Duration {
-	data, w := g.data, g.comm.run.w
-	g.data = nil
-	for i, s := range g.seats {
-		if data == nil || s.dst.size() == 0 || s.kind == broadcast && s.gives() {
-			continue
-		}
-		parties[i].Access(s.dst.memory.block, s.dst.lo, s.dst.hi, trace.Write)
-		if s.kind == reduceScatter {
-			copy(s.dst.bytes(), data[int64(s.rank)*s.dst.size():])
-		} else {
-			copy(s.dst.bytes(), data)
-		}
-	}
-	return transferTime(w, int64(len(data)), w.Costs.LinkBandwidth)
 }

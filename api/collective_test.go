@@ -29,7 +29,14 @@ func newRanks(h *api.Host, n int) (devices []*api.Device, ranks []rank) {
 	return devices, ranks
 }
 
+// pair returns two ranks that one thread may drive with no group.
 func pair(r *rig) (*api.Comm, []rank) {
+	devices, ranks := newRanks(r.Host, 2)
+	return api.NewComm(r.Host, devices, api.Named("c"), api.Lenient()), ranks
+}
+
+// ncclPair returns two ranks under all of NCCL's rules.
+func ncclPair(r *rig) (*api.Comm, []rank) {
 	devices, ranks := newRanks(r.Host, 2)
 	return api.NewComm(r.Host, devices, api.Named("c")), ranks
 }
@@ -80,7 +87,7 @@ func TestA51_CollectivesMoveData(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			result := driver(t, sim.Devices(3)).verify(func(h *api.Host) {
 				devices, ranks := newRanks(h, 3)
-				comm := api.NewComm(h, devices)
+				comm := api.NewComm(h, devices, api.Lenient())
 				for i, k := range slices.Backward(ranks) {
 					base := int64(10 * i)
 					call(operands{k, i, comm, must(api.Adopt(devices[i], []int64{base + 1, base + 2, base + 3})), alloc(devices[i], 1)})
@@ -202,10 +209,10 @@ func TestA52_CollectiveIsNoBarrier(t *testing.T) {
 
 func TestA53_CallMayBlockUnlessGrouped(t *testing.T) {
 	driveBoth := func(r *rig) {
-		c, k := pair(r)
+		c, k := ncclPair(r)
 		calls := func() error {
-			_ = api.Broadcast(c, k[0].s, k[0].data, 0) // here
-			return api.Broadcast(c, k[1].s, k[1].data, 0)
+			_ = api.Broadcast(c, k[0].s, k[0].data, 0)    // here
+			return api.Broadcast(c, k[1].s, k[1].data, 0) // here
 		}
 		if r.fixed {
 			_ = r.Group(calls)
@@ -213,14 +220,33 @@ func TestA53_CallMayBlockUnlessGrouped(t *testing.T) {
 			_ = calls()
 		}
 	}
-	both(t).verify(func(h *api.Host) { driveBoth(newRig(h, false)) })
-	assert.Contains(t, both(t, sim.Stalls()).needsFix(trace.Deadlock, driveBoth).String(), "needs Host.Group")
+	f := both(t).needsFix(trace.Deadlock, driveBoth)
+	assert.Contains(t, f.Summary, "put both in one Host.Group")
+	assert.Equal(t, "A53", f.Rule)
 
-	both(t, sim.Stalls()).verified(func(r *rig) {
+	// A group's end blocks as a call does, and so does a send.
+	both(t).finds(trace.Deadlock, func(r *rig) {
+		c, k := ncclPair(r)
+		_ = r.Group(func() error { return api.Send(c, k[0].s, k[0].data, 1) }) // here
+		_ = api.Receive(c, k[1].s, k[1].data, 0)                               // here
+	})
+
+	// A lenient communicator's calls block only with stalls on.
+	lenient := func(r *rig) {
 		c, k := pair(r)
+		_ = api.Broadcast(c, k[0].s, k[0].data, 0) // here
+		_ = api.Broadcast(c, k[1].s, k[1].data, 0)
+	}
+	both(t).verified(lenient)
+	assert.Contains(t, both(t, sim.Stalls()).finds(trace.Deadlock, lenient).String(), "needs Host.Group")
+
+	threadEach := func(r *rig) {
+		c, k := ncclPair(r)
 		r.Go(func(*api.Host) { _ = k[0].allReduce(c) })
 		_ = k[1].allReduce(c)
-	})
+	}
+	assert.EqualValues(t, 1, both(t).verified(threadEach).Executions)
+	both(t, sim.Stalls()).verified(threadEach)
 
 	// Only the outermost end enqueues.
 	both(t).verified(func(r *rig) {
@@ -238,9 +264,9 @@ func TestA54_GroupIsOneItemInAllItsStreams(t *testing.T) {
 	for _, captured := range []bool{false, true} {
 		both(t).needsFix(trace.Race, func(r *rig) {
 			alone := []*api.Device{r.dev}
-			first, second, z := api.NewComm(r.Host, alone), api.NewComm(r.Host, alone), alloc(r.dev, 2)
+			c, z := api.NewComm(r.Host, alone), alloc(r.dev, 2)
 			calls := func() error {
-				return errors.Join(api.Broadcast(first, r.a, z.Slice(0, 1), 0), api.Broadcast(second, r.b, z.Slice(1, 2), 0))
+				return errors.Join(api.Broadcast(c, r.a, z.Slice(0, 1), 0), api.Broadcast(c, r.b, z.Slice(1, 2), 0))
 			}
 			work := func() {
 				r.b.Wait(r.a.Record())
@@ -276,7 +302,7 @@ func TestA54_GroupIsOneItemInAllItsStreams(t *testing.T) {
 func TestA55_CommunicatorsNeedOneOrder(t *testing.T) {
 	f := both(t).needsFix(trace.Deadlock, func(r *rig) {
 		c, k := pair(r)
-		order := []*api.Comm{c, api.NewComm(r.Host, []*api.Device{r.dev, r.peer}, api.Named("d"))}
+		order := []*api.Comm{c, api.NewComm(r.Host, []*api.Device{r.dev, r.peer}, api.Named("d"), api.Lenient())}
 		for _, k := range k {
 			for _, c := range order {
 				_ = api.Broadcast(c, k.s, k.data, 0) // here
@@ -297,7 +323,7 @@ func TestA55_CommunicatorsNeedOneOrder(t *testing.T) {
 					if r.fixed && i == 1 {
 						s.Wait(streams[0][device].Record())
 					}
-					_ = api.Broadcast(c, s, buffer{}, 0) // here
+					_ = api.Broadcast(c, s, alloc(s.Device(), 1), 0) // here
 				}
 				return nil
 			})
@@ -448,25 +474,5 @@ func TestA58_AllRanksCaptureAndLaunch(t *testing.T) {
 		c := api.NewComm(r.Host, []*api.Device{r.dev})
 		begin(r.a)
 		return r.Group(func() error { return errors.Join(api.Broadcast(c, r.a, r.x, 0), api.Broadcast(c, r.b, r.y, 0)) }) // here
-	})
-}
-
-func TestA52_ACollectiveOfNothingOrdersNothing(t *testing.T) {
-	driver(t).finds(trace.Race, func(r *rig) {
-		comm, other := api.NewComm(r.Host, []*api.Device{r.dev, r.peer}), r.peer.NewStream()
-		r.a.Launch("write", set(r.pinned, 1)) // here
-		for _, s := range []*api.Stream{r.a, other} {
-			assert.NoError(r, api.AllReduce(comm, s, buffer{}, buffer{}, api.Sum))
-		}
-		other.Launch("read", read(r.pinned)) // here
-	})
-}
-
-func TestA34_ACollectiveHonoursEnabledPeerAccess(t *testing.T) {
-	driver(t).needsFix(trace.Misuse, func(r *rig) {
-		if r.fixed {
-			assert.NoError(r, r.peer.EnablePeerAccess(r.dev))
-		}
-		_ = api.AllReduce(api.NewComm(r.Host, []*api.Device{r.peer}), r.peer.NewStream(), r.x, r.x, api.Sum) // here
 	})
 }

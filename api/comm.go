@@ -15,6 +15,8 @@ import (
 // streams has got there. A missing rank is a deadlock. Calls that differ in kind,
 // count, type, root or operator are a finding, and move no data (A51). A rank's
 // start is ordered before the end of those that receive its data, and no more (A52).
+//
+// A thread that calls for several ranks must do so in one [Host.Group] (A53).
 type Comm struct {
 	run     *run
 	id      uint64
@@ -25,9 +27,10 @@ type Comm struct {
 	callers []*Host             // by rank, the thread that last called
 	latest  []*actors.Point     // by rank, the end of the latest call that runs serially
 	life    life
+	lenient bool
 }
 
-// NewComm returns a communicator whose rank i is devices[i]. It takes [Named].
+// NewComm returns a communicator whose rank i is devices[i]. It takes [Named] and [Lenient].
 // If it fails, it sets the last error and every use of the handle is rejected.
 func NewComm(h *Host, devices []*Device, opts ...Option) *Comm {
 	const call = "NewComm"
@@ -35,8 +38,8 @@ func NewComm(h *Host, devices []*Device, opts ...Option) *Comm {
 	defer h.leave()
 	r, o := h.run, h.parse(opts)
 	h.begin(call, o.name, trace.OpCreate)
-	c := &Comm{run: r, ranks: map[int]int{}, life: stillborn}
-	if h.admit(call) != nil || h.accept(call, o.given, optNamed) != nil {
+	c := &Comm{run: r, ranks: map[int]int{}, life: stillborn, lenient: o.has(optLenient)}
+	if h.admit(call) != nil || h.accept(call, o.given, optNamed|optLenient) != nil {
 		return c
 	}
 	for rank, d := range devices {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
@@ -193,7 +194,7 @@ func (h *Host) refuseArguments(call string, op trace.Op, rule string, err error)
 }
 
 // CopyPeer is cudaMemcpyPeer: a copy between the memory of two devices, in the
-// order of both their legacy streams. It is only enqueued (A33).
+// order of their legacy streams and the current device's. It is only enqueued (A33).
 func CopyPeer[T Element](h *Host, dst, src Buffer[T]) error {
 	return newCopy("CopyPeer", dst, src).betweenPeers(h)
 }
@@ -209,21 +210,28 @@ func (t *transfer) betweenPeers(h *Host) error {
 		reason := fmt.Sprintf("it copies between devices, and not from %v to %v memory", src, dst)
 		return h.refuseArguments(t.call, trace.OpCopy, "A33", because(ErrInvalidValue, reason))
 	}
-	if h.begin(t.call, "", trace.OpCopy); t.empty() {
+	h.begin(t.call, "", trace.OpCopy)
+	if t.empty() {
 		return h.admit(t.call)
 	}
-	from, to := t.src.memory.device.legacyStream(), t.dst.memory.device.legacyStream()
-	from.touch(true)
-	to.touch(true)
-	for _, s := range []*Stream{from, to} {
+	to := t.dst.memory.device.legacyStream()
+	others := []*Stream{t.src.memory.device.legacyStream()}
+	if h.device != to.device.index && h.device != t.src.memory.device.index && !h.run.replaysVersion1() {
+		others = append(others, h.run.device(h.device).legacyStream())
+	}
+	streams := append(slices.Clip(others), to)
+	for _, s := range streams {
+		s.touch(true)
+	}
+	for _, s := range streams {
 		if err := s.admitUncaptured(h, t.call); err != nil {
 			return err
 		}
 	}
-	task, fence := t.task(w), &actors.Task{Op: trace.OpFence, Static: true}
-	ready := w.Machine.EnqueueAfter(&from.queue, fence)
-	copied := w.Machine.EnqueueAfter(&to.queue, &task, actors.Dependency{Point: ready, Kind: trace.EdgeDefault})
-	w.Machine.EnqueueAfter(&from.queue, fence, actors.Dependency{Point: copied, Kind: trace.EdgeDefault})
+	task := t.task(w)
+	copied := h.run.betweenFences(others, trace.EdgeDefault, func(ready []actors.Dependency) *actors.Point {
+		return w.Machine.EnqueueAfter(&to.queue, &task, ready...)
+	})
 	if w.Stalls {
 		h.mayBlock(trace.OpCopy, []*actors.Point{copied}) // A36
 	}

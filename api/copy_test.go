@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -291,6 +292,37 @@ func TestA33_PeerCopyIsOnBothLegacyStreams(t *testing.T) {
 	})
 	both(t).rejects(api.ErrInvalidValue, func(r *rig) error {
 		return api.CopyPeer(r.Host, r.pinned, r.x) // here
+	})
+}
+
+func TestA33_PeerCopyIsOnTheCurrentDeviceToo(t *testing.T) {
+	both(t, sim.Devices(3), sim.PeerAccess()).needsFix(trace.Race, func(r *rig) {
+		source, target := alloc(r.peer, 1), alloc(r.Device(2), 1)
+		if !r.fixed {
+			r.SetDevice(1)
+		}
+		legacy(r).Launch("before", set(source, 1)) // here
+		_ = api.CopyPeer(r.Host, target, source)   // here
+		legacy(r).Launch("after", read(target))    // here
+	})
+}
+
+func TestA34_PoolMemoryNeedsItsOwnAccess(t *testing.T) {
+	f := both(t).needsFix(trace.Fault, func(r *rig) {
+		s := r.peer.NewStream()
+		pooled := must(api.AllocAsync[int64](s, 1))
+		r.a.Wait(s.Record())
+		assert.NoError(r, errors.Join(r.dev.EnablePeerAccess(r.peer), r.dev.SetPoolAccess(r.peer, r.fixed)))
+		r.a.Launch("write", set(pooled, 1)) // here
+	})
+	assert.Contains(t, f.Summary, "device 0 has no access to the memory pool of device 1")
+
+	both(t).finds(trace.Fault, func(r *rig) {
+		assert.NoError(r, r.dev.SetPoolAccess(r.peer, true))
+		r.a.Launch("read", read(alloc(r.peer, 1))) // here
+	})
+	both(t).rejects(api.ErrInvalidDevice, func(r *rig) error {
+		return r.dev.SetPoolAccess(r.dev, true) // here
 	})
 }
 

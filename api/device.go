@@ -21,6 +21,8 @@ const (
 	capacityObject
 	peersObject
 	gatesObject
+	globalCapturesObject
+	poolAccessObject
 )
 
 func (d *Device) owner() *run {
@@ -194,45 +196,6 @@ func (h *Host) UsePerThreadDefault(on bool) {
 	h = h.owner().enter("Host.UsePerThreadDefault")
 	defer h.leave()
 	h.more().perThreadDefault = on
-}
-
-// EnablePeerAccess lets the device's kernels touch peer's memory. It is one-way (A34).
-func (d *Device) EnablePeerAccess(peer *Device) error {
-	return d.setPeerAccess("Device.EnablePeerAccess", peer, true)
-}
-
-// DisablePeerAccess undoes [Device.EnablePeerAccess], for pending kernels too.
-func (d *Device) DisablePeerAccess(peer *Device) error {
-	return d.setPeerAccess("Device.DisablePeerAccess", peer, false)
-}
-
-func (d *Device) setPeerAccess(call string, peer *Device, on bool) error {
-	h := d.owner().enter(call)
-	defer h.leave()
-	r := d.run
-	h.begin(call, "", trace.OpPeerAccess)
-	if peer.owner() != r || peer.index == d.index || !r.hasDevice(peer.index) {
-		return h.reject(call, "A34", ErrInvalidDevice, "the peer is not another device of this run")
-	}
-	enabled := r.hasPeerAccess(d.index, peer.index, true)
-	switch err := d.admit(h, call); {
-	case err != nil:
-		return err
-	case enabled && on:
-		return h.reject(call, "A34", ErrPeerAccessEnabled, "device %d already has access to device %d", d.index, peer.index)
-	case !enabled && !on:
-		return h.reject(call, "A34", ErrPeerAccessNotEnabled, "device %d has no access to device %d", d.index, peer.index)
-	}
-	if r.more().peers == nil {
-		r.rare.peers = map[[2]int]bool{}
-	}
-	r.rare.peers[[2]int{d.index, peer.index}] = on
-	return nil
-}
-
-func (r *run) hasPeerAccess(device, peer int, change bool) bool {
-	r.w.Journal.Touch(scheduler.Mix(peersObject+uint64(device), uint64(peer)), change)
-	return r.rare != nil && r.rare.peers[[2]int{device, peer}]
 }
 
 // MemInfo returns the device's free and total bytes. Without sim.Capacity both

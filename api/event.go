@@ -168,6 +168,18 @@ func (e *Event) record(h *Host, call string) ([]*actors.Point, error) {
 	return e.run.w.Machine.BindEvent(&e.actor), nil
 }
 
+// bind is the step of a sync or a query. It returns the current record, if there is one.
+func (e *Event) bind(h *Host, call string, op trace.Op) ([]*actors.Point, error) {
+	h.begin(call, "", op)
+	e.touch(false)
+	e.run.readGlobalCaptures()
+	points, err := e.record(h, call)
+	if err != nil {
+		return nil, err
+	}
+	return points, h.checkSafeInCapture(call)
+}
+
 // Synchronize blocks until the current record completes, and orders the calling
 // thread after it (A15).
 func (e *Event) Synchronize() error {
@@ -177,9 +189,7 @@ func (e *Event) Synchronize() error {
 	if h.run.w.SkipsWait() {
 		return nil
 	}
-	h.begin(call, "", trace.OpSync)
-	e.touch(false)
-	points, err := e.record(h, call)
+	points, err := e.bind(h, call, trace.OpSync)
 	if err != nil {
 		return err
 	}
@@ -194,9 +204,7 @@ func (e *Event) Poll() error {
 	h := e.owner().enter(call)
 	defer h.leave()
 	h.beforePoll(e.actor.ID)
-	h.begin(call, "", trace.OpQuery)
-	e.touch(false)
-	points, err := e.record(h, call)
+	points, err := e.bind(h, call, trace.OpQuery)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler/vclock"
 )
 
 // A Graph is captured work, ready to launch, with the arguments and the
@@ -13,9 +14,11 @@ type Graph struct {
 	name    string
 	info    *actors.Info
 	capture *capture
-	lanes   []actors.Stream // one for each branch
+	queues  []actors.Stream // one for each branch
 	latest  *actors.Point   // the end of the latest launch
 	life    life
+	// executable means that it stands for a cudaGraphExec_t: it is a clone, or has been launched.
+	executable bool
 }
 
 // A node is a piece of work, whether or not it is in a graph.
@@ -26,21 +29,26 @@ type node struct {
 	event  *Event   // or the event that it waits for
 	memory *memory  // or the memory that it allocates or frees
 
+	// The rest is for a node of a graph.
 	branch int
-	after  []place // the nodes of other branches that it follows
+	tick   vclock.Epoch // of its branch's clock
+	after  []graphEdge  // besides the node before it in its branch
 }
 
-// A place is the n-th node of a branch.
-type place struct{ branch, n int }
+// A graphEdge makes a node wait for an earlier one.
+type graphEdge struct {
+	node int
+	kind trace.EdgeKind
+}
 
 // enqueue puts a node into a queue, and returns its end.
 func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (end *actors.Point) {
-	task, gate := n.task, callbackGate
-	var seats []*seat
+	task := n.task
 	switch {
 	case n.shares != nil:
-		gate, seats = q.Device, takeSeats(n.shares)
-		task.Begin = func(running *actors.Running) { attend(running, seats) }
+		return r.enqueueCollectives(q, n, after)
+	case n.serial:
+		return r.enqueueAtGate(q, callbackGate, &task, after)
 	case n.event != nil:
 		task.Op, task.Static = trace.OpFence, true
 		if n.event.captured == nil {
@@ -49,18 +57,7 @@ func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (en
 			}
 		}
 	}
-	if n.serial {
-		end = r.enqueueAtGate(q, gate, &task, inCallOrder(n.shares, after))
-		for _, sh := range n.shares {
-			sh.comm.latest[sh.rank] = end
-		}
-	} else {
-		end = r.w.Machine.EnqueueAfter(q, &task, after...)
-	}
-	for _, s := range seats {
-		s.item = end
-	}
-	return end
+	return r.w.Machine.EnqueueAfter(q, &task, after...)
 }
 
 func (c *capture) newGraph(name string) *Graph {
@@ -72,7 +69,7 @@ func (c *capture) newGraph(name string) *Graph {
 		if g.info != nil {
 			spec.Name = b.stream.queue.Info.Name + " in graph " + g.info.Name
 		}
-		g.lanes = append(g.lanes, r.w.Machine.NewStream(b.stream.device.index, spec))
+		g.queues = append(g.queues, r.w.Machine.NewStream(b.stream.device.index, spec))
 	}
 	r.w.Journal.About(nil, nil, g.info)
 	r.acquire(g.id, "graph", g.info)
@@ -152,6 +149,16 @@ func (g *Graph) Launch(s *Stream) error {
 	if err := g.admitNodes(h, call); err != nil {
 		return err
 	}
+	g.executable = true
+	g.enqueue(s)
+	if r.w.Stalls && !r.replaysVersion1() {
+		h.mayBlock(trace.OpCollective, g.peerLaunches()) // A58
+	}
+	return nil
+}
+
+func (g *Graph) enqueue(s *Stream) {
+	r := g.run
 	edge := func(p *actors.Point) actors.Dependency { return actors.Dependency{Point: p, Kind: trace.EdgeGraph} }
 	var after []actors.Dependency
 	if g.latest != nil {
@@ -160,26 +167,38 @@ func (g *Graph) Launch(s *Stream) error {
 	boundary := &actors.Task{Op: trace.OpGraph, Name: g.name, Static: true}
 	start := r.w.Machine.EnqueueAfter(&s.queue, boundary, after...)
 
-	ends := make([][]*actors.Point, len(g.lanes))
+	nodeEnds := make([]*actors.Point, len(g.capture.nodes))
+	branchEnds := make([]*actors.Point, len(g.queues))
 	for i := range g.capture.nodes {
 		n := &g.capture.nodes[i]
-		if after = after[:0]; ends[n.branch] == nil {
+		after = after[:0]
+		if branchEnds[n.branch] == nil {
 			after = append(after, edge(start))
 		}
-		for _, p := range n.after {
-			after = append(after, edge(ends[p.branch][p.n]))
+		for _, e := range n.after {
+			after = append(after, actors.Dependency{Point: nodeEnds[e.node], Kind: e.kind})
 		}
-		ends[n.branch] = append(ends[n.branch], r.enqueue(&g.lanes[n.branch], n, after...))
+		nodeEnds[i] = r.enqueue(&g.queues[n.branch], n, after...)
+		branchEnds[n.branch] = nodeEnds[i]
 	}
 
 	after = after[:0]
-	for _, lane := range ends {
-		if lane != nil {
-			after = append(after, edge(lane[len(lane)-1]))
+	for _, end := range branchEnds {
+		if end != nil {
+			after = append(after, edge(end))
 		}
 	}
 	g.latest = r.w.Machine.EnqueueAfter(&s.queue, boundary, after...)
-	return nil
+}
+
+// peerLaunches returns the launches, by every rank, that the latest launch's collectives need.
+func (g *Graph) peerLaunches() (launches []*actors.Point) {
+	for _, n := range g.nodes() {
+		for _, sh := range n.shares {
+			launches = append(launches, sh.gathering.enqueued...)
+		}
+	}
+	return launches
 }
 
 // Clone is cudaGraphInstantiate: it returns the same work as a graph whose
@@ -193,21 +212,30 @@ func (g *Graph) Clone() *Graph {
 	if g.admit(h, call) != nil {
 		return &Graph{run: g.run, life: stillborn}
 	}
-	return g.capture.newGraph(g.name)
+	clone := g.capture.newGraph(g.name)
+	clone.executable = true
+	return clone
 }
 
-// Destroy returns at once. Launches already issued still run.
+// Destroy returns at once. Launches already issued still run. For a clone, or a
+// graph that has been launched, it is unsafe during a capture (A48).
 func (g *Graph) Destroy() error {
 	const call = "Graph.Destroy"
 	h := g.owner().enter(call)
 	defer h.leave()
 	g.begin(h, call, trace.OpDestroy, true)
+	g.run.readGlobalCaptures()
 	if err := g.admit(h, call); err != nil {
 		return err
 	}
+	if g.executable {
+		if err := h.checkSafeInCapture(call); err != nil {
+			return err
+		}
+	}
 	g.life = destroyed
-	for i := range g.lanes {
-		g.run.w.Machine.DestroyStream(&g.lanes[i])
+	for i := range g.queues {
+		g.run.w.Machine.DestroyStream(&g.queues[i])
 	}
 	g.run.release(g.id)
 	return nil

@@ -20,16 +20,16 @@ func (b *branch) allocate(m *memory) *memory {
 // free adds the node that frees g. A graph may free only what a graph allocates.
 func (b *branch) free(h *Host, call string, g region, task actors.Task) error {
 	m := g.memory
-	frees := func(n node) bool { return n.memory == m && n.task.Op == trace.OpFreeAsync }
 	var problem string
 	switch {
 	case !m.captured:
 		problem = "was not allocated in a capture, so it cannot be freed in one"
 	case g.lo != 0:
 		problem = "does not start at this pointer"
-	case slices.ContainsFunc(b.capture.nodes, frees):
+	case b.capture.freed[m]:
 		problem = "has already been freed in this capture"
 	default:
+		b.capture.freed[m] = true
 		b.add(node{memory: m, task: task})
 		return nil
 	}

@@ -160,9 +160,8 @@ func TestA46_NoSyncOrQueryInACapture(t *testing.T) {
 	})
 	both(t).verified(func(r *rig) {
 		before := r.a.Record()
-		capture(r.a, func() {
-			assert.NoError(r, errors.Join(r.b.Synchronize(), r.peer.Synchronize(), before.Synchronize()))
-		})
+		_ = r.a.BeginCapture(api.CaptureRelaxed)
+		assert.NoError(r, errors.Join(r.b.Synchronize(), r.peer.Synchronize(), before.Synchronize(), errorOf(r.a.EndCapture())))
 	})
 
 	// Another thread's sync may fall inside.
@@ -274,6 +273,65 @@ func TestA48_UnsafeCallsAndModes(t *testing.T) {
 		}
 		_, _ = r.a.EndCapture() // here
 	})
+}
+
+func TestA48_QueriesAndSyncsAreUnsafe(t *testing.T) {
+	for _, p := range []func(*rig) error{
+		func(r *rig) error { e := r.b.Record(); begin(r.a); return e.Poll() },                              // here
+		func(r *rig) error { e := r.b.Record(); begin(r.a); return e.Synchronize() },                       // here
+		func(r *rig) error { begin(r.a); return r.b.Poll() },                                               // here
+		func(r *rig) error { begin(r.a); return r.b.Synchronize() },                                        // here
+		func(r *rig) error { g := capture(r.b, func() {}).Clone(); begin(r.a); return g.Destroy() },        // here
+		func(r *rig) error { g := capture(r.b, func() {}); g.Launch(r.b); begin(r.a); return g.Destroy() }, // here
+	} {
+		assert.Equal(t, "A48", both(t).spoils(api.ErrCaptureUnsupported, p).Rule)
+	}
+	both(t).verified(func(r *rig) {
+		neverLaunched := capture(r.b, func() {})
+		capture(r.a, func() { assert.NoError(r, neverLaunched.Destroy()) })
+	})
+
+	// A watchdog's query may fall inside another thread's capture.
+	both(t).needsFix(trace.Misuse, func(r *rig) {
+		earlier := r.b.Record()
+		r.Go(func(h *api.Host) {
+			if r.fixed {
+				h.ExchangeCaptureMode(api.CaptureThreadLocal)
+			}
+			earlier.Query() // here
+		})
+		begin(r.a)
+		_, _ = r.a.EndCapture() // here
+	})
+}
+
+func TestA44_WideForksAndJoins(t *testing.T) {
+	const width = 20
+	program := func(skipped int) sim.Program {
+		return func(h *api.Host) {
+			dev := h.Device(0)
+			origin, x := dev.NewStream(), alloc(dev, width)
+			capture(origin, func() {
+				for round := range 2 {
+					fork := origin.Record()
+					for i := range width {
+						s, cell := dev.NewStream(), (i+round)%width
+						s.Wait(fork)
+						s.Launch("add", add(x.Slice(cell, cell+1), 1))
+						if round == 0 && i == skipped {
+							defer origin.Wait(s.Record())
+						} else {
+							origin.Wait(s.Record())
+						}
+					}
+				}
+			}).Launch(origin)
+		}
+	}
+	assert.Equal(t, sim.Verified, sim.Check(program(-1)).Verdict)
+	for skipped := range width {
+		assert.Equal(t, []trace.Kind{trace.Race}, kinds(sim.Run(program(skipped))), skipped)
+	}
 }
 
 func TestA49_IllegalCallInvalidatesTheCapture(t *testing.T) {

@@ -17,8 +17,9 @@ type group struct {
 }
 
 // Group is ncclGroupStart, f, and ncclGroupEnd. The collectives that f calls are
-// enqueued when the outermost group ends (A53). Those of one device then act as
-// one piece of work in all their streams, and wait for their peers together (A54, A56).
+// enqueued when the outermost group ends (A53). Those of one rank of one
+// communicator then act as one piece of work in all their streams, and wait for
+// their peers together (A54, A56). A device takes the communicators in turn (A55).
 func (h *Host) Group(f func() error) (err error) {
 	if f == nil {
 		panic(misused("Host.Group", ErrInvalidValue, "the function is nil"))
@@ -49,10 +50,12 @@ func (h *Host) closeGroup(enqueue bool) error {
 	if g == nil {
 		return nil
 	}
-	if g.depth--; g.depth > 0 {
+	g.depth--
+	if g.depth > 0 {
 		return nil
 	}
-	if h.group = nil; !enqueue || len(g.shares) == 0 {
+	h.group = nil
+	if !enqueue || len(g.shares) == 0 {
 		return nil
 	}
 	return h.enqueueShares(call, g.shares)
@@ -98,7 +101,7 @@ func (sh *share) check(r *run) error {
 		case m == nil:
 		case m.run != r:
 			return because(ErrInvalidHandle, "a buffer belongs to another run")
-		case m.kind == Pageable:
+		case m.kind == Pageable, m.isRemoteTo(device) && !c.lenient && !r.replaysVersion1():
 			return invalid("rank %d is on device %d, and cannot use %v", rank, device, m.block)
 		}
 	}
@@ -117,11 +120,12 @@ func (sh *share) check(r *run) error {
 	return nil
 }
 
-// checkPeers checks, in the current step, that the rank may touch its buffers (A34).
+// checkPeers checks, in the current step, that the rank of a lenient communicator
+// may touch the other devices' buffers that it was given (A34).
 func (sh *share) checkPeers() (err error) {
 	device := sh.stream.device.index
 	for _, g := range []region{sh.dst, sh.src} {
-		if m := g.memory; m != nil && m.needsPeerAccess(device) && !m.run.hasPeerAccess(device, m.device.index, false) {
+		if m := g.memory; m != nil && m.needsPeerAccess(device) && !m.grantedTo(device) {
 			err = because(ErrInvalidValue, fmt.Sprintf("rank %d is on device %d, which has no peer access to %v", sh.rank, device, m.block))
 		}
 	}
@@ -141,103 +145,70 @@ func (sh *share) overlaps() bool {
 	return part.lo != whole.lo+int64(sh.rank)*part.size()%whole.size()
 }
 
-// A bundle is the part of a group that is on one device.
-type bundle struct {
-	streams  []*Stream
-	branches []*branch // by stream, if they are capturing
-	shares   []*share
+// isDropped reports whether the call is of no elements, which NCCL discards
+// unless it is a send or a receive (A51).
+func (sh *share) isDropped() bool {
+	return sh.count == 0 && sh.kind != pointToPoint && !sh.comm.run.replaysVersion1()
 }
 
+// enqueueShares is the step of a call outside any group, or of a group's end.
 func (h *Host) enqueueShares(call string, shares []*share) error {
 	r, serial := h.run, h.runsSerially("collectives")
 	h.begin(call, "", trace.OpCollective)
-	var bundles []*bundle
 	var unreachable error
-	byDevice := map[*Device]*bundle{}
 	for _, sh := range shares {
 		sh.stream.touch(true)
 		sh.touchTurn()
 		unreachable = cmp.Or(unreachable, sh.checkPeers())
-		b := byDevice[sh.stream.device]
-		if b == nil {
-			b = new(bundle)
-			byDevice[sh.stream.device], bundles = b, append(bundles, b)
-		}
-		if b.shares = append(b.shares, sh); !slices.Contains(b.streams, sh.stream) {
-			b.streams = append(b.streams, sh.stream)
-		}
 	}
-	for _, b := range bundles {
-		if err := b.admit(h, call); err != nil {
-			return err
-		}
+	if err := h.admitStreams(call, shares); err != nil {
+		return err
 	}
 	if unreachable != nil {
 		return h.refuse(call, "A34", unreachable)
 	}
-	var callers []*actors.Point
-	for _, b := range bundles {
+	var peerCalls []*actors.Point
+	for _, b := range r.bundles(slices.DeleteFunc(shares, (*share).isDropped)) {
 		for _, sh := range b.shares {
-			sh.captured = b.branches != nil
-			if sh.takeTurn(h); !sh.captured {
-				callers = append(callers, sh.round.called...)
+			sh.takeTurn(h)
+		}
+		b.enqueue(r, serial)
+		for _, sh := range b.shares {
+			if !sh.captured {
+				peerCalls = append(peerCalls, sh.gathering.enqueued...)
 			}
 		}
-		b.enqueue(r, &node{serial: serial, shares: b.shares, task: actors.Task{
-			Op: trace.OpCollective, Name: b.describe(), Site: b.shares[0].site, Static: true,
-		}})
 	}
-	h.mayBlock(trace.OpCollective, callers) // A53
+	h.mayBlock(trace.OpCollective, peerCalls) // A53
 	return nil
 }
 
-func (b *bundle) describe() string {
-	if others := len(b.shares) - 1; others > 0 {
-		return fmt.Sprintf("%s, and %d more in its group", b.shares[0].describe(), others)
-	}
-	return b.shares[0].describe()
-}
-
-func (b *bundle) admit(h *Host, call string) error {
-	for _, s := range b.streams {
-		branch, err := s.admit(h, call)
+// admitStreams checks the streams of the shares, and notes which shares are captured.
+func (h *Host) admitStreams(call string, shares []*share) error {
+	captures := map[*Device]*capture{} // nil for a device whose streams are in none
+	mixed := map[*Device]bool{}
+	for _, sh := range shares {
+		b, err := sh.stream.admit(h, call)
 		if err != nil {
 			return err
 		}
-		if branch != nil {
-			b.branches = append(b.branches, branch)
+		var c *capture
+		if b != nil {
+			c, sh.captured = b.capture, true
 		}
+		device := sh.stream.device
+		if other, seen := captures[device]; seen && other != c {
+			mixed[device] = true
+		}
+		captures[device] = c
 	}
-	elsewhere := func(other *branch) bool { return other.capture != b.branches[0].capture }
-	if b.branches == nil || len(b.branches) == len(b.streams) && !slices.ContainsFunc(b.branches, elsewhere) {
+	if len(mixed) == 0 {
 		return nil
 	}
-	for _, branch := range b.branches {
-		branch.capture.spoil()
+	for _, sh := range shares {
+		if sh.captured && mixed[sh.stream.device] {
+			sh.stream.branch.capture.spoil()
+		}
 	}
 	return h.reject(call, "A58", ErrCaptureMerge, "a group's streams on one device must all be in one capture, or in none")
-}
-
-// enqueue puts the work into the first stream, between fences with the others (A54).
-func (b *bundle) enqueue(r *run, n *node) {
-	if b.branches != nil {
-		leader, others := b.branches[0], b.branches[1:]
-		for _, other := range others {
-			leader.follow(other.seen)
-		}
-		leader.add(*n)
-		for _, other := range others {
-			other.follow(leader.seen)
-		}
-		return
-	}
-	fence := &actors.Task{Op: trace.OpFence, Static: true}
-	var ready []actors.Dependency
-	for _, s := range b.streams[1:] {
-		ready = append(ready, actors.Dependency{Point: r.w.Machine.EnqueueAfter(&s.queue, fence), Kind: trace.EdgeCollective})
-	}
-	end := r.enqueue(&b.streams[0].queue, n, ready...)
-	for _, s := range b.streams[1:] {
-		r.w.Machine.EnqueueAfter(&s.queue, fence, actors.Dependency{Point: end, Kind: trace.EdgeCollective})
-	}
 }

@@ -166,10 +166,7 @@ func (h *Host) admitUnsafe(call string, d *Device, kind MemoryKind) error {
 	if err := d.admit(h, call); err != nil {
 		return err
 	}
-	if h.run.spoilCaptures(h.forbiddenBy) {
-		return h.reject(call, "A48", ErrCaptureUnsupported, "it is unsafe during a capture: make it before BeginCapture, or capture in another mode")
-	}
-	return nil
+	return h.rejectUnsafe(call)
 }
 
 func (d *Device) reserve(kind MemoryKind, bytes int64) (used int64, ok bool) {

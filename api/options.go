@@ -11,7 +11,7 @@ type Option struct {
 	apply func(*options)
 }
 
-type optionFlags uint16
+type optionFlags uint32
 
 const (
 	optNamed optionFlags = 1 << iota
@@ -30,11 +30,13 @@ const (
 	optUnordered
 	optLayerOwned
 	optMapped
+	optLenient
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
+	"Lenient",
 }
 
 type options struct {
@@ -70,7 +72,7 @@ func (h *Host) accept(call string, given, allowed optionFlags) error {
 	if given&^allowed == 0 {
 		return nil
 	}
-	name := optionNames[bits.TrailingZeros16(uint16(given&^allowed))]
+	name := optionNames[bits.TrailingZeros32(uint32(given&^allowed))]
 	return h.refuse(call, "", because(ErrInvalidValue, "it does not take the option "+name))
 }
 
@@ -143,3 +145,8 @@ func LayerOwned() Option { return Option{flag: optLayerOwned} }
 // Unordered makes a mutex that excludes but orders nothing. It is for a layer's
 // own lock, which would otherwise hide its users' races.
 func Unordered() Option { return Option{flag: optUnordered} }
+
+// Lenient makes a communicator that asks less than NCCL does, as that of a litmus
+// file. One thread may call for several ranks with no group (A53), and a rank may
+// use any memory that its kernels could touch (A51).
+func Lenient() Option { return Option{flag: optLenient} }

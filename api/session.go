@@ -45,7 +45,7 @@ type run struct {
 type rareRun struct {
 	goroutines   map[string]*Host // in a live run, those that we started
 	globals      values
-	peers        map[[2]int]bool
+	peers        map[grant]bool
 	captures     []*capture // in progress
 	everCaptured bool
 	injected     int

@@ -173,8 +173,14 @@ func (s *Stream) Check() error {
 func (s *Stream) bind(h *Host, call string, op trace.Op) ([]*actors.Point, error) {
 	h.begin(call, "", op)
 	s.touch(false)
+	s.run.readGlobalCaptures()
 	if err := s.admitUncaptured(h, call); err != nil {
 		return nil, err
+	}
+	if op != trace.OpCopy {
+		if err := h.checkSafeInCapture(call); err != nil {
+			return nil, err
+		}
 	}
 	return s.run.w.Machine.BindStream(&s.queue), nil
 }
@@ -274,4 +280,19 @@ func (s *Stream) Destroy() error {
 	r.w.Machine.DestroyStream(&s.queue)
 	r.release(uint64(s.queue.ID))
 	return nil
+}
+
+// betweenFences makes an item of one stream act as an item of others too: it
+// follows what they hold, and precedes what they get next. Enqueue adds the
+// item, with the given dependencies, and returns its end.
+func (r *run) betweenFences(others []*Stream, kind trace.EdgeKind, enqueue func([]actors.Dependency) *actors.Point) *actors.Point {
+	var ready []actors.Dependency
+	for _, s := range others {
+		ready = append(ready, actors.Dependency{Point: r.w.Machine.EnqueueAfter(&s.queue, fenceTask()), Kind: kind})
+	}
+	end := enqueue(ready)
+	for _, s := range others {
+		r.w.Machine.EnqueueAfter(&s.queue, fenceTask(), actors.Dependency{Point: end, Kind: kind})
+	}
+	return end
 }

@@ -75,13 +75,42 @@ var workloads = []workload{
 			devices[i] = h.Device(i)
 		}
 		comm := api.NewComm(h, devices)
-		for _, dev := range devices {
-			x := api.MustAlloc[float32](dev, 256)
-			require.NoError(h, api.AllReduce(comm, dev.NewStream(), x, x, api.Sum))
-		}
+		require.NoError(h, h.Group(func() error {
+			for _, dev := range devices {
+				x := api.MustAlloc[float32](dev, 256)
+				require.NoError(h, api.AllReduce(comm, dev.NewStream(), x, x, api.Sum))
+			}
+			return nil
+		}))
 		for _, dev := range devices {
 			dev.Synchronize()
 		}
+	}},
+	{"syncs", 100_000, func(h *api.Host, n int) {
+		dev := h.Device(0)
+		x := api.MustAlloc[int](dev, 1)
+		for range n {
+			dev.NewStream(api.Blocking()).Launch("add", func(k *api.Kernel) { x.Write(k)[0]++ })
+			dev.Synchronize()
+		}
+	}},
+	{"branches", 100_000, func(h *api.Host, n int) {
+		dev := h.Device(0)
+		origin, fork, join := dev.NewStream(), dev.NewEvent(), dev.NewEvent()
+		require.NoError(h, origin.BeginCapture(api.CaptureGlobal))
+		for range 2 { // so that a wide fork follows a wide join
+			fork.Record(origin)
+			for range n / 2 {
+				s := dev.NewStream()
+				s.Wait(fork)
+				s.Launch("empty", nothing)
+				join.Record(s)
+				origin.Wait(join)
+			}
+		}
+		graph, err := origin.EndCapture()
+		require.NoError(h, err)
+		graph.Launch(origin)
 	}},
 	{"ranges", 1_000_000, func(h *api.Host, n int) {
 		s, x := h.Device(0).NewStream(), api.MustAlloc[int32](h.Device(0), 2*n)

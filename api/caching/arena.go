@@ -56,7 +56,7 @@ func (a *arena) lend(h *api.Host, owner *api.Stream, request int, opts []api.Opt
 	key := poolKey{owner: owner, small: size <= smallLimit, private: a.privatePoolOf(owner)}
 	if key.private != nil {
 		opts = append(slices.Clip(opts), api.GraphOwned())
-	} else if err := a.reclaim(h, (*api.Event).Poll); err != nil {
+	} else if err := a.reclaimFinished(h); err != nil {
 		return nil, err
 	}
 	s, err := a.obtain(h, a.pool(key), size)

@@ -53,6 +53,13 @@ func (a *arena) fenceQueue(s *api.Stream) *fenceQueue {
 	return q
 }
 
+// reclaimFinished recycles the blocks whose fences a query finds passed. The
+// program did not ask for the queries, so they must not spoil its captures (A48).
+func (a *arena) reclaimFinished(h *api.Host) error {
+	defer h.ExchangeCaptureMode(h.ExchangeCaptureMode(api.CaptureRelaxed))
+	return a.reclaim(h, (*api.Event).Poll)
+}
+
 // reclaim recycles the blocks whose fences have all passed. The test is an
 // event's Poll, or its Synchronize to wait for them all.
 func (a *arena) reclaim(h *api.Host, passed func(*api.Event) error) error {

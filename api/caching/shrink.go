@@ -3,11 +3,13 @@ package caching
 import "github.com/streamsim/streamsim/api"
 
 func (a *arena) emptyCache(h *api.Host) error {
-	passed := (*api.Event).Synchronize
+	var err error
 	if a.isPinned() {
-		passed = (*api.Event).Poll
+		err = a.reclaimFinished(h)
+	} else {
+		err = a.reclaim(h, (*api.Event).Synchronize)
 	}
-	if err := a.reclaim(h, passed); err != nil {
+	if err != nil {
 		return err
 	}
 	var idle []*span

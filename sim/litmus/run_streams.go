@@ -96,7 +96,7 @@ func (c *compiler) newComm(st Comm) action {
 		for i := range devices {
 			devices[i] = h.Device(i)
 		}
-		if comm := api.NewComm(h, devices, api.Named(v.name)); !h.InCallback() && st.Ranks <= h.Devices() {
+		if comm := api.NewComm(h, devices, api.Named(v.name), api.Lenient()); !h.InCallback() && st.Ranks <= h.Devices() {
 			x.comms.store(v, comm)
 		}
 	}

@@ -235,7 +235,7 @@ func TestGraphs(t *testing.T) {
 		"a second capture rebinds":          "expect outcomes r=2; capture g on a {; launch p = 1 on a; }; capture g on a {; launch p = 2 on a; }; replay g on a" + result,
 		"a spoiled capture rebinds too":     "expect misuse; expect outcomes r=0; capture g on a {; launch p = 1 on a; }; capture g on a {; sync a; }; replay g on a" + result,
 		"default cannot capture":            "expect misuse; capture g on default {; }",
-		"another stream may be synced":      "expect ok; capture g on a {; sync b; }",
+		"another stream may not be synced":  "expect misuse; capture g on a {; sync b; }",
 		"default beside a blocking capture": "expect misuse; stream c blocking; capture g on c {; launch x = 1 on default; }",
 		"another thread's allocation":       "expect misuse; thread t {; buffer z; }; capture g on a {; }",
 	})
