@@ -82,8 +82,11 @@ func runCases(t *testing.T, program string, files ...string) {
 func TestCUDA(t *testing.T) {
 	t.Parallel()
 	const perThread = "testdata/cuda/per_thread.cu"
-	files, err := filepath.Glob("testdata/cuda/*.cu")
+	kernels, err := filepath.Glob("testdata/cuda/*.cu")
 	require.NoError(t, err)
+	hostOnly, err := filepath.Glob("testdata/cuda/*.cpp")
+	require.NoError(t, err)
+	files := slices.Concat(kernels, hostOnly)
 	flags := []string{"-Itestdata", "-arch=sm_80", "--extended-lambda"}
 	object := build(t, append(flags, "-c", "--default-stream", "per-thread", perThread)...)
 	require.NoError(t, os.Rename(object, object+".o"))

@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/streamsim/streamsim/sim/native/internal/settings"
 )
@@ -177,7 +178,9 @@ func findSource(ctx context.Context) (string, error) {
 }
 
 // dropInSources are the runtime's files that libopenreg.so needs. libstreamsim.so has them all.
-var dropInSources = []string{"access_log.cpp", "faults.cpp", "openreg.cpp", "thread.cpp"}
+var dropInSources = []string{
+	"access_log.cpp", "engine_start.cpp", "exits.cpp", "family.cpp", "faults.cpp", "openreg.cpp", "signal_stacks.cpp", "thread.cpp",
+}
 
 // accessHooks goes into each program, and into neither library.
 const accessHooks = "access_hooks.cpp.o"
@@ -199,6 +202,10 @@ func (k Kit) build(ctx context.Context, source, work string) error {
 	engine.Dir = source
 	engine.Env = append(os.Environ(), "CGO_ENABLED=1", "GOWORK=off", "GOOS=linux", "GOARCH="+runtime.GOARCH, "CC="+cxx.c)
 	if err := quietly(engine); err != nil {
+		return err
+	}
+	// Go must not start when the library is loaded; see runtime/engine_start.cpp.
+	if err := quietly(exec.CommandContext(ctx, "objcopy", "--rename-section", ".init_array=streamsim_engine_init", archive)); err != nil {
 		return err
 	}
 
@@ -230,10 +237,9 @@ func (k Kit) build(ctx context.Context, source, work string) error {
 		return err
 	}
 
-	// The engine comes first, so that Go starts its threads before the runtime begins to watch for new ones.
 	link := func(name string, objects []string) *exec.Cmd {
 		return exec.CommandContext(ctx, cxx.cxx, slices.Concat([]string{
-			"-shared", "-o", filepath.Join(k.lib(), name), "-Wl,-soname," + name, "-Wl,-z,nodelete,-z,defs,-Bsymbolic-functions",
+			"-shared", "-o", filepath.Join(k.lib(), name), "-Wl,-soname," + name, "-Wl,-z,nodelete,-z,defs,-Bsymbolic-functions,--wrap=pthread_create",
 			"-Xlinker", "--version-script=" + filepath.Join(source, "runtime", "exports.map"),
 			"-Wl,--whole-archive", archive, "-Wl,--no-whole-archive",
 		}, objects, []string{"-pthread", "-ldl"})...)
@@ -249,20 +255,12 @@ func quietly(cmd *exec.Cmd) error {
 	return nil
 }
 
+// inParallel returns the first failure, since the rest nearly always repeat it.
 func inParallel(commands []*exec.Cmd) error {
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	results := make(chan error)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, cmd := range commands {
-		go func() {
-			slots <- struct{}{}
-			err := quietly(cmd)
-			<-slots
-			results <- err
-		}()
+		group.Go(func() error { return quietly(cmd) })
 	}
-	var first error // the rest nearly always repeat it
-	for range commands {
-		first = cmp.Or(first, <-results)
-	}
-	return first
+	return group.Wait()
 }

@@ -1,8 +1,10 @@
 package native_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,4 +59,45 @@ func TestALibraryInAProgramThatCCDidNotLink(t *testing.T) {
 			assert.Regexp(t, `race on(.|\n)*reverse.cu:5(.|\n)*reverse.cu:8`, out, how)
 		}
 	}
+}
+
+const goClient = `package main
+
+// #cgo LDFLAGS: -lstreamsim
+// #include <cuda_runtime_api.h>
+import "C"
+
+import (
+	"os"
+	"runtime"
+	"unsafe"
+)
+
+func main() {
+	runtime.LockOSThread()
+	var first, second C.cudaStream_t
+	var x unsafe.Pointer
+	C.cudaStreamCreate(&first)
+	C.cudaStreamCreate(&second)
+	C.cudaMalloc(&x, 4)
+	C.cudaMemsetAsync(x, 1, 4, first)
+	if len(os.Args) > 1 {
+		C.cudaStreamSynchronize(first)
+	}
+	C.cudaMemsetAsync(x, 2, 4, second)
+}`
+
+func TestAGoProgramsFindingReachesItsExitStatus(t *testing.T) {
+	t.Parallel()
+	dir, program := kit(t).Dir, filepath.Join(t.TempDir(), "client")
+	goBuild := exec.Command("go", "build", "-o", program, source(t, "main.go", strings.Replace(goClient, "// #cgo LDFLAGS:",
+		fmt.Sprintf("// #cgo CFLAGS: -I%[1]s/include\n// #cgo LDFLAGS: -L%[1]s/lib -Wl,-rpath,%[1]s/lib", dir), 1)))
+	log, err := goBuild.CombinedOutput()
+	require.NoError(t, err, "%s", log)
+
+	out, status := execute(t, nil, program)
+	assert.Equal(t, 66, status, out)
+	assert.Contains(t, out, "race on 4 bytes")
+	out, status = execute(t, nil, program, "sync")
+	assert.Zero(t, status, out)
 }

@@ -203,3 +203,12 @@ func TestOpenRegBenchmarkRuns(t *testing.T) {
 	assert.Zero(t, status, out)
 	assert.Equal(t, 6, strings.Count(out, "us each"), out)
 }
+
+func TestATrialSeesFindingsThatNoExitStatusShows(t *testing.T) {
+	t.Parallel()
+	program := build(t, source(t, "killed.cu", `#include <signal.h>
+int main() { cudaSetDevice(-1); raise(SIGKILL); }`))
+	run, err := native.Trial{Command: []string{"sh", "-c", `"$0"; true`, program}, Schedules: 1}.Run(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "the checker reported the above", run.Failure)
+}

@@ -2,7 +2,6 @@ package native
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/native/internal/settings"
 )
 
@@ -68,9 +68,10 @@ func (t Trial) Run(ctx context.Context) (shown Run, err error) {
 }
 
 func (t Trial) optionsOf(n int) string {
-	options := fmt.Sprintf("schedule=%s,seed=%d", []string{"pct", "random"}[n%2], t.Seed+uint64(n))
-	if n <= 2 {
-		options = "schedule=" + []string{"lazy", "eager"}[n-1]
+	sample := search.Sampler{Seed: t.Seed}.At(int64(n - 1))
+	options := "schedule=" + string(sample.Method)
+	if sample.Method.Seeded() {
+		options += fmt.Sprint(",seed=", sample.Seed)
 	}
 	for _, earlier := range []string{t.Options, os.Getenv(settings.OptionsVar)} {
 		if earlier != "" {
@@ -105,11 +106,7 @@ func (t Trial) runOne(ctx context.Context, n int, reportPath string) (Run, error
 	}
 	run.Output = output[max(0, len(output)-maxOutput):]
 
-	var report settings.Report
-	data, err := os.ReadFile(reportPath)
-	if err == nil {
-		err = json.Unmarshal(data, &report)
-	}
+	report, err := settings.ReadReport(reportPath)
 	switch {
 	case report.Trouble != "":
 		return run, errors.New(report.Trouble)

@@ -4,17 +4,19 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "thread.h"
+#include "process.h"
 
 namespace streamsim {
 namespace {
 
 constexpr int kIllegalAddress = 700, kLaunchFailure = 719;
 constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+// Ctrl-C is not among these, since it should stop a program at once.
+constexpr int kTerminations[] = {SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGILL, SIGTRAP};
 constexpr int kSecondsToConclude = 30;
 
 struct sigaction previous[NSIG];
-void (*atLoad[NSIG])(int);  // the handlers from before the program could set any
+bool unhandled[NSIG];  // by the program, before Go set handlers of its own
 
 // A stale value often ends in a failed assertion, with the access that explains it still in the
 // log. A signal handler cannot enter the engine, so a thread stands by to do that for it.
@@ -32,17 +34,14 @@ void *standBy(void *) {
   return nullptr;
 }
 
-void concludeAndDie(int signal, Thread *thread) {
-  watched = nullptr;
-  crashed = thread;
-  sem_post(&requested);
-  timespec deadline;  // the crash may have left a lock held
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += kSecondsToConclude;
-  while (sem_timedwait(&finished, &deadline) && errno == EINTR) {
-  }
+void die(int signal) {
   ::signal(signal, SIG_DFL);
   raise(signal);
+}
+
+void concludeAndDie(int signal, Thread *thread) {
+  concludeFromHandler(thread);
+  die(signal);
 }
 
 void onFault(int signal, siginfo_t *info, void *context) {
@@ -57,26 +56,44 @@ void onFault(int signal, siginfo_t *info, void *context) {
     say("the program touched protected device memory; call orMemoryUnprotect first (rule B22)");
   }
   const struct sigaction &next = previous[signal];
-  if (thread && opened && next.sa_handler == atLoad[signal]) {
+  if (thread && opened && unhandled[signal]) {
     concludeAndDie(signal, thread);
   } else if (next.sa_flags & SA_SIGINFO) {
     next.sa_sigaction(signal, info, context);
   } else if (next.sa_handler != SIG_DFL && next.sa_handler != SIG_IGN) {
     next.sa_handler(signal);
   } else {
-    ::signal(signal, SIG_DFL);
-    raise(signal);
+    die(signal);
   }
 }
 
-__attribute__((constructor)) void noteHandlers() {
-  for (int signal : kSignals) {
-    sigaction(signal, nullptr, &previous[signal]);
-    atLoad[signal] = previous[signal].sa_handler;
-  }
+bool hasDefaultAction(int signal) {
+  struct sigaction action;
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
 }
 
 }  // namespace
+
+void concludeFromHandler(Thread *interrupted) {
+  watched = nullptr;
+  crashed = interrupted;
+  sem_post(&requested);
+  timespec deadline;  // the crash may have left a lock held
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  deadline.tv_sec += kSecondsToConclude;
+  while (sem_timedwait(&finished, &deadline) && errno == EINTR) {
+  }
+}
+
+// A second signal kills at once, as does one that interrupts the engine.
+void onTermination(int signal) {
+  if (watched && watched->role == Thread::kHost && openedHere()) concludeFromHandler(watched);
+  die(signal);
+}
+
+void noteFaultHandlers() {
+  for (int signal : kSignals) unhandled[signal] = hasDefaultAction(signal);
+}
 
 void catchFaults() {
   sem_init(&requested, 0, 0);
@@ -88,6 +105,12 @@ void catchFaults() {
   action.sa_sigaction = onFault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
   for (int signal : kSignals) sigaction(signal, &action, &previous[signal]);
+
+  action.sa_handler = onTermination;
+  action.sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESETHAND;
+  for (int signal : kTerminations) {
+    if (hasDefaultAction(signal)) sigaction(signal, &action, nullptr);
+  }
 }
 
 }  // namespace streamsim

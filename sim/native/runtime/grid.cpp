@@ -27,7 +27,7 @@ constexpr size_t kStack = 576 << 10;  // CUDA allows a thread 512 KiB of local m
 constexpr size_t kGuard = 64 << 10, kShared = 192 << 10, kClosure = 64 << 10;
 static_assert(kShared >= kMaxSharedOptIn);
 constexpr size_t kArena = kShared + kClosure + kMaxThreads * (kGuard + kStack);
-constexpr size_t kHeap = 16ull << 30, kHeapHeader = 16;
+constexpr size_t kHeap = 16ull << 30, kHeapHeader = 16, kHeapStep = 1 << 20;
 constexpr int kLaunchFailure = 719;
 
 struct Fiber {
@@ -66,6 +66,7 @@ class Grid {
   Thread thread_;
   char *arena_;
   uintptr_t heap_ = 0, heapAtLaunch_ = 0, heapPeak_ = 0;  // the first free byte: now, at the launch, and at most
+  uintptr_t heapOpen_ = 0;                                // the end of what is writable
   const ss_kernel *kernel_ = nullptr;
   ss_kernel_result *result_ = nullptr;
   jmp_buf scheduler_, abandon_;
@@ -255,13 +256,19 @@ const uint64_t *Grid::syncWarp(unsigned mask, uint64_t value, unsigned *present)
 
 void *Grid::allocate(size_t size) {
   if (!heap_) {
-    void *memory = mmap(nullptr, kHeap, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *memory = mmap(nullptr, kHeap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) return nullptr;
-    heap_ = runtime.heap_begin = uintptr_t(memory);
+    heap_ = heapOpen_ = runtime.heap_begin = uintptr_t(memory);
     runtime.heap_end = heap_ + kHeap;
   }
   size = (std::min(size, kHeap) + kHeapHeader - 1) / kHeapHeader * kHeapHeader;
   if (size + kHeapHeader > runtime.heap_end - heap_) return nullptr;
+  // Only writable memory counts against a limit on data, so the heap opens as it is used.
+  if (heap_ + kHeapHeader + size > heapOpen_) {
+    size_t more = (heap_ + kHeapHeader + size - heapOpen_ + kHeapStep - 1) / kHeapStep * kHeapStep;
+    if (mprotect(reinterpret_cast<void *>(heapOpen_), more, PROT_READ | PROT_WRITE) != 0) return nullptr;
+    heapOpen_ += more;
+  }
   *reinterpret_cast<size_t *>(heap_) = size;
   heap_ += kHeapHeader + size;
   heapPeak_ = std::max(heapPeak_, heap_);

@@ -29,7 +29,6 @@ STREAMSIM_EXPORT void __tsan_vptr_update(void **address, void *value) {
   if (*address != value) record(address, sizeof value, SS_WRITE, CALLER_PC);
 }
 
-STREAMSIM_EXPORT void __tsan_init() {}
 STREAMSIM_EXPORT void __tsan_func_entry(void *) {}
 STREAMSIM_EXPORT void __tsan_func_exit() {}
 STREAMSIM_EXPORT void __tsan_ignore_thread_begin() {}

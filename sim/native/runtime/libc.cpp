@@ -246,13 +246,3 @@ STREAMSIM_EXPORT clock_t __wrap_clock() {
   static clock_t cycles;
   return inKernel() ? cycles += 10000 : clock();
 }
-
-// These skip the handlers that exit runs.
-#define EXITS(name)                                  \
-  STREAMSIM_EXPORT void __wrap_##name(int status) {  \
-    int verdict = conclude(watched);                 \
-    name(status ? status : verdict);                 \
-  }
-EXITS(_exit)
-EXITS(_Exit)
-EXITS(quick_exit)

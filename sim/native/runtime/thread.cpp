@@ -8,6 +8,8 @@
 
 #include <utility>
 
+#include "process.h"
+
 namespace streamsim {
 
 __thread Thread *watched __attribute__((tls_model("initial-exec")));
@@ -22,7 +24,10 @@ constexpr int kLaunchFailure = 719;
 constexpr unsigned kPollsPerRun = 4096;
 
 __thread Thread *own __attribute__((tls_model("initial-exec")));
+std::atomic<bool> starting;
 bool forked;
+pid_t opener;
+int hooksVersion;
 
 // Runs after the destructors of the thread's own variables, however it ends.
 void endThread(void *) {
@@ -33,6 +38,7 @@ void endThread(void *) {
     if (own->caller.thread) goEndThread(&own->caller);
     __atomic_sub_fetch(&runtime.threads, 1, __ATOMIC_RELAXED);
   }
+  removeSignalStack(own->signalStack);
   delete own;
   own = nullptr;
 }
@@ -66,31 +72,32 @@ void runTask(ss_task task, uintptr_t handle, int status) noexcept {
   flush(*own);
 }
 
-void finish(int status, void *) {
-  if (!opened) return;
-  fflush(nullptr);
-  if (int verdict = conclude(std::exchange(watched, nullptr))) {
-    fflush(nullptr);
-    _exit(status ? status : verdict);
-  }
-}
-
-// Registered this early, finish runs after the program's destructors, which may still make calls.
 __attribute__((constructor)) void install() {
-  on_exit(finish, nullptr);
   pthread_atfork(nullptr, nullptr, [] {
+    if (!starting) {  // the child is a process like any other, with one thread
+      runtime.threads = own != nullptr;
+      runtime.blocked = 0;
+      if (own) own->caller.main = true;
+      return;
+    }
     forked = true;
     opened = false;
     watched = nullptr;
   });
 }
 
-void open(bool openreg) {
+void open(bool openreg, int version) {
   static bool once = [&] {
+    starting = true;
     runtime.openreg = openreg;
     runtime.run_task = runTask;
-    if (int status = goOpen(SS_ABI_VERSION, &runtime)) _exit(status);
+    runtime.note_finding = noteFinding;
+    runtime.exit = [] { _exit(0); };
+    noteFaultHandlers();
+    startEngine();
+    if (int status = goOpen(version, &runtime)) _exit(status);
     catchFaults();
+    opener = getpid();
     return opened = true;
   }();
   (void)once;
@@ -107,11 +114,18 @@ bool synchronises() {
 
 // The access hooks in a program and in each of its libraries call this when they are loaded.
 STREAMSIM_EXPORT void streamsimBuiltFor(int version) {
-  if (version == SS_ABI_VERSION) return;
-  // The hooks would misread a Thread, so the engine is asked at once, and refuses.
+  hooksVersion = version;
   Unwatched unwatched;
-  _exit(goOpen(version, &runtime));
+  // Other hooks would misread a Thread, so the engine is asked at once, and refuses.
+  if (version != SS_ABI_VERSION) open(false, version);
 }
+
+// Instrumented code calls this when it is loaded. The hooks of version 1 do not say what they are.
+STREAMSIM_EXPORT void __tsan_init() {
+  if (!hooksVersion) hooksVersion = 1;
+}
+
+bool openedHere() { return opened && opener == getpid(); }
 
 void say(const char *message) {
   for (const char *part : {"streamsim: ", message, "\n"}) {
@@ -130,6 +144,8 @@ int conclude(Thread *ending) {
 Thread &self() {
   if (!own) {
     adopt(Thread::kHost);
+    own->signalStack = addSignalStack();
+    own->log.ignored = {own->signalStack};
     own->caller.main = gettid() == getpid();
     __atomic_add_fetch(&runtime.threads, 1, __ATOMIC_RELAXED);
     watched = own;
@@ -198,14 +214,14 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
     failKernel(kLaunchFailure, "it called the runtime or launched a kernel, which is not simulated");
   }
   if (forked) {
-    say("the runtime cannot be used in the child of a fork; exec a program first");
+    say("the runtime cannot be used in the child of a fork that came after a runtime call; fork earlier, or exec a program");
     abort();
   }
   Thread &thread = self();
   flush(thread);
   if (!opened) {
     Unwatched unwatched;
-    open(openreg);
+    open(openreg, hooksVersion ? hooksVersion : SS_ABI_VERSION);
   }
   if (openreg != runtime.openreg) {
     say("one program cannot use both CUDA and OpenReg");

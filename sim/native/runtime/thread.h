@@ -30,6 +30,8 @@ struct Thread {
   size_t quarantined = 0;  // bytes
   uintptr_t freeing_pc = 0;
 
+  Span signalStack = {};
+
   const volatile void *lastAtomic = nullptr;
   unsigned polls = 0;  // see mayBePolling
 };
@@ -129,6 +131,7 @@ constexpr size_t kMaxSharedOptIn = 163 << 10;
 void *kernelMalloc(size_t size);
 void kernelFree(void *block, uintptr_t pc);
 
+void noteFaultHandlers();
 void catchFaults();
 void say(const char *message);
 

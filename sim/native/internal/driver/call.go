@@ -60,6 +60,7 @@ func (from Caller) serve(body func(c call) error) error {
 // serveAnywhere is serve for a call that a task can make itself.
 func (from Caller) serveAnywhere(body func(c call) error) error {
 	t := from.Thread
+	defer t.checkAsIfLast()
 	return t.locked(func() error { return call{t.session, t, from}.run(body) })
 }
 

@@ -3,12 +3,9 @@
 package driver
 
 import (
-	"encoding/json"
 	"errors"
-	"io"
 
 	"github.com/streamsim/streamsim/sim"
-	"github.com/streamsim/streamsim/sim/internal/atomicfile"
 	"github.com/streamsim/streamsim/sim/native/internal/settings"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
@@ -40,20 +37,16 @@ func (r *reporter) conclude(token string, trouble error) (status int) {
 		}
 		r.trace.Discard()
 	}
-	report := settings.Report{Findings: int(r.findings.Load())}
 	if trouble != nil {
-		report.Trouble = trouble.Error()
+		trouble = errors.Join(trouble, r.record(settings.Report{Trouble: trouble.Error()}))
 	}
-	if path := config.Getenv(settings.ReportVar); path != "" {
-		trouble = errors.Join(trouble, atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(report) }))
-	}
-	if report.Findings > 0 {
+	if findings := r.findings.Load(); findings > 0 {
 		status = settings.ExitFindings
 		noun := "findings"
-		if report.Findings == 1 {
+		if findings == 1 {
 			noun = "finding"
 		}
-		r.say("%d %s%s", report.Findings, noun, r.replayAdvice(token))
+		r.say("%d %s%s", findings, noun, r.replayAdvice(token))
 	}
 	if trouble != nil {
 		status = settings.ExitTrouble

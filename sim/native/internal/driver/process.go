@@ -16,6 +16,10 @@ type Process interface {
 	KernelHeap() Span
 	// NoteProtected says where OpenReg's device memory lies, so that a fault there can be explained.
 	NoteProtected(Span)
+	// NoteFinding is called at each finding, so that the exit status can tell even if the session is never closed.
+	NoteFinding()
+	// Exit closes the session, and ends the process with the status that the findings call for.
+	Exit()
 }
 
 // Activity is what the process is doing outside the driver.

@@ -34,6 +34,15 @@ func (r *reporter) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(r.session.config.Stderr, "streamsim: "+format+"\n", args...)
 }
 
+// record adds to the report that `streamsim run` reads. It does so at once, since the process may be killed.
+func (r *reporter) record(report settings.Report) error {
+	path := r.session.config.Getenv(settings.ReportVar)
+	if path == "" {
+		return nil
+	}
+	return report.AppendTo(path)
+}
+
 // betweenHostThreads reports whether a finding is a race that involves no stream. Those are
 // ThreadSanitizer's business, and would be false alarms wherever synchronisation is not seen.
 func betweenHostThreads(f trace.Finding) bool {
@@ -45,6 +54,10 @@ func (r *reporter) add(f sim.Finding) {
 		return
 	}
 	r.findings.Add(1)
+	r.session.config.Process.NoteFinding()
+	if err := r.record(settings.Report{Findings: 1}); err != nil {
+		r.say("%v", err)
+	}
 	f.Finding, f.Replay = r.reword(f.Finding), "" // the token of the whole run comes at its end
 	if r.session.config.OpenReg {
 		f.Fix = strings.ReplaceAll(f.Fix, "callback", "task")

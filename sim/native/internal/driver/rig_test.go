@@ -31,9 +31,10 @@ type rig struct {
 
 // A setup changes how a rig starts.
 type setup struct {
-	env     map[string]string
-	openReg bool
-	abi     int
+	env        map[string]string
+	openReg    bool
+	abi        int
+	executable string
 }
 
 func withOptions(options string) setup {
@@ -45,7 +46,7 @@ func tryRig(t *testing.T, how setup) (*rig, int) {
 	var status int
 	r.session, status = Open(Config{
 		Process: r, ABI: cmp.Or(how.abi, settings.ABIVersion), Getenv: func(name string) string { return how.env[name] }, Stderr: r,
-		OpenReg: how.openReg, Instrumented: true, SeesThreads: true,
+		Executable: how.executable, OpenReg: how.openReg, Instrumented: true, SeesThreads: true,
 	})
 	return r, status
 }
@@ -88,6 +89,8 @@ func (r *rig) Modules() []Module  { return nil }
 func (r *rig) Activity() Activity { return Activity{Concurrent: true, Threads: 1} }
 func (r *rig) KernelHeap() Span   { return Span{} }
 func (r *rig) NoteProtected(Span) {}
+func (r *rig) NoteFinding()       {}
+func (r *rig) Exit()              { r.session.Close(true) }
 
 // must returns the result of a call that should succeed.
 func must[T any](value T, err error) T {

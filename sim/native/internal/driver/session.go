@@ -12,16 +12,18 @@ import (
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/native/internal/settings"
 )
 
 // Config describes the process that opens a [Session].
 type Config struct {
-	Process Process
-	ABI     int    // the version that the C side was built for
-	Program string // its name, for a trace
-	Getenv  func(name string) string
-	Stderr  io.Writer
+	Process    Process
+	ABI        int    // the version that the C side was built for
+	Program    string // its name, for a trace
+	Executable string // the path of its file
+	Getenv     func(name string) string
+	Stderr     io.Writer
 
 	OpenReg      bool // the calls are OpenReg's, not CUDA's
 	Instrumented bool // the program reports its loads and stores
@@ -36,6 +38,8 @@ type Session struct {
 	live      *sim.Live
 	report    *reporter
 	replaying bool // so the rules are the token's
+	oldToken  bool // and that is of version 1, so later checks are off
+	endUnseen bool // the process will exit without a call of Close
 
 	deviceCount int
 	modules     modules
@@ -83,6 +87,10 @@ func (s *Session) open() error {
 		return fmt.Errorf("the program was built for version %d of streamsim's C interface, but this library has version %d; "+
 			"build the program again, or run it with the kit that built it", s.config.ABI, settings.ABIVersion)
 	}
+	// The empty record tells `streamsim run` that the program has reached the simulator.
+	if err := s.report.record(settings.Report{}); err != nil {
+		return err
+	}
 	options, err := s.readEnvironment()
 	if err != nil {
 		return err
@@ -91,6 +99,7 @@ func (s *Session) open() error {
 	if err != nil {
 		return err
 	}
+	s.endUnseen = isGoProgram(s.config.Executable)
 	s.modules = newModules(s.config.Process, !s.config.OpenReg)
 	host := s.live.Host()
 	host.Do(func() {
@@ -108,7 +117,8 @@ func (s *Session) readEnvironment() (options []sim.Option, err error) {
 	}
 	options = []sim.Option{sim.ExplicitThreads(), sim.OnFinding(s.report.add), sim.HangTimeout(s.options.Patience)}
 	if token := s.config.Getenv(settings.ReplayVar); token != "" {
-		s.replaying = true
+		parsed, _ := scheduler.ParseToken(token) // The simulator says what is wrong with a bad one.
+		s.replaying, s.oldToken = true, parsed.Version == 1
 		options = append(options, sim.Replay(token))
 	} else {
 		options = append(options, s.rules()...)
@@ -122,10 +132,9 @@ func (s *Session) readEnvironment() (options []sim.Option, err error) {
 
 func (s *Session) rules() []sim.Option {
 	o := s.options
-	strategies := map[string]scheduler.Strategy{
-		"lazy": scheduler.Lazy(), "eager": scheduler.Eager(), "random": scheduler.Random(o.Seed), "pct": scheduler.PCT(o.Seed, 3, 200),
-	}
-	rules := []sim.Option{sim.Using(strategies[o.Schedule])}
+	const expectedSteps = 200
+	sample := search.Sample{Method: search.Method(o.Schedule), Seed: o.Seed}
+	rules := []sim.Option{sim.Using(sample.Strategy(expectedSteps))}
 	if s.config.OpenReg {
 		// OpenReg has two devices, stages no copy and waits in no free (B2, B9, B28).
 		return append(rules, sim.Devices(2), sim.Strict(), sim.PeerAccess())
@@ -135,6 +144,9 @@ func (s *Session) rules() []sim.Option {
 	}
 	return append(rules, sim.Devices(o.Devices))
 }
+
+// ReplaysOldToken reports whether the run follows a token of version 1, which has no steps for the accesses seen only since.
+func (s *Session) ReplaysOldToken() bool { return s.oldToken }
 
 // MaxRanges is how many scattered ranges the process should keep exact between two reports of its accesses.
 func (s *Session) MaxRanges() int { return s.options.Ranges }

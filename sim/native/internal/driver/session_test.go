@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -74,4 +75,21 @@ func TestAllowErrorsReturnsTheErrorAndFindsNothing(t *testing.T) {
 	assert.Equal(t, 101, Code(r.LastError(true)))
 	assert.NoError(t, r.LastError(true))
 	r.expect("")
+}
+
+func TestAGoProgramEndsAtItsFirstFinding(t *testing.T) {
+	r := newRig(t, setup{executable: must(os.Executable())})
+	twoWriters(r)
+	assert.Contains(t, r.output(), "race on 4 bytes")
+	assert.True(t, r.session.closed.Load())
+}
+
+func TestFindingsReachTheReportBeforeTheEnd(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "report")
+	for range 2 {
+		r := newRig(t, setup{env: map[string]string{settings.ReportVar: path}})
+		twoWriters(r)
+		r.session.BeforeExec()
+	}
+	assert.Equal(t, settings.Report{Findings: 2}, must(settings.ReadReport(path)))
 }

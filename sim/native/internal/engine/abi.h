@@ -70,6 +70,7 @@ typedef struct {
 typedef struct {
   bool openreg, instrumented;
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
+  bool old_token;                       /* see Session.ReplaysOldToken */
   int concurrent;                       /* the program has started a thread or queued a host function */
   int threads, blocked;                 /* host threads, and how many of them wait outside the engine */
   int waits;                            /* how many such waits have begun */
@@ -79,6 +80,7 @@ typedef struct {
   size_t max_ranges;                    /* see AccessLog::drain */
   void (*run_kernel)(const ss_kernel *, const void *closure, ss_kernel_result *);
   void (*run_task)(ss_task, uintptr_t thread, int status);
+  void (*note_finding)(void), (*exit)(void);
 } ss_runtime;
 
 #endif

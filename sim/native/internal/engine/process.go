@@ -46,6 +46,8 @@ static inline ss_kernel_result run_kernel(ss_runtime *r, ss_kernel kernel, const
 static inline void run_task(ss_runtime *r, ss_task task, uintptr_t thread, int status) {
 	r->run_task(task, thread, status);
 }
+
+static inline void invoke(void (*function)(void)) { function(); }
 */
 import "C"
 
@@ -57,6 +59,8 @@ import (
 
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
 )
+
+const executable = "/proc/self/exe"
 
 // process is the C++ runtime as a [driver.Process].
 type process struct{ runtime *C.ss_runtime }
@@ -85,7 +89,7 @@ func (process) Modules() (modules []driver.Module) {
 		}
 		modules = append(modules, driver.Module{
 			Span: driver.Span{Begin: uintptr(m.begin), End: uintptr(m.end)},
-			Path: cmp.Or(C.GoString(m.path), "/proc/self/exe"),
+			Path: cmp.Or(C.GoString(m.path), executable),
 			Bias: uintptr(m.bias), Data: uintptr(m.data), Zeros: uintptr(m.zeros),
 		})
 	}
@@ -106,6 +110,10 @@ func load[T C.int | C.uint](counter *T) int {
 func (p process) KernelHeap() driver.Span {
 	return driver.Span{Begin: uintptr(p.runtime.heap_begin), End: uintptr(p.runtime.heap_end)}
 }
+
+func (p process) NoteFinding() { C.invoke(p.runtime.note_finding) }
+
+func (p process) Exit() { C.invoke(p.runtime.exit) }
 
 func (p process) NoteProtected(s driver.Span) {
 	p.runtime.guarded_begin, p.runtime.guarded_end = C.uintptr_t(s.Begin), C.uintptr_t(s.End)

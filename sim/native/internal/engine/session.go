@@ -20,18 +20,23 @@ var session *driver.Session
 //export goOpen
 func goOpen(version C.int, runtime *C.ss_runtime) C.int {
 	opened, status := driver.Open(driver.Config{
-		Process: process{runtime}, ABI: int(version), Program: os.Args[0], Getenv: os.Getenv, Stderr: os.Stderr,
+		Process: process{runtime}, ABI: int(version), Program: os.Args[0], Executable: executable,
+		Getenv: os.Getenv, Stderr: os.Stderr,
 		OpenReg: bool(runtime.openreg), Instrumented: bool(runtime.instrumented), SeesThreads: bool(runtime.sees_threads),
 	})
 	if opened != nil {
 		session = opened
 		runtime.max_ranges = C.size_t(session.MaxRanges())
+		runtime.old_token = C.bool(session.ReplaysOldToken())
 	}
 	return C.int(status)
 }
 
 //export goClose
 func goClose(canWait C.bool) C.int { return C.int(session.Close(bool(canWait))) }
+
+//export goBeforeExec
+func goBeforeExec() { session.BeforeExec() }
 
 //export goAdvance
 func goAdvance() { session.RunDevices() }

@@ -19,7 +19,7 @@ const (
 	OptionsVar = "STREAMSIM_OPTIONS" // see [Parse]
 	ReplayVar  = "STREAMSIM_REPLAY"  // a token to follow
 	TraceVar   = "STREAMSIM_TRACE"   // a trace file to write
-	ReportVar  = "STREAMSIM_REPORT"  // a file to write a [Report] to, as JSON
+	ReportVar  = "STREAMSIM_REPORT"  // a file to add [Report] records to
 )
 
 // The exit statuses that replace a program's own status of 0.
@@ -27,12 +27,6 @@ const (
 	ExitFindings = 66 // as ThreadSanitizer's
 	ExitTrouble  = 2  // bad settings, a replay that does not fit, or a failed write
 )
-
-// A Report says how a run ended.
-type Report struct {
-	Findings int    `json:"findings"`
-	Trouble  string `json:"trouble,omitempty"`
-}
 
 // Options configure one run.
 type Options struct {

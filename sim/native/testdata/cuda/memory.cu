@@ -1,4 +1,6 @@
 // The kinds of memory, copies and fills.
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <sstream>
 #include <vector>
@@ -203,4 +205,18 @@ WORKS(each_device_has_its_own_variables) {  // options: devices=3
     OK(cudaGetSymbolSize(&size, total));
     CHECK(value == want && valueAt(static_cast<int *>(address)) == want && size == sizeof value);
   }
+}
+
+__global__ void allocateAndStore(int *x) {
+  int *own = static_cast<int *>(malloc(3 << 20));
+  *static_cast<volatile int *>(own + (3 << 18) - 1) = *x = 7;
+  free(own);
+}
+
+WORKS(malloc_in_a_kernel_under_a_data_limit) {
+  rlimit limit = {4ull << 30, 4ull << 30};
+  OK(setrlimit(RLIMIT_DATA, &limit));
+  int *x = onDevice();
+  allocateAndStore<<<1, 1>>>(x);
+  CHECK(valueAt(x) == 7);
 }

@@ -1,0 +1,41 @@
+package settings
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+)
+
+// A Report says what went wrong in a run. Its file has one line of JSON for each
+// event, since any number of processes add to it, and any of them may be killed.
+type Report struct {
+	Findings int    `json:"findings,omitempty"`
+	Trouble  string `json:"trouble,omitempty"`
+}
+
+// AppendTo adds the report to a file, which it makes if need be.
+func (r Report) AppendTo(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(file).Encode(r), file.Close())
+}
+
+// ReadReport returns all the findings of a file, and its first trouble.
+func ReadReport(path string) (total Report, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return total, err
+	}
+	for line := range bytes.Lines(data) {
+		var r Report
+		if err := json.Unmarshal(line, &r); err != nil {
+			return total, err
+		}
+		total = Report{total.Findings + r.Findings, cmp.Or(total.Trouble, r.Trouble)}
+	}
+	return total, nil
+}

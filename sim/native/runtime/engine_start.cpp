@@ -1,0 +1,84 @@
+// Starts the engine at the first runtime call, and keeps its threads from holding the process open.
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <vector>
+
+#include "process.h"
+
+using Initialiser = void (*)(int argc, char **argv, char **environment);
+
+// The kit's build moves the engine's initialisers to this section, where the loader does not run them.
+extern Initialiser firstInitialiser[] __asm__("__start_streamsim_engine_init");
+extern Initialiser initialisersEnd[] __asm__("__stop_streamsim_engine_init");
+
+// The linker sends this library's own calls of pthread_create, Go's among them, to createOwnThread.
+int createThread(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *) __asm__("__real_pthread_create");
+__attribute__((visibility("hidden"))) int createOwnThread(pthread_t *, const pthread_attr_t *, void *(*)(void *),
+                                                          void *) __asm__("__wrap_pthread_create");
+
+namespace streamsim {
+namespace {
+
+std::atomic<int> ownThreads;  // None of them ever ends.
+
+// Returns how many threads the process has, or 0 if that cannot be told.
+long countThreads() {
+  FILE *status = fopen("/proc/self/status", "re");
+  if (!status) return 0;
+  constexpr char kField[] = "Threads:";
+  char line[256];
+  long count = 0;
+  while (fgets(line, sizeof line, status)) {
+    if (__builtin_strncmp(line, kField, sizeof kField - 1) == 0) count = strtol(line + sizeof kField, nullptr, 10);
+  }
+  (void)fclose(status);
+  return count;
+}
+
+// The C library exits when the last thread ends, which the engine's never do.
+void *exitAfterLastThread(void * /*unused*/) {
+  constexpr useconds_t kInterval = 1000;
+  for (;; usleep(kInterval)) {
+    const long own = ownThreads;
+    if (countThreads() == own + 1) exit(0);  // The main thread is counted even after its end.
+  }
+}
+
+// A thread's keys are destroyed when it leaves by pthread_exit, and not when the process exits.
+void mainThreadEnded(void * /*unused*/) {
+  const Unwatched unwatched;
+  pthread_t watcher;
+  if (pthread_create(&watcher, nullptr, exitAfterLastThread, nullptr) == 0) pthread_detach(watcher);
+}
+
+__attribute__((constructor)) void watchForMainThreadsEnd() {
+  pthread_atfork(nullptr, nullptr, [] { ownThreads = 0; });
+  pthread_key_t key;
+  if (gettid() == getpid() && pthread_key_create(&key, mainThreadEnded) == 0) pthread_setspecific(key, &ownThreads);
+}
+
+}  // namespace
+
+void startEngine() {
+  // Go expects the arguments, the environment and the auxiliary vector in one array, each ended by null.
+  // It reads an empty auxiliary vector from /proc instead, and keeps the array for good.
+  static auto *vector = new std::vector<char *>{program_invocation_name, nullptr};
+  vector->insert(vector->end(), environmentAtLoad().begin(), environmentAtLoad().end());
+  vector->insert(vector->end(), 3, nullptr);
+  for (Initialiser *initialise = firstInitialiser; initialise != initialisersEnd; initialise++) {
+    (*initialise)(1, vector->data(), vector->data() + 2);
+  }
+}
+
+}  // namespace streamsim
+
+int createOwnThread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument) {
+  const int error = createThread(thread, attributes, routine, argument);
+  if (error == 0) streamsim::ownThreads++;
+  return error;
+}
