@@ -36,21 +36,23 @@ const (
 	longestScript = 30
 )
 
-// A focus is a subtest with a few verbs. A narrow mix reaches cases that a full
-// one hides: above all, one sync undoes what a dozen launches have built.
+// A focus is a subtest: its fixed scenarios, and then programs that are drawn from a
+// few verbs. A narrow mix reaches cases that a full one hides:
+// above all, one sync undoes what a dozen launches have built.
 type focus struct {
-	name     string
-	verbs    []verb
-	failures bool
+	name      string
+	scenarios [][]instruction
+	verbs     []verb
+	failures  bool
 }
 
 var focuses = []focus{
-	{name: "waits", verbs: []verb{launch, handOver, handOver}},
-	{name: "syncs", verbs: []verb{launch, handOver, handOver, syncStream, syncEvent}},
-	{name: "queries", verbs: []verb{launch, handOver, handOver, queryStream, queryEvent, queryEvent}},
-	{name: "devices", verbs: []verb{launch, handOver, switchDevice, switchDevice, syncStream, syncEvent, syncDevice}},
-	{name: "destroys", verbs: []verb{launch, handOver, handOver, destroyStream, destroyEvent, syncDevice}},
-	{name: "failures", verbs: []verb{launch, launch, handOver, syncStream, syncEvent, queryStream}, failures: true},
+	{name: "waits", scenarios: waitScenarios, verbs: []verb{launch, handOver, handOver}},
+	{name: "syncs", scenarios: syncScenarios, verbs: []verb{launch, handOver, handOver, syncStream, syncEvent}},
+	{name: "queries", scenarios: queryScenarios, verbs: []verb{launch, handOver, handOver, queryStream, queryEvent, queryEvent}},
+	{name: "devices", scenarios: deviceScenarios, verbs: []verb{launch, handOver, switchDevice, switchDevice, syncStream, syncEvent, syncDevice}},
+	{name: "destroys", scenarios: destroyScenarios, verbs: []verb{launch, handOver, handOver, destroyStream, destroyEvent, syncDevice}},
+	{name: "failures", scenarios: failureScenarios, verbs: []verb{launch, launch, handOver, syncStream, syncEvent, queryStream}, failures: true},
 	{name: "everything", verbs: []verb{
 		launch, launch, handOver, handOver, handOver, syncStream, syncEvent,
 		queryStream, queryEvent, syncDevice, switchDevice, destroyStream, destroyEvent,

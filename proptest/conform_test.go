@@ -122,10 +122,16 @@ func (s *spy) Errorf(format string, args ...any) {
 	s.Logf(format, args...)
 }
 
+func (s *spy) Fatalf(format string, args ...any) {
+	s.Errorf(format, args...)
+	s.FailNow()
+}
+
 // failureOf returns what rapid prints for a test, which must fail.
 func failureOf(t *testing.T, test func(rapid.TB)) string {
 	t.Helper()
 	setFlag(t, "rapid.nofailfile", "true")
+	t.Setenv("STREAMSIM_TRACES", t.TempDir())
 	s, done := &spy{T: t}, make(chan struct{})
 	go func() {
 		defer close(done)
@@ -147,22 +153,53 @@ func lastProgram(t *testing.T, output string) *litmus.Program {
 
 func statements(p *litmus.Program) int { return len(slices.Collect(p.File().Body.All())) }
 
-func nonconformance[B Backend[*mockStream, *mockEvent]](t *testing.T, open func() B) string {
+// failureOfSuite returns what the first of some parts of the suite that fails prints.
+func failureOfSuite[S, E any](t *testing.T, c *conformance[S, E], parts []focus) string {
 	return failureOf(t, func(spy rapid.TB) {
-		for _, f := range focuses {
-			rapid.Check(spy, conformance(t, Suite{}, f, func() Backend[*mockStream, *mockEvent] { return open() }))
+		for _, f := range parts {
+			c.check(spy, t, f)
 		}
 	})
 }
 
-// These run with rapid's default of 100 cases, as a user's test would.
-func TestPlantedDefectsOfABackend(t *testing.T) {
+func nonconformance[B Backend[*mockStream, *mockEvent]](t *testing.T, open func() B) string {
+	return failureOfSuite(t, newConformance(Suite{}, open), focuses)
+}
+
+// drawnOnly is the suite without its fixed scenarios.
+func drawnOnly() []focus {
+	parts := slices.Clone(focuses)
+	for i := range parts {
+		parts[i].scenarios = nil
+	}
+	return parts
+}
+
+// With no drawn case at all, the result depends neither on the seed nor on -short.
+func TestTheScenariosCatchPlantedDefectsOfABackend(t *testing.T) {
+	setFlag(t, "rapid.checks", "0")
 	for _, d := range mockDefects {
 		t.Run(string(d), func(t *testing.T) {
-			output := nonconformance(t, func() *mock { return newMock(d) })
-			p := lastProgram(t, output)
+			p := lastProgram(t, nonconformance(t, func() *mock { return newMock(d) }))
 			t.Logf("%d statements:\n%s", statements(p), p.File().Text())
 			assert.LessOrEqual(t, statements(p), 10)
+			assert.Equal(t, sim.Verified, p.Check().Verdict, "the program itself is correct")
+		})
+	}
+}
+
+func TestDrawnProgramsCatchPlantedDefectsOfABackend(t *testing.T) {
+	if testing.Short() {
+		setFlag(t, "rapid.checks", "500") // rapid runs a fifth of them, which is its usual 100
+	}
+	for _, d := range mockDefects {
+		t.Run(string(d), func(t *testing.T) {
+			c := newConformance(Suite{}, func() *mock { return newMock(d) })
+			p := lastProgram(t, failureOfSuite(t, c, drawnOnly()))
+			t.Logf("%d statements:\n%s", statements(p), p.File().Text())
+			if !c.hung { // A hang is not shrunk.
+				assert.LessOrEqual(t, statements(p), 10)
+			}
 			assert.Equal(t, sim.Verified, p.Check().Verdict, "the program itself is correct")
 		})
 	}
@@ -186,11 +223,85 @@ func TestConformSurvivesABrokenBackend(t *testing.T) {
 	assert.Contains(t, nonconformance(t, func() refusing { return refusing{newMock("")} }), "destroy e1\n"+`# The last call is wrong: it fails: "not\nsupported"`)
 }
 
-func TestAWaitThatStopsTheVirtualClockIsNoSilentHang(t *testing.T) {
-	var engine sync.Mutex
-	engine.Lock()
-	ended := make(chan struct{})
-	assert.ErrorIs(t, inBubble(t, 10*time.Millisecond, func() { engine.Lock(); close(ended) }), errClockStopped)
-	engine.Unlock()
-	<-ended
+// locking has a lock for the whole process, as a C runtime does. DestroyEvent keeps it until released.
+type locking struct {
+	inline
+	driver  *sync.Mutex
+	release chan struct{}
+}
+
+func (b locking) SyncDevice() error {
+	b.driver.Lock()
+	defer b.driver.Unlock()
+	return b.inline.SyncDevice()
+}
+
+func (b locking) DestroyEvent(*mockEvent) error {
+	b.driver.Lock()
+	defer b.driver.Unlock()
+	<-b.release
+	return nil
+}
+
+func TestConformStopsAtAHang(t *testing.T) {
+	destroys := slices.IndexFunc(focuses, func(f focus) bool { return f.name == "destroys" })
+	for name, c := range map[string]struct {
+		suite Suite
+		part  focus
+		want  string
+	}{
+		"in a scenario":           {Suite{Tick: time.Microsecond}, focuses[destroys], "it hangs\n"},
+		"in a drawn program":      {Suite{Tick: time.Microsecond}, drawnOnly()[destroys], "it hangs\n"},
+		"that stops virtual time": {Suite{}, focuses[destroys], "it hangs on the virtual clock, which the backend has stopped"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			driver, release := new(sync.Mutex), make(chan struct{})
+			defer close(release)
+			suite := newConformance(c.suite, func() locking {
+				if assert.True(t, driver.TryLock(), "a backend is opened after the hang") {
+					driver.Unlock()
+				}
+				return locking{inline{newMock("")}, driver, release}
+			})
+			suite.patience = time.Second
+			output := failureOfSuite(t, suite, []focus{c.part})
+			assert.Regexp(t, `destroy e\d+\n# The last call is wrong: `+c.want, output)
+
+			var later *testing.T
+			t.Run("a later part", func(t *testing.T) {
+				later = t
+				suite.check(t, t, focuses[0])
+			})
+			assert.True(t, later.Skipped())
+		})
+	}
+}
+
+type stuckAtClose struct{ *mock }
+
+func (stuckAtClose) Close() { select {} }
+
+func TestAHangIsBlamedOnWhatHangs(t *testing.T) {
+	assert.Contains(t, nonconformance(t, func() stuckAtClose { return stuckAtClose{newMock("")} }), "\n# Close hangs\n")
+	assert.Contains(t, nonconformance(t, func() *mock { select {} }), "\n# Opening the backend hangs\n")
+}
+
+// fragile panics once, and hangs from then on.
+type fragile struct {
+	*mock
+	broken *bool
+}
+
+func (b fragile) Wait(*mockStream, *mockEvent) error {
+	if *b.broken {
+		select {}
+	}
+	*b.broken = true
+	panic("oops")
+}
+
+func TestAHangDoesNotHideAnEarlierFailure(t *testing.T) {
+	broken := false
+	c := newConformance(Suite{}, func() fragile { return fragile{newMock(""), &broken} })
+	assert.Regexp(t, `(?s)it hangs\n.*this program failed:.*panics: oops`, failureOfSuite(t, c, drawnOnly()))
 }

@@ -31,6 +31,8 @@ type trial[S, E any] struct {
 	taskLines      []int // by task
 	started, ended tasks
 	faulted        bool
+	stage          stage
+	hung           bool
 	objection      string
 	shown          []string // the lines at the time
 }
@@ -109,15 +111,18 @@ func (r *trial[S, E]) handOver(in instruction) {
 // Once a task that fails has been launched, any call may say so (A42).
 func (r *trial[S, E]) call(line string, f func() error) {
 	r.mu.Lock()
-	if r.over = r.over || r.objection != ""; !r.over {
+	r.over = r.over || r.objection != ""
+	if !r.over {
 		r.lines = append(r.lines, line)
 	}
 	r.mu.Unlock()
 	if r.over {
 		return
 	}
-	if err := f(); err != nil {
-		if r.over = true; r.failing == 0 {
+	err := f()
+	if err != nil {
+		r.over = true
+		if r.failing == 0 {
 			r.objectToCall(fmt.Sprintf("it fails: %q", err))
 		}
 	}
@@ -146,7 +151,8 @@ func (r *trial[S, E]) stream(slot int) *handle[S] {
 }
 
 func (r *trial[S, E]) event(device, slot int) *handle[E] {
-	if slot += device * eventSlots; r.events[slot] == nil {
+	slot += device * eventSlots
+	if r.events[slot] == nil {
 		r.setDevice(device)
 		e := &handle[E]{name: r.name("e"), device: device}
 		r.call(litmus.Event{Name: e.name}.String(), func() (err error) { e.value, err = r.backend.NewEvent(); return err })
@@ -190,7 +196,8 @@ func (r *trial[S, E]) launch(s *handle[S], in instruction) {
 
 		task, after := tasks(1)<<n, s.covers
 		s.covers, s.busy = after|task, true
-		if r.onDevice[s.device] |= task; in.fails {
+		r.onDevice[s.device] |= task
+		if in.fails {
 			r.failing |= task
 		}
 		// The odd nanoseconds keep two tasks from ending at one instant.
@@ -214,7 +221,8 @@ func (r *trial[S, E]) runTask(task, after tasks, length time.Duration, fails boo
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.ended |= task; fails {
+	r.ended |= task
+	if fails {
 		r.faulted = true
 		return errTask
 	}
@@ -245,11 +253,12 @@ func (r *trial[S, E]) await(target string, covers tasks, rule string, sync func(
 
 func (r *trial[S, E]) syncDevice() {
 	r.await("", r.onDevice[r.device], "A8", r.backend.SyncDevice)
-	settle(r.streams[:], r.device)
-	settle(r.events[:], r.device)
+	markIdle(r.streams[:], r.device)
+	markIdle(r.events[:], r.device)
 }
 
-func settle[T any](handles []*handle[T], device int) {
+// markIdle notes that a device's handles have been seen complete.
+func markIdle[T any](handles []*handle[T], device int) {
 	for _, h := range handles {
 		if h != nil && h.device == device {
 			h.busy = false

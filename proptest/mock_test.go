@@ -111,7 +111,8 @@ func (m *mock) work(s *mockStream) {
 			m.until(it.wait().isDone)
 			s.waiting = false
 		case m.err == nil:
-			if m.runTask(it.task); m.defect == retriesTask && s.destroyed {
+			m.runTask(it.task)
+			if m.defect == retriesTask && s.destroyed {
 				m.runTask(it.task)
 			}
 		}
@@ -184,7 +185,8 @@ func (m *mock) QueryStream(s *mockStream) (done bool, err error) {
 
 func (m *mock) QueryEvent(e *mockEvent) (done bool, err error) {
 	err = m.do(func() {
-		if done = e.current.done || m.defect == queriesAlwaysTrue; done && m.defect == queryResets {
+		done = e.current.done || m.defect == queriesAlwaysTrue
+		if done && m.defect == queryResets {
 			e.current = &mockRecord{}
 		}
 	})
@@ -209,7 +211,8 @@ func (m *mock) SyncDevice() error {
 	return m.do(func() {
 		for _, s := range m.streams {
 			if s.device == m.device && (m.defect != syncSkipsDestroyed || !s.destroyed) {
-				if m.until(s.idle); m.defect == syncsFirstStream {
+				m.until(s.idle)
+				if m.defect == syncsFirstStream {
 					return
 				}
 			}
@@ -219,7 +222,8 @@ func (m *mock) SyncDevice() error {
 
 func (m *mock) DestroyStream(s *mockStream) error {
 	return m.do(func() {
-		if s.destroyed = true; m.defect == destroyDropsWork {
+		s.destroyed = true
+		if m.defect == destroyDropsWork {
 			s.queue = nil
 		}
 	})

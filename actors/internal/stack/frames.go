@@ -41,10 +41,10 @@ var apiDirectory = func() string {
 }()
 
 var (
-	ownPackages     = []string{module + "api.", module + "api/", module + "actors.", module + "actors/"}
+	ownPackages     = []string{module + "api.", module + "api/", module + "actors.", module + "actors/", module + "proptest."}
 	libraryPackages = []string{
 		"runtime.", "internal/", "iter.", "slices.", "sync.", "time.",
-		"github.com/stretchr/testify/", "github.com/asynkron/",
+		"github.com/stretchr/testify/", "github.com/asynkron/", "pgregory.net/rapid.",
 	}
 )
 
