@@ -3,6 +3,8 @@ package proptest
 import (
 	"encoding/json"
 	"flag"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,75 +24,109 @@ const (
 	byUnreduced         = "TestTheReducedSearchAgreesWithTheUnreduced/concurrency"
 )
 
-// Each defect is one edit of the simulator's source, and has a test that must catch it.
-var simulatorDefects = []struct{ name, caughtBy, file, old, new string }{
+// A plantedDefect is one edit of the simulator's source, with the test that must catch it.
+// The old text occurs once in its package, in whichever file.
+type plantedDefect struct{ name, caughtBy, pkg, old, new string }
+
+const (
+	corePackage  = "actors/internal/core"
+	checkPackage = "actors/internal/check"
+)
+
+var simulatorDefects = []plantedDefect{
 	{
-		"a wait does nothing", byStepGuarantees, "actors/event.go",
-		"m.after != nil {", "false {",
+		"a wait does nothing", byStepGuarantees, corePackage,
+		"m.after = e.current", "",
 	},
 	{
-		"a record does not replace a pending one", byStepGuarantees, "actors/event.go",
-		"e.current = e.w.newPoint()\n\t\tm.done = e.current",
-		"m.done = e.w.newPoint()\nif e.current == nil || e.current.reached { e.current = m.done }",
+		"a record does not replace a pending one", byStepGuarantees, corePackage,
+		"e.current = e.roster.NewPoint()",
+		"if old := e.current; old != nil && !old.Reached() { defer func() { e.current = old }() }\ne.current = e.roster.NewPoint()",
 	},
 	{
-		"destroying a stream drops its queue", byStepGuarantees, "actors/stream.go",
+		"destroying a stream drops its queue", byStepGuarantees, corePackage,
 		"s.destroyed = true",
-		"s.destroyed = true\nfor s.head != nil && s.head.next != nil { s.head.next, s.last = s.head.next.next, s.head; s.w.enabled.Backlog-- }",
+		"s.destroyed = true\nfor s.head != nil && s.head.next != nil { s.head.next, s.last = s.head.next.next, s.head; s.roster.Enabled.Backlog-- }",
 	},
 	{
-		"the legacy stream ignores blocking streams", byStepGuarantees, "actors/device.go",
-		"range d.sinceLegacy {", "range d.sinceLegacy[:0] {",
+		"the legacy stream ignores blocking streams", byStepGuarantees, corePackage,
+		"it.dependOn(Dependency{p, trace.EdgeDefault})", "_ = p",
 	},
 	{
-		"a device sync forgets destroyed streams", byStepGuarantees, "actors/device.go",
-		"m.points = append(m.points, d.remains...)", "",
+		"a device sync forgets destroyed streams", byStepGuarantees, corePackage,
+		"range d.remainsSince(since) {", "range d.remainsSince(since)[:0] {",
 	},
 	{
-		"a query that succeeds orders nothing", byStepGuarantees, "actors/poll.go",
-		"w.learn(&t.agent, &p.mark, trace.EdgeQuery)", "_ = p",
+		"a query that succeeds orders nothing", byStepGuarantees, "actors",
+		"w.roster.Learn(&t.Agent, &done, trace.EdgeQuery)", "_, _ = t, done",
 	},
 	{
-		"a call returns before its messages arrive", byMessageGuarantees, "actors/mailbox.go",
-		"for w.post.calling > 0 {", "_, late := message.(*wait)\nfor w.post.calling > 0 && !late {",
+		"a call returns before its messages arrive", byMessageGuarantees, "actors/internal/mailbox",
+		"for p.calling > 0 {", `for p.calling > 0 && reflect.TypeOf(message).String() != "*core.wait" {`,
 	},
 	{
-		"the checker takes a write for a read", byModel, "actors/block.go",
-		"b.history.Access(lo, b.bound(hi), mode,", "b.history.Access(lo, b.bound(hi), map[bool]trace.Mode{true: trace.Read, false: mode}[r.stream == nil],",
+		"the checker takes the host's write for a read", byModel, checkPackage,
+		"history.Access(lo, b.bound(hi), mode,",
+		"history.Access(lo, b.bound(hi), map[bool]trace.Mode{true: trace.Read, false: mode}[a.Issued == &a.Now.Clock],",
 	},
 	{
-		"a free does not spare earlier work", byModel, "api/free.go",
-		"how, rule := actors.FreedLazily,", "how, rule := actors.Freed,",
+		"a free does not spare earlier work", byModel, "api",
+		`actors.FreedLazily, "A37"`, `actors.Freed, "A37"`,
 	},
 	{
-		"a copy between devices blocks the host", byModel, "api/copy.go",
-		"form{waits: !onDevices,", "form{waits: true,",
+		"a copy between devices blocks the host", byModel, "api",
+		"waits: !onDevices,", "waits: true,",
 	},
 	{
-		"the search thinks that a query commutes with its work", byUnreduced, "actors/stream.go",
-		"w.Log.TouchAll(s.place(s.finished), true)", "",
+		"the search thinks that a query commutes with its work", byUnreduced, corePackage,
+		"TouchAll(s.endObject(s.finished), true)", "TouchAll(s.endObject(s.finished), false)",
 	},
 	{
-		"the search thinks that accesses commute", byUnreduced, "actors/block.go",
-		"w.TouchPart(b.root.ID, lo, b.bound(hi), mode != trace.Read)", "",
+		"the search thinks that accesses commute", byUnreduced, checkPackage,
+		"b.bound(hi), mode != trace.Read)", "b.bound(hi), false)",
 	},
+}
+
+// plant returns the file that the defect is in, and its text with the defect.
+func (d plantedDefect) plant(t *testing.T) (path, text string) {
+	dir, err := filepath.Abs(filepath.Join("..", d.pkg))
+	require.NoError(t, err)
+	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	require.NoError(t, err)
+	matches := 0
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		require.NoError(t, err)
+		n := strings.Count(string(source), d.old)
+		if n > 0 && !strings.HasSuffix(file, "_test.go") {
+			matches += n
+			path, text = file, strings.Replace(string(source), d.old, d.new, 1)
+		}
+	}
+	require.Equal(t, 1, matches, "%s must have %q once. If the code has changed, plant this defect anew", d.pkg, d.old)
+	return path, text
+}
+
+func TestEveryPlantedDefectApplies(t *testing.T) {
+	for _, d := range simulatorDefects {
+		t.Run(d.name, func(t *testing.T) {
+			path, text := d.plant(t)
+			_, err := parser.ParseFile(token.NewFileSet(), path, text, parser.SkipObjectResolution)
+			assert.NoError(t, err)
+		})
+	}
 }
 
 func TestPlantedDefectsOfTheSimulator(t *testing.T) {
 	if !*overlays {
-		t.Skip("builds the simulator a dozen times: pass -overlays")
+		t.Skip("builds the simulator once for each defect: pass -overlays")
 	}
 	for _, d := range simulatorDefects {
 		t.Run(d.name, func(t *testing.T) {
-			original, err := filepath.Abs(filepath.Join("..", d.file))
-			require.NoError(t, err)
-			source, err := os.ReadFile(original)
-			require.NoError(t, err)
-			require.Equal(t, 1, strings.Count(string(source), d.old), "%s has changed, so plant this defect anew", d.file)
-
+			original, source := d.plant(t)
 			dir := t.TempDir()
 			planted, overlay := filepath.Join(dir, "planted.go"), filepath.Join(dir, "overlay.json")
-			require.NoError(t, os.WriteFile(planted, []byte(strings.Replace(string(source), d.old, d.new, 1)), 0o600))
+			require.NoError(t, os.WriteFile(planted, []byte(source), 0o600))
 			text, err := json.Marshal(map[string]map[string]string{"Replace": {original: planted}})
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(overlay, text, 0o600))
