@@ -55,6 +55,8 @@ type Config struct {
 	// OnFinding as they happen. Without it a finding is only its kind.
 	Detail    bool
 	OnFinding func(trace.Finding)
+	// Word, if set, gives each finding its sentences before anyone sees it. The world states only facts.
+	Word func(trace.Finding) trace.Finding
 	// Sink, if set, receives the trace. It needs Detail.
 	Sink trace.Sink
 	// ChecksumAt is the number of steps after which [End.PrefixChecksum] is taken. It needs Detail.

@@ -2,7 +2,6 @@ package actors
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/streamsim/streamsim/actors/internal/core"
@@ -26,23 +25,19 @@ func blockedAgents(w *World) []*Agent {
 	return blocked
 }
 
-// maxNotes bounds the blocked threads that a deadlock lists beside its cycle.
-const maxNotes = 8
+// maxBystanders bounds the blocked threads that a deadlock lists beside its cycle.
+const maxBystanders = 8
 
 func describeDeadlock(blocked []*Agent) trace.Finding {
 	chain, cyclic := findChain(blocked)
-	f := trace.Finding{Summary: "deadlock: each waits for the next, and the last for something that nobody is free to do"}
-	if cyclic {
-		f.Summary = "deadlock: each waits for the next, and the last for the first"
-	}
+	f := trace.Finding{Problem: trace.Stuck, Cycle: cyclic}
 	for _, a := range chain {
 		f.Parties = append(f.Parties, blockedParty(a))
 	}
 	for _, a := range blocked {
 		_, isThread := a.Self.(*Thread)
-		if isThread && len(f.Notes) < maxNotes && !slices.Contains(chain, a) {
-			p := blockedParty(a)
-			f.Notes = append(f.Notes, fmt.Sprintf("also blocked: %s (%s)", p.What, p.Site))
+		if isThread && len(f.Bystanders) < maxBystanders && !slices.Contains(chain, a) {
+			f.Bystanders = append(f.Bystanders, blockedParty(a))
 		}
 	}
 	return f
@@ -70,26 +65,26 @@ func findChain(blocked []*Agent) (longest []*Agent, cyclic bool) {
 }
 
 // waitsFor returns what holds a blocked agent up, and who is to provide it.
-func waitsFor(a *Agent) (what string, who *Agent) {
+func waitsFor(a *Agent) (what trace.Wait, who *Agent) {
 	p := a.Obstacle()
 	switch {
 	case p == nil:
-		return "nothing", nil
+		return trace.Wait{Reason: "nothing"}, nil
 	case p.Owner == nil && p.Cause() == nil:
-		return "something unknown", nil
+		return trace.Wait{Reason: "something unknown"}, nil
 	case p.Owner == nil:
-		what, thread := p.Cause().Blame()
-		return what, ifBlocked(thread)
+		reason, thread := p.Cause().Blame()
+		return trace.Wait{Reason: reason}, ifBlocked(thread)
 	}
 	meeting, isMeeting := p.Owner.Self.(*core.Meeting)
 	if !isMeeting {
-		return titleOf(p.Owner), p.Owner
+		return waitOn(p.Owner), p.Owner
 	}
-	what, item, thread := meeting.Absent()
+	reason, item, thread := meeting.Absent()
 	if item != nil {
-		return what, item.Owner
+		return trace.Wait{Reason: reason}, item.Owner
 	}
-	return what, ifBlocked(thread)
+	return trace.Wait{Reason: reason}, ifBlocked(thread)
 }
 
 func ifBlocked(thread *Agent) *Agent {
@@ -99,34 +94,27 @@ func ifBlocked(thread *Agent) *Agent {
 	return thread
 }
 
-func titleOf(a *Agent) string {
+// waitOn returns a wait for an agent.
+func waitOn(a *Agent) trace.Wait {
 	t, isThread := a.Self.(*Thread)
 	switch {
 	case !isThread:
-		return "stream " + a.Info.String()
+		return trace.Wait{Kind: trace.Stream, Name: a.Info.String()}
 	case t.InCallback():
-		return "its callback"
+		return trace.Wait{Callback: true}
 	}
-	return "thread " + a.Info.String()
+	return trace.Wait{Kind: trace.Thread, Name: a.Info.String()}
 }
 
 func blockedParty(a *Agent) trace.Party {
-	what, _ := waitsFor(a)
+	wait, _ := waitsFor(a)
 	use := journal.Use{Origin: a.Call, Role: "blocked", Step: max(a.Now.Steps-1, 0)}
-	t, isThread := a.Self.(*Thread)
-	verb := "waits for "
-	switch {
-	case !isThread:
+	if t, isThread := a.Self.(*Thread); isThread {
+		wait.In = t.blockedIn
+	} else {
 		use.Origin = a.Self.(*core.StreamActor).Origin()
-	case t.blockedIn == trace.OpQuery:
-		verb = "polls "
-	default:
-		verb = "waits in " + string(t.blockedIn) + " for "
 	}
 	p := use.Party()
-	if isThread && !t.InCallback() {
-		p.What = titleOf(a)
-	}
-	p.What += " " + verb + what
+	p.Wait = wait
 	return p
 }

@@ -172,7 +172,7 @@ func (l *LiveRun) watchCallback(t *Thread) {
 		case l.sleepers > 0:
 			l.watchCallback(t)
 		default:
-			l.w.Watchdog.Warn("a stream has stood still", describeChain(&t.Agent))
+			l.w.Watchdog.Warn("a stream has stood still", describeChain(l.w, &t.Agent))
 		}
 	})
 }
@@ -219,13 +219,13 @@ func (l *LiveRun) await(t *Thread, op trace.Op, points []*Point) {
 		l.runUntil(p.Reached, func() string {
 			waiter := &Thread{blockedIn: op}
 			waiter.Agent = Agent{Self: waiter, Info: t.Info, Call: call, BlockedOn: []*Point{p}}
-			return describeChain(&waiter.Agent)
+			return describeChain(l.w, &waiter.Agent)
 		})
 	}
 }
 
 // describeChain says what a blocked agent waits for, what that waits for, and so on.
-func describeChain(a *Agent) string {
+func describeChain(w *World, a *Agent) string {
 	var lines []string
 	seen := map[*Agent]bool{}
 	for a != nil && !seen[a] {
@@ -235,7 +235,7 @@ func describeChain(a *Agent) string {
 			lines = append(lines, describeBusy(t))
 			break
 		}
-		p := blockedParty(a)
+		p := w.Journal.Worded(trace.Finding{Problem: trace.Stuck, Parties: []trace.Party{blockedParty(a)}}).Parties[0]
 		lines = append(lines, p.What+" ("+p.Site.String()+")")
 		_, a = waitsFor(a)
 	}
@@ -243,7 +243,7 @@ func describeChain(a *Agent) string {
 }
 
 func describeBusy(t *Thread) string {
-	who := titleOf(&t.Agent)
+	who := "thread " + t.Info.String()
 	if t.InCallback() {
 		who = fmt.Sprintf("callback %q", t.Info)
 	}

@@ -58,7 +58,7 @@ func (w *World) threadPanicked(value any) {
 	case check.Unavailable:
 		w.GiveUp(value.Err)
 	case Misuse:
-		w.Report(trace.Misuse, value.Error(), "", w.Here())
+		w.Refuse("", value.Err, "", w.Here())
 	default:
 		w.Report(trace.Panic, fmt.Sprint("panic: ", value), "", w.sites.Caller())
 	}
@@ -87,7 +87,7 @@ func (w *World) kernelPanicked(value any, site *Site) {
 	case InsideWork:
 		w.Report(trace.Misuse, "a kernel made a host call; it may only use its own *Kernel", "", site)
 	case Misuse:
-		w.Report(trace.Misuse, value.Error(), "", site)
+		w.Refuse("", value.Err, "", site)
 	case Fault:
 		if !value.Injected && !w.AllowFaults {
 			w.Report(trace.Fault, "kernel fault: "+value.Err.Error(), "A41", site)

@@ -45,14 +45,27 @@ func (w *World) SkipsWait() bool {
 
 // Report adds a finding about a call, at the given site, of the current thread or kernel.
 // Others are earlier calls that have a part in it.
-func (w *World) Report(kind trace.Kind, summary, rule string, site *Site, others ...Call) {
+func (w *World) Report(kind trace.Kind, message, rule string, site *Site, others ...Call) {
+	w.Journal.ReportCalls(kind, message, rule, partiesAt(w, site, others)...)
+}
+
+// Refuse is Report for a misuse, with the error that says why. The call's name may be empty.
+func (w *World) Refuse(call string, err error, rule string, site *Site, others ...Call) {
+	parties := partiesAt(w, site, others)
+	w.Journal.Report(trace.Misuse, func() trace.Finding {
+		f := journal.Stated(phrasesOf(err), rule, parties)
+		f.Call = call
+		return f
+	})
+}
+
+func partiesAt(w *World, site *Site, others []Call) []Call {
 	if !w.InsideWork() {
-		w.Journal.ReportCalls(kind, summary, rule, append(slices.Clip(others), w.ThisCall("call", site))...)
-		return
+		return append(slices.Clip(others), w.ThisCall("call", site))
 	}
 	kernel := w.Machine.Running().Accessor()
 	kernel.Site = cmp.Or(site, kernel.Site)
-	w.Journal.ReportCalls(kind, summary, rule, kernel.As("in"))
+	return []Call{kernel.As("in")}
 }
 
 // ThisCall returns the current thread's call in a role, as a finding names it. It is nil without detail.

@@ -107,7 +107,7 @@ func newWorld(system *actor.ActorSystem) *World {
 func (w *World) Start(config *Config) {
 	w.Config = *config
 	w.Journal.Reset(&journal.Settings{
-		Log: w.Log, Detail: w.Detail, OnFinding: w.OnFinding, Sink: w.Sink, ChecksumAt: w.ChecksumAt,
+		Log: w.Log, Detail: w.Detail, Word: w.Word, OnFinding: w.OnFinding, Sink: w.Sink, ChecksumAt: w.ChecksumAt,
 	}, (*hosts)(w))
 	w.roster.Reset(w.Strategy)
 	w.post.Reset(w.MessageGrain)

@@ -1,12 +1,11 @@
 package api
 
 import (
-	"fmt"
 	"unsafe"
 
 	"github.com/tidwall/btree"
 
-	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/actors"
 )
 
 // Adopt is [Alloc] for memory that the caller provides, and keeps valid until the run ends.
@@ -41,8 +40,8 @@ func (r *run) noteAdoption(q *request, m *memory) {
 	adopted, start := &r.more().adopted, uintptr(unsafe.Pointer(&q.data[0]))
 	adopted.Descend(start+uintptr(len(q.data))-1, func(at uintptr, earlier adoption) bool {
 		if at+uintptr(len(earlier.data)) > start {
-			summary := fmt.Sprintf("%s: some of these bytes were adopted before, as %v: use that buffer, or a slice of it", q.call, earlier.memory.block)
-			r.w.Report(trace.Misuse, summary, "", r.w.Here())
+			err := actors.Errorf("some of these bytes were adopted before, as %v: use that buffer, or a slice of it", earlier.memory.block)
+			r.w.Refuse(q.call, err, "", r.w.Here())
 		}
 		return false
 	})

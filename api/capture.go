@@ -61,11 +61,10 @@ func (c *capture) spoil() {
 
 // rejectSpoiled rejects a use of a stream or an event whose capture is spoiled.
 func (c *capture) rejectSpoiled(h *Host, call, what string) error {
-	spoiler := "an earlier illegal call"
 	if at := c.spoiler.Position(); at.Line != 0 {
-		spoiler = "the illegal call at " + at.String()
+		return h.reject(call, "A49", ErrCaptureInvalidated, "the illegal call at %v spoiled the capture of %s", at, what)
 	}
-	return h.reject(call, "A49", ErrCaptureInvalidated, "%s spoiled the capture of %s", spoiler, what)
+	return h.reject(call, "A49", ErrCaptureInvalidated, "an earlier illegal call spoiled the capture of %s", what)
 }
 
 // spoilCaptures spoils those that match, and reports whether there were any.

@@ -51,7 +51,7 @@ func (h *Host) injects(kind FaultKind, call, name string) bool {
 		if name != "" {
 			call += " " + strconv.Quote(name)
 		}
-		w.Journal.Remark(fmt.Sprintf("this execution was made to %s in %s at %s", faultChoices[kind], call, w.Here().Position()))
+		w.Journal.RemarkAt(fmt.Sprintf("this execution was made to %s in %s at ", faultChoices[kind], call), w.Here().Position())
 	}
 	return inject
 }

@@ -75,6 +75,11 @@ func (c Code) Error() string {
 
 func because(code Code, reason string) error { return fmt.Errorf("%s (%w)", reason, code) }
 
+// becausef is because with a format. A buffer or a line among its arguments stays data in a finding.
+func becausef(code Code, format string, args ...any) error {
+	return actors.Errorf("%w (%w)", actors.Errorf(format, args...), code)
+}
+
 // A callError names the call that failed, and its source line.
 type callError struct {
 	call string
@@ -104,14 +109,14 @@ func (h *Host) refuse(call, rule string, err error, others ...actors.Call) error
 	site := w.Here()
 	h.lastError = &callError{call, site, err}
 	if h.trying == 0 {
-		w.Report(trace.Misuse, call+": "+err.Error(), rule, site, others...)
+		w.Refuse(call, err, rule, site, others...)
 	}
 	return h.lastError
 }
 
 // reject is refuse for a call that has taken its step.
 func (h *Host) reject(call, rule string, code Code, format string, args ...any) error {
-	err := because(code, fmt.Sprintf(format, args...))
+	err := becausef(code, format, args...)
 	h.run.w.Journal.Note(err)
 	return h.refuse(call, rule, err)
 }

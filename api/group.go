@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/streamsim/streamsim/actors"
@@ -82,7 +81,7 @@ func (sh *share) issue() error {
 // check finds the rank, and makes the checks that depend on nothing but the arguments.
 func (sh *share) check(r *run) error {
 	c, device := sh.comm, sh.stream.device.index
-	invalid := func(format string, args ...any) error { return because(ErrInvalidValue, fmt.Sprintf(format, args...)) }
+	invalid := func(format string, args ...any) error { return becausef(ErrInvalidValue, format, args...) }
 	switch {
 	case c == nil || c.run == nil:
 		return because(ErrInvalidHandle, "the communicator is nil")
@@ -126,7 +125,7 @@ func (sh *share) checkPeers() (err error) {
 	device := sh.stream.device.index
 	for _, g := range []region{sh.dst, sh.src} {
 		if m := g.memory; m != nil && m.needsPeerAccess(device) && !m.grantedTo(device) {
-			err = because(ErrInvalidValue, fmt.Sprintf("rank %d is on device %d, which has no peer access to %v", sh.rank, device, m.block))
+			err = becausef(ErrInvalidValue, "rank %d is on device %d, which has no peer access to %v", sh.rank, device, m.block)
 		}
 	}
 	return err

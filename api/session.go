@@ -16,7 +16,6 @@ package api
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"runtime"
 
 	"github.com/streamsim/streamsim/actors"
@@ -194,7 +193,11 @@ func (r *run) withGoroutines(edit func(map[string]*Host)) {
 
 // misused is the panic of a call that cannot return an error.
 func misused(call string, code Code, format string, args ...any) actors.Misuse {
-	return actors.Misuse{Err: &callError{call: call, site: actors.CallerSite(), err: because(code, fmt.Sprintf(format, args...))}}
+	err, site := becausef(code, format, args...), actors.CallerSite().Position()
+	if site.Line == 0 {
+		return actors.Misuse{Err: actors.Errorf("%s: %w", call, err)}
+	}
+	return actors.Misuse{Err: actors.Errorf("%s at %v: %w", call, site, err)}
 }
 
 func outsideRun(call string) actors.Misuse {

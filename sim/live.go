@@ -12,6 +12,7 @@ import (
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/advice"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
@@ -52,7 +53,7 @@ func Open(options ...Option) (*Live, error) {
 	l.close = sync.OnceValue(l.finish)
 	l.world.Start(&actors.Config{
 		Rules: s.Rules, Strategy: l.recorder.Record(s.OneStrategy()), StepLimit: math.MaxInt,
-		Detail: true, OnFinding: l.found, Sink: s.Sink, KeepMemory: s.KeepMemory,
+		Detail: true, Word: report.Terms{}.Word, OnFinding: l.found, Sink: s.Sink, KeepMemory: s.KeepMemory,
 		ChecksumAt: cmp.Or(s.token, &scheduler.Token{}).Steps,
 		Live:       true, ExplicitThreads: s.explicitThreads,
 	})

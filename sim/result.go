@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
@@ -74,7 +74,7 @@ type Result struct {
 // String returns the findings and the verdict, for a terminal.
 func (r Result) String() string {
 	if r.Err != nil {
-		return "error: " + inspect.Plain(r.Err.Error())
+		return "error: " + report.Plain(r.Err.Error())
 	}
 	var text strings.Builder
 	for _, f := range r.Findings {
@@ -84,7 +84,7 @@ func (r Result) String() string {
 }
 
 func (r Result) summary() string {
-	text := fmt.Sprintf("%v: %s", r.Verdict, inspect.Count(int(r.Executions), "execution"))
+	text := fmt.Sprintf("%v: %s", r.Verdict, report.Count(int(r.Executions), "execution"))
 	if r.Sampled > 0 {
 		text += fmt.Sprintf(", %d of them sampled", r.Sampled)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/search"
 )
@@ -47,7 +49,9 @@ func Test(t testing.TB, p Program, options ...Option) Result {
 	case r.Verdict == Failed:
 		findings := causesFirst(r.Findings)
 		for _, f := range findings[:min(len(findings), shownFindings)] {
-			t.Errorf("\n%s", f.format(replayCommand(t.Name(), f.Replay)))
+			entry := f.entry()
+			entry.Command = replayCommand(t.Name(), f.Replay)
+			t.Errorf("\n%s", entry)
 		}
 		if more := len(r.Findings) - shownFindings; more > 0 {
 			t.Errorf("and %d more", more)
@@ -89,6 +93,5 @@ func replayCommand(test, token string) string {
 	for i, name := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(name) + "$"
 	}
-	pattern := strings.ReplaceAll(strings.Join(levels, "/"), "'", `'\''`)
-	return replayVariable + "=" + token + " go test -run '" + pattern + "'"
+	return replayVariable + "=" + token + " go test -run " + shellescape.Quote(strings.Join(levels, "/"))
 }

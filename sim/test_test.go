@@ -26,7 +26,7 @@ race on 4096 bytes of a buffer on device 0 (allocated at programs_test.go:%d)
   write  kernel "produce" on stream a   programs_test.go:%[2]d
   read   kernel "consume" on stream b   programs_test.go:%[3]d
   fix    before line %[3]d, make b wait for an event recorded on a after line %[2]d
-  replay STREAMSIM_REPLAY=%[4]s go test -run '^TestPipeline$/^it'\''s\(1\)$'`,
+  replay STREAMSIM_REPLAY=%[4]s go test -run '^TestPipeline$/^it'"'"'s\(1\)$'`,
 		lineOf(t, "alloc"), lineOf(t, "produce"), lineOf(t, "consume"), r.Token), s.errors[0])
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
@@ -67,7 +68,7 @@ func whereItParts(p Program, text string) string {
 	}
 	var diff strings.Builder
 	sides := [2]inspect.Side{{Name: "the trace", Run: inspect.New(old)}, {Name: "the program now", Run: inspect.New(&now)}}
-	if !inspect.PrintDiff(&inspect.Printer{Out: &diff}, sides) {
+	if !inspect.PrintDiff(&report.Printer{Out: &diff}, sides) {
 		return ""
 	}
 	return "\n" + diff.String()

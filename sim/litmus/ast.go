@@ -22,6 +22,7 @@ type File struct {
 	Body Block // what the main thread does
 
 	source []string // the lines that it was parsed from
+	blank  bool     // it was read with no statements, as a file that was never saved is
 }
 
 // A Pos is a place in a file. Lines and columns count from 1, columns in

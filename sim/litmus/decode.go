@@ -1,11 +1,12 @@
 package litmus
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/streamsim/streamsim/sim/internal/textfile"
 )
 
 // splitLines decodes a file, however an editor saved it, into UTF-8 lines.
@@ -16,11 +17,11 @@ func splitLines(name string, data []byte) ([]string, error) {
 	if len(data) > maxFileBytes {
 		return refuse(1, "the file is larger than the limit of %d MiB", maxFileBytes>>20)
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := io.ReadAll(textfile.Reader(bytes.NewReader(data)))
 	if err != nil {
 		return refuse(1, "cannot read the file as text: %v", err)
 	}
-	text := strings.TrimSuffix(string(data), "\x1a") // the end-of-file mark of DOS tools
+	text := string(data)
 	if strings.Contains(text, "\r") {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}

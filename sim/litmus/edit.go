@@ -71,7 +71,7 @@ func (f *File) Delete(line int) *File {
 // Renumber returns a copy of f whose positions are those of f.String(). It
 // fails if f was built with something that the syntax cannot say.
 func (f *File) Renumber() (*File, error) {
-	return Parse(f.Name, strings.NewReader(f.String()))
+	return parseText(f.Name, strings.NewReader(f.String()))
 }
 
 func (f *File) rewriteLine(line int, edit func(Statement) Block) *File {

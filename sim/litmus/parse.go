@@ -12,6 +12,14 @@ import (
 // Parse reads a litmus file from r, and calls it name. It checks the syntax
 // and not the names. A mistake in the text is reported as an [*Error].
 func Parse(name string, r io.Reader) (*File, error) {
+	f, err := parseText(name, r)
+	if err == nil && len(f.Body) == 0 {
+		f.blank = true
+	}
+	return f, err
+}
+
+func parseText(name string, r io.Reader) (*File, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if err != nil {
 		return nil, err

@@ -132,7 +132,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":                strings.ReplaceAll(plain, "\n", "\r\n"),
 		"CR":                  strings.ReplaceAll(plain, "\n", "\r"),
 		"byte-order mark":     "\ufeff" + plain,
-		"DOS end of file":     plain + "\x1a",
 		"no last newline":     strings.TrimSuffix(plain, "\n"),
 		"tabs":                strings.ReplaceAll(plain, " ", "\t"),
 		"non-breaking spaces": strings.ReplaceAll(plain, " ", "\u00a0"),

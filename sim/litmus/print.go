@@ -2,10 +2,10 @@ package litmus
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // String returns the file as text that [Parse] reads back to the same program.
@@ -113,13 +113,7 @@ func (e ExpectOutcomes) String() string {
 }
 
 // FormatOutcome writes final values as `expect outcomes` does: "r=0 s=1".
-func FormatOutcome(values map[string]int64) string {
-	var texts []string
-	for _, register := range slices.Sorted(maps.Keys(values)) {
-		texts = append(texts, register+"="+strconv.FormatInt(values[register], 10))
-	}
-	return strings.Join(texts, " ")
-}
+func FormatOutcome(values map[string]int64) string { return report.Outcome(values) }
 
 func (s Stream) String() string {
 	text := "stream " + s.Name

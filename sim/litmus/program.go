@@ -23,6 +23,9 @@ type Program struct {
 // mistake as an [*Error]. A file that was built, with no positions, gets the
 // lines that f.String() gives it.
 func Compile(f *File) (*Program, error) {
+	if f.blank && len(f.Body) == 0 {
+		return nil, &Error{f.Name, Pos{1, 1}, "the file has no statements, so there is nothing to check"}
+	}
 	if !slices.ContainsFunc(f.Body, func(s Statement) bool { return s.Position().Line != 0 }) && f.source == nil {
 		var err error
 		if f, err = f.Renumber(); err != nil {

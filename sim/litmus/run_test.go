@@ -92,9 +92,9 @@ func TestStatements(t *testing.T) {
 }
 
 func TestADeclarationIsOneStep(t *testing.T) {
-	empty := compile(t, "").Run().Steps
+	alone := compile(t, "event first").Run().Steps
 	for _, text := range []string{"stream s", "event e", "buffer x", "comm c ranks 2"} {
-		assert.Equal(t, empty+1, compile(t, text).Run().Steps, text)
+		assert.Equal(t, alone+1, compile(t, "event first\n"+text).Run().Steps, text)
 	}
 }
 

@@ -3,6 +3,7 @@ package tracefile
 import (
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/streamsim/streamsim/actors/trace"
@@ -96,7 +97,8 @@ func (d *decoder) object(id trace.ID) trace.Object {
 
 func (d *decoder) step(s *trace.Step, index int) {
 	s.Index = index
-	if s.Agent = d.id(); s.Agent == 0 {
+	s.Agent = d.id()
+	if s.Agent == 0 {
 		d.fail("step %d has no agent", index)
 	}
 	s.Op, s.Phase, s.Name, s.Site = trace.Op(d.text()), trace.Phase(d.text()), d.text(), d.site()
@@ -133,14 +135,18 @@ func (d *decoder) step(s *trace.Step, index int) {
 	s.End = s.Start + time.Duration(d.int64())
 }
 
-func (d *decoder) finding() trace.Finding {
-	f := trace.Finding{Kind: trace.Kind(d.text()), Summary: d.text()}
+func (d *decoder) parties() (parties []trace.Party) {
 	for range d.count(13) {
-		f.Parties = append(f.Parties, trace.Party{
+		parties = append(parties, trace.Party{
 			Role: d.text(), What: d.text(), Op: trace.Op(d.text()), Site: d.site(), Inside: d.site(),
 			Step: d.int(), Issued: d.int(), Thread: d.id(), Stream: d.id(), On: d.text(), Device: d.int(),
 		})
 	}
+	return parties
+}
+
+func (d *decoder) finding() trace.Finding {
+	f := trace.Finding{Kind: trace.Kind(d.text()), Summary: d.text(), Parties: d.parties()}
 	for range d.count(1) {
 		f.Notes = append(f.Notes, d.text())
 	}
@@ -150,5 +156,38 @@ func (d *decoder) finding() trace.Finding {
 			First: d.text(), Second: d.text(), Allocated: d.site(), Released: d.site(), Reallocated: d.site(),
 		}
 	}
+	if len(d.body) > 0 {
+		d.facts(&f)
+	} else {
+		// An older file has only the words, and the timeline must still close a cycle.
+		f.Cycle = f.Kind == trace.Deadlock && strings.HasSuffix(f.Summary, "for the first")
+	}
 	return f
+}
+
+func (d *decoder) facts(f *trace.Finding) {
+	f.Problem, f.Call, f.Message, f.Memory = trace.Problem(d.text()), d.text(), d.phrases(), d.memory()
+	f.Bytes, f.Unfinished, f.Cycle = d.int64(), trace.Op(d.text()), d.bool()
+	f.Bystanders = d.parties()
+	for _, parties := range [][]trace.Party{f.Parties, f.Bystanders} {
+		for i := range parties {
+			p := &parties[i]
+			p.By, p.Name, p.Event = d.text(), d.text(), d.text()
+			p.Wait = trace.Wait{
+				In: trace.Op(d.text()), Kind: trace.ObjectKind(d.text()), Name: d.text(), Callback: d.bool(), Reason: d.text(),
+			}
+		}
+	}
+	f.Remarks = d.phrases()
+}
+
+func (d *decoder) memory() trace.Memory {
+	return trace.Memory{Name: d.text(), Kind: d.text(), Device: d.int(), Allocated: d.site(), Title: d.text()}
+}
+
+func (d *decoder) phrases() (phrases []trace.Phrase) {
+	for range d.count(9) {
+		phrases = append(phrases, trace.Phrase{Text: d.text(), Memory: d.memory(), Site: d.site()})
+	}
+	return phrases
 }

@@ -2,6 +2,7 @@ package tracefile
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/streamsim/streamsim/actors/trace"
 )
@@ -97,11 +98,9 @@ func (e *encoder) step(s *trace.Step) {
 	e.int64(int64(s.End - s.Start))
 }
 
-func (e *encoder) finding(f *trace.Finding) {
-	e.text(string(f.Kind))
-	e.text(f.Summary)
-	e.int(len(f.Parties))
-	for _, p := range f.Parties {
+func (e *encoder) parties(parties []trace.Party) {
+	e.int(len(parties))
+	for _, p := range parties {
 		e.text(p.Role)
 		e.text(p.What)
 		e.text(string(p.Op))
@@ -114,6 +113,12 @@ func (e *encoder) finding(f *trace.Finding) {
 		e.text(p.On)
 		e.int(p.Device)
 	}
+}
+
+func (e *encoder) finding(f *trace.Finding) {
+	e.text(string(f.Kind))
+	e.text(f.Summary)
+	e.parties(f.Parties)
 	e.int(len(f.Notes))
 	for _, note := range f.Notes {
 		e.text(note)
@@ -128,5 +133,46 @@ func (e *encoder) finding(f *trace.Finding) {
 		e.site(r.Allocated)
 		e.site(r.Released)
 		e.site(r.Reallocated)
+	}
+	e.facts(f)
+}
+
+// facts writes the fields that older files lack.
+func (e *encoder) facts(f *trace.Finding) {
+	e.text(string(f.Problem))
+	e.text(f.Call)
+	e.phrases(f.Message)
+	e.memory(f.Memory)
+	e.int64(f.Bytes)
+	e.text(string(f.Unfinished))
+	e.bool(f.Cycle)
+	e.parties(f.Bystanders)
+	for _, p := range slices.Concat(f.Parties, f.Bystanders) {
+		e.text(p.By)
+		e.text(p.Name)
+		e.text(p.Event)
+		e.text(string(p.Wait.In))
+		e.text(string(p.Wait.Kind))
+		e.text(p.Wait.Name)
+		e.bool(p.Wait.Callback)
+		e.text(p.Wait.Reason)
+	}
+	e.phrases(f.Remarks)
+}
+
+func (e *encoder) memory(m trace.Memory) {
+	e.text(m.Name)
+	e.text(m.Kind)
+	e.int(m.Device)
+	e.site(m.Allocated)
+	e.text(m.Title)
+}
+
+func (e *encoder) phrases(phrases []trace.Phrase) {
+	e.int(len(phrases))
+	for _, p := range phrases {
+		e.text(p.Text)
+		e.memory(p.Memory)
+		e.site(p.Site)
 	}
 }

@@ -1,6 +1,7 @@
 package tracefile
 
 import (
+	"io"
 	"iter"
 	"maps"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/sim/internal/textfile"
 )
 
 const (
@@ -30,7 +32,7 @@ func excerpts(sites map[trace.Site]struct{}, given map[string]string) iter.Seq2[
 			}
 			lines := slices.Sorted(slices.Values(wanted[file]))
 			number := 0
-			for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+			for line := range strings.Lines(text) {
 				number++
 				for len(lines) > 0 && lines[0] < number-contextLines {
 					lines = lines[1:]
@@ -60,7 +62,12 @@ func readSource(path string) string {
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSourceBytes {
 		return ""
 	}
-	text, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(textfile.Reader(file))
 	if err != nil {
 		return ""
 	}

@@ -27,11 +27,11 @@ type Block struct {
 type storage struct {
 	root    *Block
 	size    int64
-	data    []byte  // nil until first needed
-	touched int64   // the end of the highest bytes handed out
-	spares  *spares // where data comes from, if not from the heap
-	where   string  // such as "on device 0"
-	written bool    // its contents count as initialised from the start
+	data    []byte    // nil until first needed
+	touched int64     // the end of the highest bytes handed out
+	spares  *spares   // where data comes from, if not from the heap
+	where   *location // nil without detail
+	written bool      // its contents count as initialised from the start
 	history shadow.Memory[*use]
 }
 
@@ -58,7 +58,7 @@ func (c *Checker) Allocate(a *Allocation, spec *BlockSpec) {
 	if !c.journal.Detail {
 		return
 	}
-	a.where = describeMemory(spec)
+	a.where = &location{spec.Memory, spec.Device}
 	a.Info = c.journal.Describe(trace.Object{Kind: trace.Buffer, Name: spec.Name, Device: spec.Device, Memory: spec.Memory, Bytes: spec.Size})
 	if c.settings.KeepMemory && spec.Data == nil && spec.Size < MappedFrom {
 		c.kept = append(c.kept, &a.Block)

@@ -1,35 +1,36 @@
 package check
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-
 	"github.com/streamsim/streamsim/actors/internal/journal"
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-func describeMemory(spec *BlockSpec) string {
-	if spec.Memory == "device" {
-		return "on device " + strconv.Itoa(spec.Device)
+// Memory returns the block as a finding names it. It is zero without detail.
+func (b *Block) Memory() trace.Memory {
+	if b.Info == nil {
+		return trace.Memory{}
 	}
-	return "in " + spec.Memory + " memory"
+	return trace.Memory{Name: b.Info.Name, Kind: b.where.kind, Device: b.where.device, Allocated: b.Info.Site.Position()}
 }
 
-// String describes the block for a report.
+// A location is the kind and the device of an allocation.
+type location struct {
+	kind   string
+	device int
+}
+
+// String describes the block for an error.
 func (b *Block) String() string {
-	if b.Info == nil {
-		return "a buffer"
+	m := b.Memory()
+	if m.Allocated.Line == 0 {
+		return m.String()
 	}
-	text := "buffer " + b.Info.Name
-	if strings.HasPrefix(b.Info.Name, "#") {
-		text = "a buffer"
-	}
-	text += " " + b.where
-	if site := b.Info.Site.Position(); site.Line != 0 {
-		text += " (allocated at " + site.String() + ")"
-	}
-	return text
+	return m.String() + " (allocated at " + m.Allocated.String() + ")"
+}
+
+// finding starts a finding about the block.
+func (b *Block) finding(problem trace.Problem, rule string, parties ...trace.Party) trace.Finding {
+	return trace.Finding{Problem: problem, Rule: rule, Parties: parties, Memory: b.Memory(), Buffer: b.root.Info.TraceID()}
 }
 
 // reportRaces reports those that the access later has just found.
@@ -45,12 +46,10 @@ func (c *Checker) reportRaces(b *Block, later *use) {
 		}
 		bytes[earlier] = 0
 		c.journal.Report(trace.Race, func() trace.Finding {
-			f := trace.Finding{
-				Summary: fmt.Sprintf("race on %s of %s", countBytes(n), b),
-				Parties: journal.InIssueOrder(&earlier.Use, &later.Use), Buffer: b.root.Info.TraceID(),
-			}
+			f := b.finding(trace.Overlap, "", journal.InIssueOrder(&earlier.Use, &later.Use)...)
+			f.Bytes = n
 			if first := earliestIssued(earlier, later); first.Rule != "" {
-				f.Rule, f.Notes = first.Rule, []string{"the " + string(first.Op) + " may not be done when its call returns"}
+				f.Rule, f.Unfinished = first.Rule, first.Op
 			}
 			if first, second := earlier.block, later.block; first != second && first.parent != nil && second.parent != nil {
 				if first.Info.ID > second.Info.ID {
@@ -70,45 +69,33 @@ func earliestIssued(a, b *use) *use {
 	return a
 }
 
-func countBytes(n int64) string {
-	if n == 1 {
-		return "1 byte"
-	}
-	return strconv.FormatInt(n, 10) + " bytes"
-}
-
 // explainReuse says how two holders came to share bytes. Second is nil if there only could be one.
 func explainReuse(f *trace.Finding, first, second *Block) {
 	reuse := &trace.Reuse{First: first.Info.Name, Allocated: first.Info.Site.Position()}
 	for e := first.endings; e != nil; e = e.next {
 		reuse.Released = e.use.Site.Position()
 	}
-	note := fmt.Sprintf("block %s (allocated at %s) was released at %s", reuse.First, reuse.Allocated, reuse.Released)
 	if second != nil {
 		reuse.Second, reuse.Reallocated = second.Info.Name, second.Info.Site.Position()
-		note += fmt.Sprintf(" and handed out again as %s at %s", reuse.Second, reuse.Reallocated)
-	} else {
-		note += " and can be handed out again at once"
 	}
 	if reuse.Released.Line != 0 {
 		f.Reuse, f.Rule = reuse, "C18"
-		f.Notes = []string{note, "a RecordStream or a wait is missing"}
 	}
 }
 
 func (c *Checker) reportLateUse(b *Block, u *use, e *ending) {
-	kind, summary := trace.UseAfterFree, "use after free of "
+	kind, problem := trace.UseAfterFree, trace.AfterFree
 	switch e.Ending {
 	case Released:
-		summary = "use after release of "
+		problem = trace.AfterRelease
 	case MayBeReused:
 		if c.settings.AllowRaces {
 			return
 		}
-		kind, summary = trace.Race, "race with the next holder of "
+		kind, problem = trace.Race, trace.NextHolder
 	}
 	c.journal.Report(kind, func() trace.Finding {
-		f := trace.Finding{Summary: summary + b.String(), Parties: journal.InIssueOrder(&u.Use, &e.use.Use), Rule: e.rule, Buffer: b.root.Info.TraceID()}
+		f := b.finding(problem, e.rule, journal.InIssueOrder(&u.Use, &e.use.Use)...)
 		if e.Ending == MayBeReused {
 			explainReuse(&f, b, nil)
 		}
@@ -118,18 +105,12 @@ func (c *Checker) reportLateUse(b *Block, u *use, e *ending) {
 
 func (c *Checker) reportEarlyUse(b *Block, u *use) {
 	c.journal.Report(trace.UseAfterFree, func() trace.Finding {
-		return trace.Finding{
-			Summary: "use, before its stream has allocated it, of " + b.String(),
-			Parties: journal.InIssueOrder(b.birth.use, &u.Use), Rule: "A38", Buffer: b.root.Info.TraceID(),
-		}
+		return b.finding(trace.BeforeAllocation, "A38", journal.InIssueOrder(b.birth.use, &u.Use)...)
 	})
 }
 
 func (c *Checker) reportUninitialized(b *Block, u *use) {
 	c.journal.Report(trace.Uninitialized, func() trace.Finding {
-		return trace.Finding{
-			Summary: "read of bytes that nothing has written, in " + b.String(),
-			Parties: []trace.Party{u.Party()}, Rule: "A35", Buffer: b.root.Info.TraceID(),
-		}
+		return b.finding(trace.Unwritten, "A35", u.Party())
 	})
 }

@@ -34,7 +34,7 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 	}
 	f := describe()
 	f.Kind, f.Step = kind, j.Steps-1
-	f.Notes = append(f.Notes, j.remarks...)
+	f.Remarks = append(f.Remarks, j.remarks...)
 	key := KeyOf(&f)
 	if j.reported[key] {
 		return
@@ -43,6 +43,7 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 		j.reported = map[FindingKey]bool{}
 	}
 	j.reported[key] = true
+	f = j.Worded(f)
 	j.summary.Findings = append(j.summary.Findings, f)
 	if j.Sink != nil {
 		j.Sink.AddFinding(f)
@@ -52,15 +53,26 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 	}
 }
 
-// ReportCalls adds a finding about calls that have been made.
-func (j *Journal) ReportCalls(kind trace.Kind, summary, rule string, calls ...*Use) {
-	j.Report(kind, func() trace.Finding {
-		f := trace.Finding{Summary: summary, Rule: rule}
-		for _, call := range calls {
-			f.Parties = append(f.Parties, call.Party())
-		}
+// Worded returns f with the words that [Settings.Word] gives it, if that is set.
+func (j *Journal) Worded(f trace.Finding) trace.Finding {
+	if j.Word == nil {
 		return f
-	})
+	}
+	return j.Word(f)
+}
+
+// ReportCalls adds a finding about calls that have been made.
+func (j *Journal) ReportCalls(kind trace.Kind, message, rule string, calls ...*Use) {
+	j.Report(kind, func() trace.Finding { return Stated(trace.Text(message), rule, calls) })
+}
+
+// Stated returns a finding about calls, of which the message says all.
+func Stated(message []trace.Phrase, rule string, calls []*Use) trace.Finding {
+	f := trace.Finding{Problem: trace.Stated, Message: message, Rule: rule}
+	for _, call := range calls {
+		f.Parties = append(f.Parties, call.Party())
+	}
+	return f
 }
 
 // Found reports whether the execution has a finding of the given kind.
@@ -69,8 +81,12 @@ func (j *Journal) Found(kind trace.Kind) bool {
 }
 
 // Remark adds a note to every later finding.
-func (j *Journal) Remark(note string) {
-	if !slices.Contains(j.remarks, note) {
-		j.remarks = append(j.remarks, note)
+func (j *Journal) Remark(note string) { j.RemarkAt(note, trace.Site{}) }
+
+// RemarkAt is Remark for a note that ends with a source line.
+func (j *Journal) RemarkAt(note string, site trace.Site) {
+	remark := trace.Phrase{Text: note, Site: site}
+	if !slices.Contains(j.remarks, remark) {
+		j.remarks = append(j.remarks, remark)
 	}
 }

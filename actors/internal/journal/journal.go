@@ -17,6 +17,8 @@ type Settings struct {
 	Log *scheduler.Log
 	// Detail asks for source lines and names. Without it a finding is only its kind.
 	Detail bool
+	// Word, if set, gives each finding its sentences. It needs Detail.
+	Word func(trace.Finding) trace.Finding
 	// OnFinding, if set, receives each finding as it happens. It needs Detail.
 	OnFinding func(trace.Finding)
 	// Sink, if set, receives the trace. It needs Detail.
@@ -52,7 +54,7 @@ type Journal struct {
 	items    int32
 	unnamed  map[trace.ObjectKind]int
 	reported map[FindingKey]bool
-	remarks  []string
+	remarks  []trace.Phrase
 }
 
 // A Summary is what the journal says of a whole execution.

@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/streamsim/streamsim/actors/internal/stack"
 	"github.com/streamsim/streamsim/actors/trace"
@@ -40,30 +39,11 @@ type Use struct {
 func (u *Use) Party() trace.Party {
 	issuer := cmp.Or(u.Callback, u.Origin)
 	return trace.Party{
-		Role: u.Role, What: issuer.what(), Site: u.Site.Position(), Inside: u.Inside.Position(), Step: u.Step,
+		Role: u.Role, Site: u.Site.Position(), Inside: u.Inside.Position(), Step: u.Step,
 		Op: issuer.Op, Issued: issuer.Issued, Thread: issuer.Thread.TraceID(),
 		Stream: issuer.Stream.TraceID(), On: issuer.Stream.String(), Device: issuer.Device,
+		By: issuer.Thread.String(), Name: issuer.Name, Event: issuer.Event.String(),
 	}
-}
-
-func (o *Origin) what() string {
-	switch {
-	case o.Stream == nil && o.Op != trace.OpCopy && o.Op != trace.OpFill:
-		return "thread " + o.Thread.String()
-	case o.Stream == nil:
-		return string(o.Op) + " by thread " + o.Thread.String()
-	}
-	what := string(o.Op)
-	if o.Op == trace.OpLaunch {
-		what = "kernel"
-	}
-	if o.Name != "" {
-		what += " " + strconv.Quote(o.Name)
-	}
-	if o.Event != nil {
-		what += " " + o.Event.Name
-	}
-	return what + " on stream " + o.Stream.Name
 }
 
 // InIssueOrder returns the parties of two uses, in the order that the program issued them.

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -14,10 +13,9 @@ import (
 
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/atomicfile"
+	"github.com/streamsim/streamsim/sim/internal/jobs"
 	"github.com/streamsim/streamsim/sim/internal/search"
-	"github.com/streamsim/streamsim/sim/internal/shard"
 	"github.com/streamsim/streamsim/sim/litmus"
-	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
 const exhaustive = "exhaustive"
@@ -102,46 +100,42 @@ func (c *checker) run(path string) error {
 	if err := cmp.Or(c.validate(), c.probeOutputs(path)); err != nil {
 		return err
 	}
-	var share search.Share
-	if c.replay == "" && c.strategy == exhaustive {
-		var err error
-		if share, err = c.search.share(); err != nil {
-			return err
-		}
-	}
-	program, err := c.file.compile(path)
+	job, err := c.job(path)
 	if err != nil {
 		return err
 	}
-
-	var digest string
-	if share.Count > 0 {
-		if digest, err = c.digest(program.File()); err != nil {
-			return err
-		}
-	}
-
 	ctx, stop := interruptible(c.cmd.Context())
 	defer stop()
-	r := c.explore(ctx, program, share)
-	if errors.Is(r.Err, sim.ErrMisfit) {
-		return fmt.Errorf("%s: %w; with its trace, 'streamsim diff TRACE FILE' shows at which step", path, r.Err)
-	} else if r.Err != nil {
-		return fmt.Errorf("%s: %w", path, r.Err)
-	}
-
-	result := describe(r, program.File())
-	if share.Count > 0 {
-		result.Shard = &shard.Part{
-			Index: share.Index, Count: share.Count, All: c.all,
-			Search: digest, Complete: r.Exhaustive,
-		}
-		result.Exhaustive = r.Exhaustive && share.Count == 1
-		result.Conclude()
+	progress, erase := showProgress(c.cmd.ErrOrStderr())
+	job.Options = append(job.Options, progress)
+	result, token, err := job.Run(ctx)
+	erase()
+	if err != nil {
+		return err
 	}
 	// The trace comes first: a closed pipe ends the process.
-	traceErr := c.writeTrace(program, r.Token)
-	return cmp.Or(traceErr, c.out.report(result))
+	traceErr := c.writeTrace(ctx, job.Program, token)
+	return cmp.Or(traceErr, c.out.give(result))
+}
+
+// job returns the check that the flags ask for.
+func (c *checker) job(path string) (job jobs.Check, err error) {
+	job = jobs.Check{Options: c.search.options(), Replay: c.replay, Runs: c.runs, All: c.all, Unreduced: c.unreduced}
+	if c.noShrink {
+		job.Options = append(job.Options, sim.NoShrink())
+	}
+	if c.strategy != exhaustive {
+		job.Method = search.Method(c.strategy)
+	} else if c.replay == "" {
+		job.Share, err = c.search.share()
+	}
+	if err == nil && job.Share.Count > 0 {
+		job.Build, err = build()
+	}
+	if err == nil {
+		job.Program, err = c.file.compile(path)
+	}
+	return job, err
 }
 
 // probeOutputs fails before a long search, and not after it, if its results could not be kept.
@@ -163,73 +157,21 @@ func (c *checker) probeOutputs(input string) error {
 	return err
 }
 
-func (c *checker) explore(ctx context.Context, program *litmus.Program, share search.Share) sim.Result {
-	progress := startProgress(c.cmd.ErrOrStderr())
-	defer progress.stop()
-	options := append(c.search.options(), sim.Context(ctx), progress.option())
-	if c.all {
-		options = append(options, sim.All())
-	}
-	if c.unreduced {
-		options = append(options, sim.Unreduced())
-	}
-	if c.noShrink {
-		options = append(options, sim.NoShrink())
-	}
-	if share.Count > 0 {
-		options = append(options, sim.Shard(share.Index, share.Count))
-	}
-	switch {
-	case c.replay != "":
-		return program.Run(append(options, sim.Replay(c.replay))...)
-	case c.strategy != exhaustive:
-		return program.Sample(c.strategy, c.runs, options...)
-	case !c.unreduced && share.Count == 0:
-		if r, ok := program.CheckLong(options...); ok && (r.Verdict != sim.Failed || !c.all) {
-			return r
-		}
-	}
-	return program.Check(options...)
-}
-
-// digest identifies a search, so that merge can tell a foreign shard. Comments
-// and spacing do not count, but lines do: findings name them.
-func (c *checker) digest(file *litmus.File) (string, error) {
-	self, err := build()
-	if err != nil {
-		return "", fmt.Errorf("cannot identify this build, as merge needs: %w", err)
-	}
-	sum := sha256.New()
-	bare := *file
-	bare.Comment, bare.Expect = "", nil
-	_, _ = fmt.Fprintln(sum, self, c.unreduced, &bare)
-	for s := range file.Body.All() {
-		_, _ = fmt.Fprintln(sum, s.Position().Line)
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil)[:16]), nil
-}
-
-// writeTrace runs the execution that matters once more, into a trace file.
-func (c *checker) writeTrace(program *litmus.Program, token string) error {
+func (c *checker) writeTrace(ctx context.Context, program *litmus.Program, token string) error {
 	if !c.given("trace") {
 		return nil
 	}
-	if token == "" {
+	if token == "" && ctx.Err() == nil {
 		c.cmd.PrintErrln("streamsim: no execution failed, so no trace was written; --strategy lazy traces one that passes")
 		return nil
 	}
-	w, err := tracefile.Create(c.trace)
-	if err != nil {
-		return err
+	err := ctx.Err()
+	if err == nil {
+		err = jobs.WriteTrace(ctx, program, token, c.trace)
 	}
-	defer w.Discard()
-	traced := program.Run(sim.Replay(token), sim.TraceTo(w))
-	if traced.Err != nil {
-		return traced.Err
+	if errors.Is(err, context.Canceled) {
+		c.cmd.PrintErrln("streamsim: interrupted, so no trace was written")
+		return nil
 	}
-	for _, f := range traced.Findings {
-		w.AddFix(f.Finding, f.Fix)
-	}
-	w.SetSource(program.File().Name, program.File().Text())
-	return w.Finish(tracefile.Info{Program: program.File().Name, Token: token})
+	return err
 }

@@ -131,8 +131,15 @@ func TestABadFileGetsItsPosition(t *testing.T) {
 	invoke("check", t.TempDir()).refused(t, "streamsim: ")
 }
 
-func TestAnEmptyFileDoesNotPassInSilence(t *testing.T) {
-	assert.Equal(t, "streamsim: warning: - has no statements\n", invoke("check", "-").stderr)
+func TestAnEmptyFileIsAnError(t *testing.T) {
+	for _, text := range []string{"", "\ufeff", "# a comment; ; ", "expect ok"} {
+		file := tempLitmus(t, text)
+		for _, command := range []string{"check", "advise", "time"} {
+			invoke(command, file).refused(t, "the file has no statements")
+		}
+		assert.Equal(t, 2, invoke("test", file).status)
+	}
+	invoke("check", "-").refused(t, "the file has no statements")
 }
 
 func TestOutputAndTraceFiles(t *testing.T) {

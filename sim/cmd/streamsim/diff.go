@@ -32,7 +32,7 @@ Exit status: 0 they are the same, 1 they differ, 2 bad call or bad file.`,
 		if err != nil {
 			return err
 		}
-		if inspect.PrintDiff(terminalPrinter(cmd), sides) {
+		if inspect.PrintDiff(printerOf(cmd), sides) {
 			return exitFindings
 		}
 		return nil
@@ -59,7 +59,7 @@ func ofTwoFiles(flags *executionFlags, paths []string) (runs [2]*inspect.Run, er
 	if paths[0] == "-" && paths[1] == "-" {
 		return runs, errors.New("standard input can be only one of the two files")
 	}
-	var files [2]execution
+	var files [2]subject
 	for i, path := range paths {
 		if files[i], err = flags.read(path); err != nil {
 			return runs, err

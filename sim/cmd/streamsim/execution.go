@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,16 +9,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamsim/streamsim/scheduler"
-	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/rerun"
 	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/litmus"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
-// An execution is the run that a command shows, with its program if it came from a litmus file.
-type execution struct {
+// A subject is the run that a command shows, with its program if it came from a litmus file.
+type subject struct {
 	*inspect.Run
 	program *rerun.Program
 }
@@ -52,7 +51,7 @@ func (f *executionFlags) validate(tokens int) error {
 	chosen, method := f.cmd.Flags().Changed("strategy"), search.Method(f.strategy)
 	switch {
 	case len(f.tokens) > tokens:
-		return fmt.Errorf("%s takes at most %s", f.cmd.Name(), counted(int64(tokens), "--replay token"))
+		return fmt.Errorf("%s takes at most %s", f.cmd.Name(), report.Total(tokens, "--replay token"))
 	case chosen && (!method.Known() || method.Seeded()):
 		return fmt.Errorf("--strategy must be eager, lazy or timed, not %q", f.strategy)
 	case len(f.tokens) > 0 && (chosen || len(f.file.settings()) > 0):
@@ -67,9 +66,9 @@ func (f *executionFlags) validate(tokens int) error {
 }
 
 // openOne returns the execution in a file, for a command that shows one.
-func (f *executionFlags) openOne(path string) (execution, error) {
+func (f *executionFlags) openOne(path string) (subject, error) {
 	if err := f.validate(1); err != nil {
-		return execution{}, err
+		return subject{}, err
 	}
 	x, err := f.read(path)
 	switch {
@@ -82,22 +81,22 @@ func (f *executionFlags) openOne(path string) (execution, error) {
 }
 
 // read returns a trace's execution, or a litmus file's program, which has not run yet.
-func (f *executionFlags) read(path string) (execution, error) {
+func (f *executionFlags) read(path string) (subject, error) {
 	if path == "-" || filepath.Ext(path) == ".litmus" {
 		program, err := f.file.compile(path)
-		return execution{program: &rerun.Program{Program: program}}, err
+		return subject{program: &rerun.Program{Program: program}}, err
 	}
 	file, err := tracefile.Open(path)
 	if errors.Is(err, tracefile.ErrForeign) {
 		if program := f.litmusInDisguise(path); program != nil {
-			return execution{program: &rerun.Program{Program: program}}, nil
+			return subject{program: &rerun.Program{Program: program}}, nil
 		}
 		err = fmt.Errorf("%w; nor is it a litmus file", err)
 	}
 	if err != nil {
-		return execution{}, err
+		return subject{}, err
 	}
-	return execution{Run: inspect.New(file)}, nil
+	return subject{Run: inspect.New(file)}, nil
 }
 
 // given reports whether a flag that is not yet used says how to run a litmus file.
@@ -118,39 +117,24 @@ func (f *executionFlags) litmusInDisguise(path string) *litmus.Program {
 		return nil // a pipe cannot be read again
 	}
 	program, err := f.file.compile(path)
-	if err != nil || len(program.File().Body) == 0 {
+	if err != nil {
 		return nil
 	}
 	return program
 }
 
-// shortSearch bounds the search for a failing execution, in steps.
-const shortSearch = 5_000_000
-
 // execute runs a program, and uses up the next token, if there is one.
-func (f *executionFlags) execute(program *rerun.Program) (execution, error) {
+func (f *executionFlags) execute(program *rerun.Program) (subject, error) {
 	var token string
 	if len(f.tokens) > 0 {
 		token, f.tokens = f.tokens[0], f.tokens[1:]
 	}
-	if token == "" && f.strategy == "" {
-		r := program.Check(sim.MaxSteps(shortSearch), sim.Context(f.cmd.Context()))
-		switch {
-		case r.Err != nil:
-			return execution{}, fmt.Errorf("%s: %w", inspect.Plain(program.File().Name), r.Err)
-		case len(r.Findings) > 0:
-			token = r.Findings[0].Replay
-		case r.Verdict != sim.Verified:
-			f.cmd.PrintErrln("streamsim: a short search found nothing, so this is the timed execution; streamsim check searches further")
-		}
-	}
-	how := sim.Replay(token)
-	if token == "" {
-		how = sim.Using(search.Sample{Method: cmp.Or(search.Method(f.strategy), search.Timed)}.Strategy(0))
-	}
-	run, err := program.Record(how)
+	run, undecided, err := program.Pick(token, search.Method(f.strategy))
 	if err != nil {
-		return execution{}, fmt.Errorf("%s: %w", inspect.Plain(program.File().Name), err)
+		return subject{}, fmt.Errorf("%s: %w", report.Plain(program.File().Name), err)
 	}
-	return execution{run, program}, nil
+	if undecided {
+		f.cmd.PrintErrln("streamsim: a short search found nothing, so this is the timed execution; streamsim check searches further")
+	}
+	return subject{run, program}, nil
 }

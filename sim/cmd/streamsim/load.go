@@ -72,9 +72,6 @@ func (f *fileFlags) load(path string) (*litmus.File, error) {
 		}
 		return nil, err
 	}
-	if len(file.Body) == 0 {
-		f.cmd.PrintErrln("streamsim: warning:", printable(path), "has no statements")
-	}
 	return file, f.apply(&file.Options)
 }
 

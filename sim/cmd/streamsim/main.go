@@ -10,6 +10,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // An exitStatus is an error that a command returns to end with that status and
@@ -105,7 +107,7 @@ func needs(what string, check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if check(cmd, args) != nil {
 			return fmt.Errorf("%s needs %s, but got %s; see '%s --help'",
-				cmd.Name(), what, counted(int64(len(args)), "argument"), cmd.CommandPath())
+				cmd.Name(), what, report.Total(len(args), "argument"), cmd.CommandPath())
 		}
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/streamsim/streamsim/sim/internal/shard"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 const corpusDir = "../../litmus/testdata"
@@ -45,9 +44,9 @@ func invokeIn(ctx context.Context, stdin string, args ...string) call {
 
 func invoke(args ...string) call { return invokeIn(context.Background(), "", args...) }
 
-func (c call) result(t *testing.T) shard.Result {
+func (c call) result(t *testing.T) report.Result {
 	t.Helper()
-	var r shard.Result
+	var r report.Result
 	require.NoError(t, json.Unmarshal([]byte(c.stdout), &r), "%+v", c)
 	return r
 }
@@ -149,15 +148,4 @@ func TestAFailedWriteIsNoSuccess(t *testing.T) {
 		assert.Equal(t, 2, run(t.Context(), args, nil, fullDisk{}, &stderr), args)
 		assert.Contains(t, stderr.String(), "cannot write the output: no space left")
 	}
-}
-
-func TestShellLineSurvivesAShell(t *testing.T) {
-	sh, err := exec.LookPath("sh")
-	if err != nil {
-		t.Skip("there is no sh on the PATH")
-	}
-	words := []string{"plain/a.litmus", "", "it's a b", "$(id) `id` *", "~", "é\\\"", "#a", "a;b"}
-	out, err := exec.Command(sh, "-c", `printf '%s\n' `+shellLine(words...)).Output()
-	require.NoError(t, err)
-	assert.Equal(t, strings.Join(words, "\n")+"\n", string(out))
 }

@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/streamsim/streamsim/sim/internal/shard"
+	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/internal/search"
+	"github.com/streamsim/streamsim/sim/internal/textfile"
 )
 
 func mergeCommand() *cobra.Command {
@@ -27,30 +29,30 @@ one is refused. The exit status is that of check.`,
 		if err := refuseOverwrite(paths, out.path); err != nil {
 			return err
 		}
-		inputs := make([]shard.Input, len(paths))
+		inputs := make([]search.Saved, len(paths))
 		for i, path := range paths {
 			result, err := readShard(path)
 			if err != nil {
 				return err
 			}
-			inputs[i] = shard.Input{Name: path, Result: result}
+			inputs[i] = search.Saved{Name: path, Result: result}
 		}
-		whole, err := shard.Merge(inputs)
+		whole, err := search.Merge(inputs)
 		if err != nil {
 			return err
 		}
-		return out.report(whole)
+		return out.give(whole)
 	}
 	return cmd
 }
 
-func readShard(path string) (*shard.Result, error) {
+func readShard(path string) (*report.Result, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	result, err := shard.Read(f)
+	result, err := report.ReadShard(textfile.Reader(f))
 	if err != nil {
 		return nil, fmt.Errorf("cannot merge %s: %w", path, err)
 	}

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/native"
 )
 
@@ -94,7 +96,7 @@ func printRun(cmd *cobra.Command, trial native.Trial, last native.Run) error {
 		return err
 	}
 	_, _ = fmt.Fprintf(out, "%s\nfailed under schedule %d: %s\n  repeat STREAMSIM_OPTIONS=%s %s\n",
-		printable(string(last.Output)), last.Number, last.Failure, last.Options, printable(shellLine(trial.Command...)))
+		report.Printable(string(last.Output)), last.Number, last.Failure, last.Options, report.Printable(shellescape.QuoteCommand(trial.Command)))
 	return exitFindings
 }
 

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"golang.org/x/term"
 
-	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/spf13/cobra"
+
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/litmus"
 )
 
@@ -49,33 +50,9 @@ func printError(w io.Writer, err error) {
 	if _, ok := errors.AsType[*litmus.Error](err); ok {
 		prefix = "" // editors look for file:line:column at the start of a line
 	}
-	_, _ = fmt.Fprintln(w, prefix+printable(strings.TrimRight(err.Error(), "\n")))
+	_, _ = fmt.Fprintln(w, prefix+report.Printable(strings.TrimRight(err.Error(), "\n")))
 }
 
-// printable escapes whatever in a user's text a terminal would act on, other
-// than newlines and tabs.
-func printable(text string) string {
-	var b strings.Builder
-	for {
-		end := strings.IndexAny(text, "\n\t")
-		if end < 0 {
-			return b.String() + inspect.Plain(text)
-		}
-		b.WriteString(inspect.Plain(text[:end]) + text[end:end+1])
-		text = text[end+1:]
-	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:@%+,-][\w./:@%+,=-]*$`)
-
-// shellLine joins words so that a POSIX shell splits them back unchanged.
-func shellLine(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, w := range words {
-		quoted[i] = w
-		if !plainWord.MatchString(w) {
-			quoted[i] = "'" + strings.ReplaceAll(w, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+func printerOf(cmd *cobra.Command) *report.Printer {
+	return &report.Printer{Out: cmd.OutOrStdout(), Colour: wantsColor(cmd.OutOrStdout())}
 }

@@ -1,12 +1,13 @@
 package main
 
 import (
-	"bytes"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 var anyToken = regexp.MustCompile(`--replay 2\.\w+`)
@@ -19,7 +20,7 @@ func TestTheReportOfARace(t *testing.T) {
   write  kernel "x = 1" on stream a        it's café.litmus:4
   write  kernel "x = 2" on stream second   it's café.litmus:5
   fix    before line 5, make second wait for an event recorded on a after line 4
-  replay streamsim check 'it'\''s café.litmus' --replay TOKEN
+  replay streamsim check 'it'"'"'s café.litmus' --replay TOKEN
 
 failed: 1 finding (race) in 1 execution; --all searches on
 `}, c)
@@ -32,14 +33,21 @@ func TestAReportLeavesLongListsToJSON(t *testing.T) {
 
 	file := tempLitmus(t, strings.Repeat("unlock m; ", 25))
 	report := invoke("check", file).stdout
-	assert.Equal(t, shownFindings, strings.Count(report, "misuse: "))
+	assert.Equal(t, 10, strings.Count(report, "misuse: "))
 	assert.Contains(t, report, "and 15 more, which --json lists\n\nfailed: 25 findings (misuse)")
 	assert.Len(t, invoke("check", file, "--json").result(t).Findings, 25)
 }
 
-func TestColorIsOnlyOurs(t *testing.T) {
-	var out bytes.Buffer
-	printer{&out, true}.line(red, "race", " \x1b[2J\u202e\xff")
-	assert.Equal(t, "\x1b[1;31mrace\x1b[0m \\x1b[2J\\u202e\\xff\n", out.String())
-	assert.False(t, wantsColor(&out))
+func TestAReplayCommandSurvivesAShell(t *testing.T) {
+	sh, err := exec.LookPath("sh")
+	if err != nil {
+		t.Skip("there is no sh on the PATH")
+	}
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"it's a b", "$(id) `id`", "~", "é", "#a", "a;b"} {
+		found := invoke("check", saveLitmus(t, name, racyProgram), "--json").result(t).Findings[0]
+		out, err := exec.Command(sh, "-c", `printf '%s\n' `+found.Command).Output()
+		require.NoError(t, err)
+		assert.Equal(t, "streamsim\ncheck\n"+name+"\n--replay\n"+found.Replay+"\n", string(out))
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -151,4 +152,42 @@ func TestOutputToARedirectedStandardOutputKeepsWhatItHeld(t *testing.T) {
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Regexp(t, `(?s)^earlier\n\{.*\}\nverified`, string(text))
+}
+
+// writesInto reports whether a process has written to a file of a directory that it still has open.
+func writesInto(pid int, dir string) bool {
+	open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+	return slices.ContainsFunc(open, func(fd string) bool {
+		target, _ := os.Readlink(fd)
+		info, err := os.Stat(fd)
+		return strings.HasPrefix(target, dir+"/") && err == nil && info.Size() > 0
+	})
+}
+
+func TestASignalEndsATracedRunAndLeavesNoFile(t *testing.T) {
+	file := tempLitmus(t, "stream a; buffer x; repeat 1000000 {; launch x = x + 1 on a; }")
+	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+		dir := t.TempDir()
+		unnamed, err := os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o600)
+		if err == nil {
+			require.NoError(t, unnamed.Close())
+		} else if signal == os.Kill {
+			continue
+		}
+		var stderr strings.Builder
+		cmd := realProcess(t, "check", file, "--strategy", "lazy", "--trace", dir+"/run.trace")
+		cmd.Stderr = &stderr
+		require.NoError(t, cmd.Start())
+		require.Eventually(t, func() bool { return writesInto(cmd.Process.Pid, dir) }, time.Minute, time.Millisecond)
+		require.NoError(t, cmd.Process.Signal(signal))
+		require.Error(t, cmd.Wait())
+
+		left, err := os.ReadDir(dir)
+		require.NoError(t, err)
+		assert.Empty(t, left, signal)
+		if signal == os.Interrupt {
+			assert.Equal(t, 3, cmd.ProcessState.ExitCode())
+			assert.Equal(t, "streamsim: interrupted, so no trace was written\n", stderr.String())
+		}
+	}
 }

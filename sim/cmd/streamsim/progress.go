@@ -6,11 +6,15 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/streamsim/streamsim/sim"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // interruptible returns a context that ends at Ctrl-C, or at the SIGTERM that
@@ -21,12 +25,6 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// A progress keeps one line of a terminal up to date.
-type progress struct {
-	executions atomic.Int64
-	stop       func() // and erase the line
-}
-
 const (
 	clearLine = "\r\x1b[K"
 
@@ -34,25 +32,23 @@ const (
 	progressInterval = 200 * time.Millisecond
 )
 
-// startProgress shows nothing unless w is a terminal.
-func startProgress(w io.Writer) *progress {
-	p := &progress{stop: func() {}}
+// showProgress keeps one line of w up to date, if w is a terminal. It returns the
+// option that feeds the line, and a function that erases it.
+func showProgress(w io.Writer) (sim.Option, func()) {
 	if !isTerminal(w) {
-		return p
+		return nil, func() {}
 	}
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	p.stop = func() {
+	var executions atomic.Int64
+	var drawing sync.WaitGroup
+	stopping := make(chan struct{})
+	drawing.Go(func() { drawProgress(w, &executions, stopping) })
+	return sim.Progress(func(s sim.Stats) { executions.Store(s.Executions) }), func() {
 		close(stopping)
-		<-stopped
+		drawing.Wait()
 	}
-	go func() {
-		defer close(stopped)
-		p.draw(w, stopping)
-	}()
-	return p
 }
 
-func (p *progress) draw(w io.Writer, stopping <-chan struct{}) {
+func drawProgress(w io.Writer, executions *atomic.Int64, stopping <-chan struct{}) {
 	start, wait, erase := time.Now(), progressDelay, ""
 	for {
 		select {
@@ -61,13 +57,9 @@ func (p *progress) draw(w io.Writer, stopping <-chan struct{}) {
 			return
 		case <-time.After(wait):
 		}
-		executions, elapsed := p.executions.Load(), time.Since(start)
-		_, _ = fmt.Fprintf(w, "%s%s, %s a second, %v (Ctrl-C stops)", clearLine,
-			counted(executions, "execution"), grouped(int64(float64(executions)/elapsed.Seconds())), elapsed.Round(time.Second))
+		count, elapsed := executions.Load(), time.Since(start)
+		rate := humanize.Comma(int64(float64(count) / elapsed.Seconds()))
+		_, _ = fmt.Fprintf(w, "%s%s, %s a second, %v (Ctrl-C stops)", clearLine, report.Total(count, "execution"), rate, elapsed.Round(time.Second))
 		wait, erase = progressInterval, clearLine
 	}
-}
-
-func (p *progress) option() sim.Option {
-	return sim.Progress(func(s sim.Stats) { p.executions.Store(s.Executions) })
 }

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/streamsim/streamsim/sim/internal/atomicfile"
-	"github.com/streamsim/streamsim/sim/internal/shard"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // reportFlags say where and how check and merge give their result.
@@ -24,16 +23,16 @@ func addReportFlags(cmd *cobra.Command) *reportFlags {
 	return r
 }
 
-// report gives the result, and returns its exit status.
-func (r *reportFlags) report(result *shard.Result) error {
+// give prints and saves the result, and returns its exit status.
+func (r *reportFlags) give(result *report.Result) error {
 	// The file comes first: a closed pipe ends the process.
 	var saveErr error
 	if r.cmd.Flags().Changed("output") {
-		saveErr = atomicfile.Write(r.path, func(w io.Writer) error { return writeJSON(w, result) })
+		saveErr = atomicfile.Write(r.path, func(w io.Writer) error { return report.WriteJSON(w, result) })
 	}
 	if !r.json {
-		newPrinter(r.cmd.OutOrStdout()).result(result)
-	} else if err := writeJSON(r.cmd.OutOrStdout(), result); err != nil {
+		printerOf(r.cmd).Result(result)
+	} else if err := report.WriteJSON(r.cmd.OutOrStdout(), result); err != nil {
 		return err
 	}
 	switch {
@@ -41,15 +40,8 @@ func (r *reportFlags) report(result *shard.Result) error {
 		return saveErr
 	case len(result.Findings) > 0:
 		return exitFindings
-	case result.Exhaustive, result.Shard != nil && result.Shard.Complete:
+	case result.Finished():
 		return nil
 	}
 	return exitIncomplete
-}
-
-func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

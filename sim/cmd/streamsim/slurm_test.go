@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -24,7 +25,7 @@ func TestShardsOnSlurm(t *testing.T) {
 
 	for _, array := range []string{"0-3", "1-4"} {
 		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-		job := shellLine(self, "check", file, "--shard", "slurm") + " --output shard-$SLURM_ARRAY_TASK_ID.json"
+		job := shellescape.QuoteCommand([]string{self, "check", file, "--shard", "slurm"}) + " --output shard-$SLURM_ARRAY_TASK_ID.json"
 		sbatch := exec.CommandContext(ctx, "sbatch", "--wait", "--array", array, "--wrap", job)
 		sbatch.Dir = t.TempDir()
 		sbatch.Env = append(os.Environ(), "SLURM_CONF="+conf, asCommand+"=1")

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 func TestTestWalksDirectories(t *testing.T) {
@@ -56,9 +58,9 @@ func TestTestExitsZeroOnlyIfAllHold(t *testing.T) {
 
 func TestTestJSON(t *testing.T) {
 	c := invoke("test", "--json", tempLitmus(t, "expect ok; "+racyProgram))
-	var summary testSummary
+	var summary report.Suite
 	require.NoError(t, json.Unmarshal([]byte(c.stdout), &summary))
-	assert.Equal(t, testFailed, summary.Status)
+	assert.Equal(t, report.Failed, summary.Status)
 	require.Len(t, summary.Files, 1)
 	assert.Equal(t, "race", summary.Files[0].Result.Verdict)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/debugger"
 	"github.com/streamsim/streamsim/sim/internal/export"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/timeline"
 )
 
@@ -23,10 +24,6 @@ func traceCommands() []*cobra.Command {
 }
 
 var oneExecution = needs("one trace or litmus file", cobra.ExactArgs(1))
-
-func terminalPrinter(cmd *cobra.Command) *inspect.Printer {
-	return &inspect.Printer{Out: cmd.OutOrStdout(), Colour: wantsColor(cmd.OutOrStdout())}
-}
 
 func debugCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -52,7 +49,7 @@ terminal or from a pipe; the command help lists them.` + executionHelp,
 		if x.program != nil {
 			program = x.program
 		}
-		session := debugger.New(x.Run, program, terminalPrinter(cmd))
+		session := debugger.New(x.Run, program, printerOf(cmd))
 		keyboard, ok := cmd.InOrStdin().(*os.File)
 		if !ok || !term.IsTerminal(int(keyboard.Fd())) {
 			return session.Script(cmd.InOrStdin())
@@ -86,7 +83,7 @@ func viewCommand() *cobra.Command {
 		if err := convert(flags, args[0], path, timeline.Write); err != nil || path == "-" {
 			return err
 		}
-		terminalPrinter(cmd).Line(inspect.Normal, "%s", path)
+		printerOf(cmd).Line(report.Normal, "%s", path)
 		return nil
 	}
 	return cmd
@@ -152,10 +149,10 @@ which work competes for a device's engines.`,
 		if err != nil {
 			return err
 		}
-		out := terminalPrinter(cmd)
+		out := printerOf(cmd)
 		x.PrintTiming(out)
 		if len(x.Findings) > 0 {
-			out.Line(inspect.Alarm, "this execution has %s", x.Verdict())
+			out.Line(report.Alarm, "this execution has %s", x.Verdict())
 		}
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim"
-	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // A hostileTest has a hostile name, and keeps what it is told.
@@ -34,7 +34,7 @@ func assertText(t *testing.T, output string) {
 	t.Helper()
 	assert.Contains(t, output, `\x1b[31m`)
 	for line := range strings.SplitSeq(output, "\n") {
-		assert.Equal(t, inspect.Plain(line), line)
+		assert.Equal(t, report.Plain(line), line)
 		assert.NotRegexp(t, `^\\+x1b`, line)
 	}
 }

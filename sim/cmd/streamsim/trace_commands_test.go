@@ -37,7 +37,7 @@ func TestDebugShowsTheSameOfAFileItsTokenAndItsTrace(t *testing.T) {
 	const script = "continue; why; queues; blocked; back 2; show"
 	file := tempLitmus(t, forgetful)
 	want := debugWith(t, script, file)
-	assert.Contains(t, want, "fix  before line 6, make b wait for an event recorded on a after line 5")
+	assert.Contains(t, want, "fix    before line 6, make b wait for an event recorded on a after line 5")
 	assert.Contains(t, want, "nothing orders step")
 	assert.Contains(t, want, "launch y = x + 1 on b")
 

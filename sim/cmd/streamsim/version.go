@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -26,12 +27,12 @@ var build = sync.OnceValues(func() (string, error) {
 	if v := version(); v != "(devel)" && !strings.HasSuffix(v, "+dirty") {
 		return v, nil
 	}
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
+	path, pathErr := os.Executable()
+	code, readErr := os.ReadFile(path)
+	if err := cmp.Or(pathErr, readErr); err != nil {
+		return "", fmt.Errorf("cannot identify this build, as merge needs: %w", err)
 	}
-	code, err := os.ReadFile(path)
-	return fmt.Sprintf("%x", sha256.Sum256(code)), err
+	return fmt.Sprintf("%x", sha256.Sum256(code)), nil
 })
 
 func versionLine() string {

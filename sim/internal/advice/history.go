@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
@@ -20,21 +21,21 @@ func newHistory(t *trace.Trace) history {
 	return history{inspect.New(&file)}
 }
 
-func (h history) knows(calls ...Call) bool {
-	return !slices.ContainsFunc(calls, func(c Call) bool { return !h.Has(c.step) })
+func (h history) knows(calls ...report.Call) bool {
+	return !slices.ContainsFunc(calls, func(c report.Call) bool { return !h.Has(c.Step) })
 }
 
 // call returns the call that issued a party. For a callback's access or a
 // graph's node that is the call that enqueued the whole.
-func (h history) call(p trace.Party) Call {
-	c := Call{Site: p.Site, what: p.What, step: p.Issued, thread: p.Thread}
+func (h history) call(p trace.Party) report.Call {
+	c := report.Call{Site: p.Site, What: p.What, Step: p.Issued, Thread: p.Thread}
 	if p.Stream != 0 {
 		c.Stream = trace.Object{ID: p.Stream, Name: p.On, Device: p.Device, Legacy: p.On == "default"}
 	}
 	switch {
-	case c.onHost():
+	case c.OnHost():
 	case h.knows(c):
-		issue := &h.Steps[c.step]
+		issue := &h.Steps[c.Step]
 		c.Site, c.Stream = issue.Site, h.Object(p.Stream)
 		if issue.Op == trace.OpGraph {
 			c.Stream = h.Object(issue.Stream)
@@ -46,28 +47,28 @@ func (h history) call(p trace.Party) Call {
 }
 
 // captured returns, for two nodes of one launch of a graph, the calls that captured them.
-func (h history) captured(a, b trace.Party) (first, second Call) {
+func (h history) captured(a, b trace.Party) (first, second report.Call) {
 	first, second = h.call(a), h.call(b)
-	if !h.knows(first) || h.Steps[first.step].Op != trace.OpGraph {
+	if !h.knows(first) || h.Steps[first.Step].Op != trace.OpGraph {
 		return first, second
 	}
-	graph := h.Steps[first.step].Object
-	end := h.last(first.step, func(s *trace.Step) bool { return s.Op == trace.OpEndCapture && s.Object == graph })
-	find := func(p trace.Party, other trace.ID) Call {
+	graph := h.Steps[first.Step].Object
+	end := h.last(first.Step, func(s *trace.Step) bool { return s.Op == trace.OpEndCapture && s.Object == graph })
+	find := func(p trace.Party, other trace.ID) report.Call {
 		at := h.last(end, func(s *trace.Step) bool {
 			return s.Phase == trace.Call && s.Op == p.Op && s.Site == p.Site && s.Stream != 0 && s.Stream != other && len(s.Enqueued) == 0
 		})
 		if at == inspect.None {
-			return Call{}
+			return report.Call{}
 		}
-		return Call{Site: p.Site, Stream: h.Object(h.Steps[at].Stream), what: p.What, step: at, thread: h.Steps[at].Agent}
+		return report.Call{Site: p.Site, Stream: h.Object(h.Steps[at].Stream), What: p.What, Step: at, Thread: h.Steps[at].Agent}
 	}
 	x := find(b, 0)
 	y := find(a, x.Stream.ID)
 	switch {
-	case x.onHost() || y.onHost():
+	case x.OnHost() || y.OnHost():
 		return first, second
-	case x.step < y.step:
+	case x.Step < y.Step:
 		return x, y
 	}
 	return y, x
@@ -84,17 +85,17 @@ func (h history) last(before int, matches func(*trace.Step) bool) int {
 }
 
 // ordered reports whether the first call happens before the second.
-func (h history) ordered(first, second Call) bool {
-	return first.thread == second.thread || h.knows(first, second) && h.Chain(first.step, second.step) != nil
+func (h history) ordered(first, second report.Call) bool {
+	return first.Thread == second.Thread || h.knows(first, second) && h.Chain(first.Step, second.Step) != nil
 }
 
 // failedOrder returns a record, wait or sync between two calls that failed with
 // no finding to say so, or nil. One that was added might fail too.
-func (h history) failedOrder(first, second Call) *trace.Step {
+func (h history) failedOrder(first, second report.Call) *trace.Step {
 	if !h.knows(first, second) {
 		return nil
 	}
-	for at := first.step + 1; at < second.step; at++ {
+	for at := first.Step + 1; at < second.Step; at++ {
 		s := &h.Steps[at]
 		misuse := func(f trace.Finding) bool {
 			return f.Kind == trace.Misuse && slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return p.Site == s.Site })
@@ -109,7 +110,7 @@ func (h history) failedOrder(first, second Call) *trace.Step {
 
 // strangerTo reports whether a released block's allocator knew nothing of the
 // first call's stream. If that stream owns the block, only a wait helps (C18, C19).
-func (h history) strangerTo(f trace.Finding, first Call) bool {
+func (h history) strangerTo(f trace.Finding, first report.Call) bool {
 	if endsLife(f.Parties[1]) || h.Object(f.Buffer).Memory == "pinned" {
 		return true
 	}
@@ -131,7 +132,7 @@ func (h history) owner(segment trace.ID) trace.ID {
 
 // holdsUp reports whether the earlier party cannot run before the later one
 // starts, as a rank of a collective cannot, though no order comes of it.
-func (h history) holdsUp(second Call, later, earlier trace.Party) bool {
+func (h history) holdsUp(second report.Call, later, earlier trace.Party) bool {
 	if !h.knows(second) || !h.Has(later.Step) || !h.Has(earlier.Step) || later.Step > earlier.Step {
 		return false
 	}
@@ -149,12 +150,12 @@ func (h history) holdsUp(second Call, later, earlier trace.Party) bool {
 
 // streamWouldDo reports whether a sync of the first call's stream, made before
 // the second call, is possible and waits for no more work than it must.
-func (h history) streamWouldDo(first, second Call) bool {
+func (h history) streamWouldDo(first, second report.Call) bool {
 	if !h.knows(first, second) {
 		return true
 	}
 	stream := first.Stream.ID
-	return !slices.ContainsFunc(h.Steps[first.step+1:second.step], func(s trace.Step) bool {
+	return !slices.ContainsFunc(h.Steps[first.Step+1:second.Step], func(s trace.Step) bool {
 		return s.Op == trace.OpDestroy && (s.Stream == stream || s.Object == stream) ||
 			slices.ContainsFunc(s.Enqueued, func(item trace.Item) bool { return item.Stream == stream && item.Op != trace.OpRecord })
 	}) && h.usableAt(stream, second)
@@ -162,14 +163,14 @@ func (h history) streamWouldDo(first, second Call) bool {
 
 // eventBetween returns the earliest event that is recorded behind the first
 // call and still holds that record at the second, or nil.
-func (h history) eventBetween(first, second Call) *Event {
+func (h history) eventBetween(first, second report.Call) *report.Event {
 	if !h.knows(first, second) {
 		return nil
 	}
-	var best *Event
+	var best *report.Event
 	replaced, plain := map[trace.ID]bool{}, plainLines(&h.Trace)
-	h.last(second.step, func(s *trace.Step) bool {
-		if s.Index <= first.step {
+	h.last(second.Step, func(s *trace.Step) bool {
+		if s.Index <= first.Step {
 			return true
 		}
 		if s.Op == trace.OpDestroy {
@@ -179,11 +180,11 @@ func (h history) eventBetween(first, second Call) *Event {
 			return false
 		}
 		replaced[s.Event] = true
-		sameCapture := (len(s.Enqueued) == 0) == (len(h.Steps[first.step].Enqueued) == 0)
-		record := Call{step: s.Index, thread: s.Agent}
+		sameCapture := (len(s.Enqueued) == 0) == (len(h.Steps[first.Step].Enqueued) == 0)
+		record := report.Call{Step: s.Index, Thread: s.Agent}
 		if s.Stream == first.Stream.ID && sameCapture && plain[s.Site] && h.ordered(first, record) && h.ordered(record, second) {
 			if h.usableAt(s.Event, second) {
-				best = &Event{Name: h.Object(s.Event).Name, Recorded: s.Site}
+				best = &report.Event{Name: h.Object(s.Event).Name, Recorded: s.Site}
 			}
 		}
 		return false
@@ -193,7 +194,7 @@ func (h history) eventBetween(first, second Call) *Event {
 
 // usableAt reports whether a line can name an object every time that it runs:
 // the object is made before it first does, and no other has its name.
-func (h history) usableAt(id trace.ID, c Call) bool {
+func (h history) usableAt(id trace.ID, c report.Call) bool {
 	o := h.Object(id)
 	if o.Legacy {
 		return true
@@ -204,7 +205,7 @@ func (h history) usableAt(id trace.ID, c Call) bool {
 }
 
 // lastUse returns the last call that uses the memory of a use after free.
-func (h history) lastUse(f trace.Finding, use Call) Call {
+func (h history) lastUse(f trace.Finding, use report.Call) report.Call {
 	if !h.Has(f.Parties[1].Step) {
 		return use
 	}
@@ -219,8 +220,8 @@ func (h history) lastUse(f trace.Finding, use Call) Call {
 		if !slices.ContainsFunc(s.Accesses, func(a trace.Access) bool { return ours(a) && a.Block == block }) {
 			continue
 		}
-		if issue := h.issueOf(s); issue.Index > use.step {
-			use = Call{Site: issue.Site, what: use.what, step: issue.Index, thread: issue.Agent}
+		if issue := h.issueOf(s); issue.Index > use.Step {
+			use = report.Call{Site: issue.Site, What: use.What, Step: issue.Index, Thread: issue.Agent}
 		}
 	}
 	return use
@@ -240,13 +241,13 @@ func (h history) issueOf(s *trace.Step) *trace.Step {
 }
 
 // repeats reports whether a call's line makes such a call more than once.
-func (h history) repeats(c Call) bool {
+func (h history) repeats(c report.Call) bool {
 	if !h.knows(c) {
 		return false
 	}
-	op := h.Steps[c.step].Op
+	op := h.Steps[c.Step].Op
 	return slices.ContainsFunc(h.Steps, func(s trace.Step) bool {
-		return s.Index != c.step && s.Phase == trace.Call && s.Op == op && s.Site == c.Site
+		return s.Index != c.Step && s.Phase == trace.Call && s.Op == op && s.Site == c.Site
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
-	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // A Program can be run without the waits and syncs of some of its lines.
@@ -136,16 +136,16 @@ func candidates(p Program, samples []scheduler.Strategy, before trial) ([]Wait, 
 
 func describeWait(t *trace.Trace, s *trace.Step) string {
 	stream, event := t.Object(s.Stream), "an event"
-	if name := t.Object(s.Event).Name; !inspect.Unnamed(name) {
+	if name := t.Object(s.Event).Name; !report.Unnamed(name) {
 		event = "event " + name
 	}
 	switch {
 	case s.Op == trace.OpWait:
-		return "wait of " + streamName(stream) + " for " + event
+		return "wait of " + report.StreamName(stream) + " for " + event
 	case s.Event != 0:
 		return "sync of " + event
 	case s.Stream != 0:
-		return "sync of " + streamName(stream)
+		return "sync of " + report.StreamName(stream)
 	}
 	return "sync of " + t.Object(s.Object).Name
 }

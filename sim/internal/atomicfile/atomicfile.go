@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ type File struct {
 	target string // with links followed; "" when writing straight to a device or pipe
 	file   *os.File
 	buffer *bufio.Writer
+
+	temporary string // what the file is called just before it replaces the target
+	unnamed   bool   // it has no name until then, so that a process which is killed leaves nothing
 }
 
 // Write creates or replaces path with what fill writes, unless fill or any
@@ -76,16 +80,28 @@ func (f *File) open() error {
 			return err
 		}
 		f.Discard()
-		if f.target, err = filepath.EvalSymlinks(f.path); err != nil {
+		f.target, err = filepath.EvalSymlinks(f.path)
+		if err != nil {
 			return err
 		}
 	}
-	// os.CreateTemp would ignore the umask and make the file private.
-	temporary := filepath.Join(filepath.Dir(f.target), ".streamsim-"+rand.Text())
-	if f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil || earlier == nil {
+	err = f.openTemporary()
+	if err != nil || earlier == nil {
 		return err
 	}
 	return f.file.Chmod(earlier.Mode().Perm())
+}
+
+func (f *File) openTemporary() (err error) {
+	dir := filepath.Dir(f.target)
+	f.temporary = filepath.Join(dir, ".streamsim-"+rand.Text())
+	f.file = openUnnamed(dir)
+	f.unnamed = f.file != nil
+	if !f.unnamed {
+		// os.CreateTemp would ignore the umask and make the file private.
+		f.file, err = os.OpenFile(f.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	}
+	return err
 }
 
 func isOpenAs(file *os.File, info fs.FileInfo) bool {
@@ -119,11 +135,15 @@ func (f *File) commit() error {
 	if f.target == "" {
 		return f.file.Close()
 	}
+	err := f.file.Sync()
+	if err == nil && f.unnamed {
+		err = giveName(f.file, f.temporary)
+	}
 	// Windows cannot rename a file that is open.
-	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
+	if err := cmp.Or(err, f.file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.file.Name(), f.target)
+	return os.Rename(f.temporary, f.target)
 }
 
 // Discard drops what was written. After Commit it does nothing.
@@ -132,8 +152,8 @@ func (f *File) Discard() {
 		return
 	}
 	_ = f.file.Close()
-	if f.target != "" {
-		_ = os.Remove(f.file.Name())
+	if f.temporary != "" {
+		_ = os.Remove(f.temporary)
 	}
 	f.file = nil
 }

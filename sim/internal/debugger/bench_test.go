@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
@@ -19,7 +20,7 @@ func BenchmarkMillionSteps(b *testing.B) {
 	open := func(b *testing.B) *Session {
 		file, err := tracefile.Open(path)
 		require.NoError(b, err)
-		s := New(inspect.New(file), nil, &inspect.Printer{Out: io.Discard})
+		s := New(inspect.New(file), nil, &report.Printer{Out: io.Discard})
 		require.NoError(b, s.Do("continue"))
 		require.GreaterOrEqual(b, s.at, steps)
 		return s

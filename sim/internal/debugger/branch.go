@@ -10,6 +10,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 var errOnlyTrace = errors.New("that needs the program, and this is only its trace; debug the litmus file with its token")
@@ -41,7 +42,7 @@ func (s *Session) memory(args string) error {
 	}
 	buffers := slices.DeleteFunc(s.buffers(), func(id trace.ID) bool { return !wanted(id) })
 	if len(buffers) == 0 {
-		s.out.Line(inspect.Normal, "nothing is allocated yet")
+		s.out.Line(report.Normal, "nothing is allocated yet")
 	}
 	table(s, buffers, func(id trace.ID) []string {
 		o := s.run.Object(id)
@@ -77,7 +78,7 @@ func (s *Session) buffers() []trace.ID {
 // cells formats some of a buffer's cells. Those past the given contents were never touched.
 func cells(contents []byte, first, length int) string {
 	if first >= length {
-		return "has only " + inspect.Count(length, "cell")
+		return "has only " + report.Count(length, "cell")
 	}
 	end := min(first+cellsShown, length)
 	var values []string
@@ -117,7 +118,7 @@ func (s *Session) enabled(string) error {
 		rows = append(rows, row)
 	}
 	if len(rows) == 0 {
-		s.out.Line(inspect.Normal, "nothing can move")
+		s.out.Line(report.Normal, "nothing can move")
 	}
 	s.out.Table(rows)
 	return nil
@@ -142,7 +143,7 @@ func (s *Session) take(args string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("only %s could come next; enabled lists them", inspect.Count(n, "step"))
+	return fmt.Errorf("only %s could come next; enabled lists them", report.Count(n, "step"))
 }
 
 func (s *Session) undo(string) error {
@@ -162,12 +163,12 @@ func (s *Session) enter(b branch) {
 }
 
 func (s *Session) summary() {
-	text := inspect.Count(len(s.run.Steps), "step") + ", " + s.run.Verdict()
+	text := report.Count(len(s.run.Steps), "step") + ", " + s.run.Verdict()
 	if s.run.Program != "" {
 		text = s.run.Program + ": " + text
 	}
 	if s.run.Token != "" {
 		text += "; replay " + s.run.Token
 	}
-	s.out.Line(inspect.Normal, "%s", text)
+	s.out.Line(report.Normal, "%s", text)
 }

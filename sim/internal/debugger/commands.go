@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 type command struct {
@@ -73,7 +73,7 @@ func (s *Session) completions(start string) []string {
 		}
 		for _, o := range s.run.Objects {
 			if o.Kind == kind {
-				offer(prefix + inspect.Plain(s.run.Name(o.ID)))
+				offer(prefix + report.Plain(s.run.Name(o.ID)))
 			}
 		}
 	}

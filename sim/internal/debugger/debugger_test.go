@@ -14,6 +14,7 @@ import (
 
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
@@ -26,7 +27,7 @@ func checkTranscript(t *testing.T, name string, run *inspect.Run, program Progra
 	want := strings.ReplaceAll(string(file), "\r\n", "\n")
 
 	var got strings.Builder
-	s := New(run, program, &inspect.Printer{Out: &got})
+	s := New(run, program, &report.Printer{Out: &got})
 	for line := range strings.Lines(want) {
 		if command, ok := strings.CutPrefix(line, prompt); ok {
 			got.WriteString(line)
@@ -54,16 +55,16 @@ const tour = "break 6\nbreak\ncontinue\nshow\nlist\nqueues\nevents\nblocked\nwhy
 
 func TestNamesStayText(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, New(inspecttest.HostileRace(), nil, &inspect.Printer{Out: &out}).Script(strings.NewReader(tour)))
+	require.NoError(t, New(inspecttest.HostileRace(), nil, &report.Printer{Out: &out}).Script(strings.NewReader(tour)))
 	assert.Contains(t, out.String(), `stream a</script><b>"q" &amp; \N\n\x1b[31m\u202e<!--`)
 	for line := range strings.SplitSeq(out.String(), "\n") {
-		assert.Equal(t, inspect.Plain(line), line)
+		assert.Equal(t, report.Plain(line), line)
 		assert.False(t, strings.HasPrefix(line, `\x1b`), "a name starts a line: %s", line)
 	}
 }
 
 func TestAScriptStopsAtItsFirstMistakeOrAtQuit(t *testing.T) {
-	s := New(inspecttest.Race(), nil, &inspect.Printer{Out: io.Discard})
+	s := New(inspecttest.Race(), nil, &report.Printer{Out: io.Discard})
 	err := s.Script(strings.NewReader("\ufeffstep 3\r\n\n# a comment\nstpe\nstep\n"))
 	assert.EqualError(t, err, `command 4: there is no command "stpe"; help lists them`)
 	assert.Equal(t, 2, s.at)
@@ -77,7 +78,7 @@ type closedPipe struct{}
 func (closedPipe) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
 
 func TestAFailedWriteEndsTheSession(t *testing.T) {
-	s := New(inspecttest.Race(), nil, &inspect.Printer{Out: closedPipe{}})
+	s := New(inspecttest.Race(), nil, &report.Printer{Out: closedPipe{}})
 	assert.ErrorIs(t, s.Script(strings.NewReader("step\n")), io.ErrClosedPipe)
 	assert.Equal(t, inspect.None, s.at)
 }
@@ -92,7 +93,7 @@ func TestLineEditing(t *testing.T) {
 		"nonsense\rg\te\t\r":              13,
 		"br\ts\tb\t\rcon\t\r":             11,
 	} {
-		s := New(inspecttest.Race(), nil, &inspect.Printer{Out: io.Discard})
+		s := New(inspecttest.Race(), nil, &report.Printer{Out: io.Discard})
 		editor := s.editor(struct {
 			io.Reader
 			io.Writer
@@ -112,7 +113,7 @@ func TestCompletions(t *testing.T) {
 
 func TestAPlainTerminalGetsAPromptAndForgivesMistakes(t *testing.T) {
 	var out strings.Builder
-	s := New(inspecttest.Race(), nil, &inspect.Printer{Out: &out})
+	s := New(inspecttest.Race(), nil, &report.Printer{Out: &out})
 	require.NoError(t, s.Prompt(strings.NewReader("nonsense\nstep\n")))
 	assert.Equal(t, 3, strings.Count(out.String(), prompt))
 	assert.Equal(t, 0, s.at)
@@ -127,7 +128,7 @@ func FuzzCommands(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		for _, run := range runs {
 			var out strings.Builder
-			s := New(run, nil, &inspect.Printer{Out: &out})
+			s := New(run, nil, &report.Printer{Out: &out})
 			if run == recorded {
 				s.program = program
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/export"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/rerun"
 	"github.com/streamsim/streamsim/sim/internal/timeline"
 	"github.com/streamsim/streamsim/sim/tracefile"
@@ -84,7 +85,7 @@ func FuzzTraces(f *testing.F) {
 		}
 		run := inspect.New(file)
 		var out strings.Builder
-		printer := &inspect.Printer{Out: &out}
+		printer := &report.Printer{Out: &out}
 		s := New(run, nil, printer)
 		for line := range strings.Lines(tour + strings.Repeat("back 2\nshow\nqueues\nevents\nblocked\nwhy 0 .\n", 6)) {
 			_ = s.Do(line) // a step that the trace lacks is the user's mistake

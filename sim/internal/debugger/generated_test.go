@@ -17,6 +17,7 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/rerun"
 	"github.com/streamsim/streamsim/sim/litmus"
 	"github.com/streamsim/streamsim/sim/tracefile"
@@ -86,7 +87,7 @@ func TestWhyGoesByRankInACollective(t *testing.T) {
 	run, err := compile(t, strings.ReplaceAll(text, "; ", "\n")).Record()
 	require.NoError(t, err)
 	var out strings.Builder
-	require.NoError(t, New(run, nil, &inspect.Printer{Out: &out}).Do("why"))
+	require.NoError(t, New(run, nil, &report.Printer{Out: &out}).Do("why"))
 	require.Regexp(t, `nothing orders .*\n.*stream b +collective.*\n.*stream a +launch`, out.String())
 }
 
@@ -114,7 +115,7 @@ func TestEveryBranchSharesThePastAndReplays(t *testing.T) {
 		}
 		require.Equal(t, min(len(run.Steps)-1-at, 1), own, "the run's own next step is offered once")
 
-		s := New(run, program, &inspect.Printer{Out: io.Discard})
+		s := New(run, program, &report.Printer{Out: io.Discard})
 		s.at = at
 		require.NoError(t, s.Script(strings.NewReader("show\nlist\nqueues\nevents\nblocked\nmemory\nenabled\ncontinue\nfindings\ntime")))
 	})

@@ -12,7 +12,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/internal/textfile"
 )
 
 const prompt = "(streamsim) "
@@ -20,9 +21,9 @@ const prompt = "(streamsim) "
 // Script carries out the commands that in holds, one a line, and stops at the first that fails.
 func (s *Session) Script(in io.Reader) error {
 	s.summary()
-	lines := bufio.NewScanner(in)
+	lines := bufio.NewScanner(textfile.Reader(in))
 	for number := 1; !s.done && s.out.Err == nil && lines.Scan(); number++ {
-		if err := s.Do(strings.TrimPrefix(lines.Text(), "\ufeff")); err != nil {
+		if err := s.Do(lines.Text()); err != nil {
 			return fmt.Errorf("command %d: %w", number, err)
 		}
 	}
@@ -68,12 +69,12 @@ func (s *Session) Prompt(in io.Reader) error {
 
 func (s *Session) converse(readLine func() (string, error)) error {
 	s.summary()
-	s.out.Line(inspect.Faint, "continue goes to the first finding, and help lists the commands")
+	s.out.Line(report.Faint, "continue goes to the first finding, and help lists the commands")
 	again := ""
 	for !s.done && s.out.Err == nil {
 		line, err := readLine()
 		if errors.Is(err, io.EOF) {
-			s.out.Line(inspect.Normal, "")
+			s.out.Line(report.Normal, "")
 			break
 		} else if err != nil {
 			return err
@@ -88,7 +89,7 @@ func (s *Session) converse(readLine func() (string, error)) error {
 			again = ""
 		}
 		if err := s.Do(line); err != nil {
-			s.out.Line(inspect.Alarm, "%v", err)
+			s.out.Line(report.Alarm, "%v", err)
 		}
 	}
 	return s.out.Err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 func (s *Session) step(args string) error { return s.move(args, 1) }
@@ -51,7 +52,7 @@ func (s *Session) runTo(direction int) error {
 	step := s.at + direction
 	for ; s.run.Has(step) && !found[step]; step += direction {
 		if i := slices.IndexFunc(s.breakpoints, func(b breakpoint) bool { return b.hits(s.run, step) }); i >= 0 {
-			s.out.Line(inspect.Normal, "breakpoint %d: %s", s.breakpoints[i].number, s.breakpoints[i].text)
+			s.out.Line(report.Normal, "breakpoint %d: %s", s.breakpoints[i].number, s.breakpoints[i].text)
 			break
 		}
 	}
@@ -63,14 +64,14 @@ func (s *Session) runTo(direction int) error {
 func (s *Session) arrive(step int) {
 	s.at = max(min(step, len(s.run.Steps)-1), inspect.None)
 	if s.at == inspect.None {
-		s.out.Line(inspect.Faint, "at the start; no step has run")
+		s.out.Line(report.Faint, "at the start; no step has run")
 		return
 	}
 	s.headline(s.at)
 	s.source(s.run.Steps[s.at].Site, 0)
 	s.findingsWhere(func(f trace.Finding) bool { return s.run.FoundAt(f) == s.at })
 	if s.at == len(s.run.Steps)-1 {
-		s.out.Line(inspect.Faint, "at the end of the run")
+		s.out.Line(report.Faint, "at the end of the run")
 	}
 }
 
@@ -83,7 +84,7 @@ type breakpoint struct {
 func (s *Session) setBreak(args string) error {
 	if args == "" {
 		if len(s.breakpoints) == 0 {
-			s.out.Line(inspect.Normal, "no breakpoints")
+			s.out.Line(report.Normal, "no breakpoints")
 		}
 		table(s, s.breakpoints, func(b breakpoint) []string { return []string{strconv.Itoa(b.number), b.text} })
 		return nil
@@ -104,7 +105,7 @@ func (s *Session) setBreak(args string) error {
 	s.lastBreak++
 	b.number = s.lastBreak
 	s.breakpoints = append(s.breakpoints, b)
-	s.out.Line(inspect.Normal, "breakpoint %d: %s (%s)", b.number, b.text, inspect.Count(hits, "step"))
+	s.out.Line(report.Normal, "breakpoint %d: %s (%s)", b.number, b.text, report.Count(hits, "step"))
 	return nil
 }
 
@@ -133,7 +134,7 @@ func (s *Session) parseBreak(args string) (breakpoint, error) {
 // unless the user gave an id.
 func onObject(r *inspect.Run, ids []trace.ID, given string) func(*inspect.Run, int) bool {
 	first := r.Object(ids[0])
-	byID := given != inspect.Plain(first.Name) && given != first.Name
+	byID := given != report.Plain(first.Name) && given != first.Name
 	return func(r *inspect.Run, step int) bool {
 		is := func(id trace.ID) bool {
 			if id == 0 || byID && id != first.ID {
@@ -169,6 +170,6 @@ func (s *Session) deleteBreak(args string) error {
 	if number != 0 && len(s.breakpoints) == before {
 		return fmt.Errorf("there is no breakpoint %d", number)
 	}
-	s.out.Line(inspect.Normal, "deleted %s", inspect.Count(before-len(s.breakpoints), "breakpoint"))
+	s.out.Line(report.Normal, "deleted %s", report.Count(before-len(s.breakpoints), "breakpoint"))
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // A Program can run again, and so tell what a trace does not hold. Each method
@@ -26,7 +27,7 @@ type Program interface {
 type Session struct {
 	run     *inspect.Run
 	program Program // nil if there is only a trace
-	out     *inspect.Printer
+	out     *report.Printer
 
 	at          int // the step that has just run
 	breakpoints []breakpoint
@@ -41,7 +42,7 @@ type branch struct {
 }
 
 // New returns a session that stands before the first step. The program may be nil.
-func New(run *inspect.Run, program Program, out *inspect.Printer) *Session {
+func New(run *inspect.Run, program Program, out *report.Printer) *Session {
 	return &Session{run: run, program: program, out: out, at: inspect.None}
 }
 
@@ -112,7 +113,7 @@ func count(text string, standard int) (int, error) {
 func (s *Session) objects(kind trace.ObjectKind, name string) ([]trace.ID, error) {
 	var ids []trace.ID
 	for _, o := range s.run.Objects {
-		if o.Kind == kind && (name == o.Name || name == inspect.Plain(s.run.Name(o.ID))) {
+		if o.Kind == kind && (name == o.Name || name == report.Plain(s.run.Name(o.ID))) {
 			ids = append(ids, o.ID)
 		}
 	}
@@ -137,6 +138,6 @@ func table[T any](s *Session, list []T, row func(T) []string) {
 
 func (s *Session) more(n int) {
 	if n > 0 {
-		s.out.Line(inspect.Faint, "  and %d more", n)
+		s.out.Line(report.Faint, "  and %d more", n)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // brief names a step within a sentence.
@@ -16,7 +17,7 @@ func (s *Session) brief(step int) string {
 }
 
 func (s *Session) headline(step int) {
-	s.out.Line(inspect.Strong, "%s", strings.Join(s.run.Row(step), "  "))
+	s.out.Line(report.Strong, "%s", strings.Join(s.run.Row(step), "  "))
 }
 
 // source prints a line and the given number on each side of it.
@@ -25,9 +26,9 @@ func (s *Session) source(site trace.Site, around int) {
 		text, ok := s.run.SourceLine(trace.Site{File: site.File, Line: site.Line + offset})
 		switch {
 		case ok && offset == 0:
-			s.out.Line(inspect.Normal, "> %4d | %s", site.Line, text)
+			s.out.Line(report.Normal, "> %4d | %s", site.Line, text)
 		case ok:
-			s.out.Line(inspect.Faint, "  %4d | %s", site.Line+offset, text)
+			s.out.Line(report.Faint, "  %4d | %s", site.Line+offset, text)
 		}
 	}
 }
@@ -99,7 +100,7 @@ func (s *Session) list(args string) error {
 
 func (s *Session) findings(string) error {
 	if len(s.run.Findings) == 0 {
-		s.out.Line(inspect.Normal, "no findings")
+		s.out.Line(report.Normal, "no findings")
 	}
 	s.findingsWhere(func(trace.Finding) bool { return true })
 	return nil
@@ -110,7 +111,7 @@ func (s *Session) findingsWhere(wanted func(trace.Finding) bool) {
 	for i, f := range s.run.Findings {
 		if wanted(f) {
 			if n++; n <= maxRows {
-				s.run.PrintFinding(s.out, i)
+				s.out.Entry(s.run.Entry(i))
 			}
 		}
 	}
@@ -139,16 +140,16 @@ func (s *Session) queues(args string) error {
 	queues := s.run.Queues(s.at)
 	streams := slices.DeleteFunc(slices.Clone(s.run.Agents()), func(id trace.ID) bool { return len(queues[id]) == 0 || !wanted(id) })
 	if len(streams) == 0 {
-		s.out.Line(inspect.Normal, "no work is queued")
+		s.out.Line(report.Normal, "no work is queued")
 	}
 	for _, stream := range streams[:min(len(streams), maxRows)] {
-		s.out.Line(inspect.Strong, "%s", s.run.Title(stream))
+		s.out.Line(report.Strong, "%s", s.run.Title(stream))
 		table(s, queues[stream], func(w inspect.Work) []string {
 			state := fate(w)
 			if w.Begun != inspect.None && w.Begun <= s.at {
 				state = "has begun; " + state
 			}
-			return []string{s.run.DescribeWork(w), inspect.Place(s.run.Steps[w.Issued].Site), fmt.Sprint("enqueued at step ", w.Issued), state}
+			return []string{s.run.DescribeWork(w), report.Place(s.run.Steps[w.Issued].Site), fmt.Sprint("enqueued at step ", w.Issued), state}
 		})
 	}
 	s.more(len(streams) - maxRows)
@@ -162,7 +163,7 @@ func (s *Session) events(args string) error {
 	}
 	records := slices.DeleteFunc(s.run.Records(s.at), func(r inspect.Record) bool { return !wanted(r.Event) })
 	if len(records) == 0 {
-		s.out.Line(inspect.Normal, "no event is in use")
+		s.out.Line(report.Normal, "no event is in use")
 	}
 	// Programs make a fresh event for each record, so the newest matter most.
 	slices.Reverse(records)
@@ -178,7 +179,7 @@ func (s *Session) events(args string) error {
 		}
 		call := &s.run.Steps[r.Issued]
 		recorded := fmt.Sprintf("recorded on %s at step %d", s.run.Label(call.Stream), r.Issued)
-		return []string{s.run.Title(r.Event), state, recorded, inspect.Place(call.Site)}
+		return []string{s.run.Title(r.Event), state, recorded, report.Place(call.Site)}
 	})
 	return nil
 }
@@ -186,20 +187,20 @@ func (s *Session) events(args string) error {
 func (s *Session) blocked(string) error {
 	waits := s.run.Waits(s.at)
 	for _, w := range waits[:min(len(waits), maxRows)] {
-		s.out.Line(inspect.Strong, "%s, in %s  %s", s.run.Title(w.Agent), w.In, inspect.Place(w.Site))
+		s.out.Line(report.Strong, "%s, in %s  %s", s.run.Title(w.Agent), w.In, report.Place(w.Site))
 		if w.Stuck {
-			s.out.Line(inspect.Normal, "  never goes on")
+			s.out.Line(report.Normal, "  never goes on")
 		}
 		table(s, w.Steps, func(step int) []string { return []string{"waits for " + s.brief(step)} })
 		table(s, w.Work, func(w inspect.Work) []string {
-			place := inspect.Place(s.run.Steps[w.Issued].Site)
+			place := report.Place(s.run.Steps[w.Issued].Site)
 			return []string{fmt.Sprintf("waits for %s on %s (%s), which %s", s.run.DescribeWork(w), s.run.Label(w.Stream), place, fate(w))}
 		})
 	}
 	s.more(len(waits) - maxRows)
 	stuck := func(f trace.Finding) bool { return f.Kind == trace.Deadlock && s.run.FoundAt(f) <= s.at }
 	if len(waits) == 0 && !slices.ContainsFunc(s.run.Findings, stuck) {
-		s.out.Line(inspect.Normal, "nothing is blocked")
+		s.out.Line(report.Normal, "nothing is blocked")
 	}
 	s.findingsWhere(stuck)
 	return nil

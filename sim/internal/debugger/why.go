@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 func (s *Session) why(args string) error {
@@ -16,7 +17,7 @@ func (s *Session) why(args string) error {
 	}
 	a, b = min(a, b), max(a, b)
 	if s.run.IsCollective(a) || s.run.IsCollective(b) {
-		s.out.Line(inspect.Normal, "a collective is one step, but what a rank reads and writes in it is ordered by that rank's stream")
+		s.out.Line(report.Normal, "a collective is one step, but what a rank reads and writes in it is ordered by that rank's stream")
 		for _, f := range s.run.Findings {
 			if steps := s.run.Culprits(f); f.Kind == trace.Race && len(f.Parties) == 2 && len(steps) == 2 && slices.Min(steps) == a && slices.Max(steps) == b {
 				s.gap(s.run.Unordered(f))
@@ -28,7 +29,7 @@ func (s *Session) why(args string) error {
 		return errors.New("those are the same step")
 	}
 	if chain := s.run.Chain(a, b); chain != nil {
-		s.out.Line(inspect.Cure, "step %d happens before step %d", a, b)
+		s.out.Line(report.Cure, "step %d happens before step %d", a, b)
 		s.chain(chain)
 		return nil
 	}
@@ -69,24 +70,24 @@ func (s *Session) chain(chain []inspect.Link) {
 // gap shows the near misses between an earlier and a later step that nothing
 // orders: the order that comes too early, and the order that comes too late.
 func (s *Session) gap(a, b int) {
-	s.out.Line(inspect.Alarm, "nothing orders step %d and step %d", a, b)
+	s.out.Line(report.Alarm, "nothing orders step %d and step %d", a, b)
 	s.out.Table([][]string{s.run.Row(a), s.run.Row(b)})
 	from, to := s.run.Steps[a].Agent, s.run.Steps[b].Agent
 	if known := s.run.LastBefore(b, from); known == inspect.None {
-		s.out.Line(inspect.Normal, "step %d is ordered after no step of %s", b, s.run.Title(from))
+		s.out.Line(report.Normal, "step %d is ordered after no step of %s", b, s.run.Title(from))
 	} else {
-		s.out.Line(inspect.Normal, "step %d is ordered after %s only up to step %d, which is too early:", b, s.run.Title(from), known)
+		s.out.Line(report.Normal, "step %d is ordered after %s only up to step %d, which is too early:", b, s.run.Title(from), known)
 		s.chain(s.run.Chain(known, b))
 	}
 	if learns := s.run.FirstAfter(a, to); learns == inspect.None {
-		s.out.Line(inspect.Normal, "no step of %s is ordered after step %d", s.run.Title(to), a)
+		s.out.Line(report.Normal, "no step of %s is ordered after step %d", s.run.Title(to), a)
 	} else {
-		s.out.Line(inspect.Normal, "%s is ordered after step %d only from step %d, which is too late:", s.run.Title(to), a, learns)
+		s.out.Line(report.Normal, "%s is ordered after step %d only from step %d, which is too late:", s.run.Title(to), a, learns)
 		s.chain(s.run.Chain(a, learns))
 	}
 	for _, edge := range s.run.Steps[b].Edges {
 		if !edge.Kind.Orders() && s.run.Chain(a, edge.From) != nil {
-			s.out.Line(inspect.Normal, "step %d did have to wait for step %d in this run, but that wait promises no order", b, edge.From)
+			s.out.Line(report.Normal, "step %d did have to wait for step %d in this run, but that wait promises no order", b, edge.From)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // DOT writes the happens-before graph for Graphviz: a box for each agent, a
@@ -25,7 +26,7 @@ func DOT(w io.Writer, r *inspect.Run) error {
 	for _, agent := range r.Agents() {
 		out.print("  subgraph cluster_%d {\n    label=%s\n", agent, label(r.Title(agent)))
 		for _, i := range steps[agent] {
-			out.print("    s%d [label=%s]\n", i, label(fmt.Sprint(i, ": ", r.Describe(i)), inspect.Place(r.Steps[i].Site)))
+			out.print("    s%d [label=%s]\n", i, label(fmt.Sprint(i, ": ", r.Describe(i)), report.Place(r.Steps[i].Site)))
 			if back := r.Previous(i); back != inspect.None {
 				out.print("    s%d -> s%d [weight=10]\n", back, i)
 			}
@@ -64,7 +65,7 @@ const longestLine = 200
 func label(lines ...string) string {
 	var escaped []string
 	for _, line := range lines {
-		text := []rune(inspect.Plain(line))
+		text := []rune(report.Plain(line))
 		if len(text) > longestLine {
 			text = append(text[:longestLine], '…')
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 func written(t *testing.T, format func(io.Writer, *inspect.Run) error, r *inspect.Run) []byte {
@@ -112,7 +113,7 @@ func TestGraphvizShowsNamesAsText(t *testing.T) {
 		Texts []string `xml:"g>g>text"`
 	}
 	require.NoError(t, xml.Unmarshal(svg, &drawing))
-	assert.Contains(t, drawing.Texts, "stream a"+inspect.Plain(inspecttest.Hostile))
+	assert.Contains(t, drawing.Texts, "stream a"+report.Plain(inspecttest.Hostile))
 }
 
 type fullDisk struct{}

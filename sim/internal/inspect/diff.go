@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // part returns the first step at which two runs differ, or None if they are the
@@ -50,30 +51,30 @@ type Side struct {
 }
 
 // PrintDiff prints where two runs part, and reports whether they do.
-func PrintDiff(p *Printer, runs [2]Side) bool {
+func PrintDiff(p *report.Printer, runs [2]Side) bool {
 	at := part(runs[0].Run, runs[1].Run)
 	if at == None {
-		p.Line(Normal, "the runs take the same %s", Count(len(runs[0].Steps), "step"))
+		p.Line(report.Normal, "the runs take the same %s", report.Count(len(runs[0].Steps), "step"))
 		if runs[0].Verdict() == runs[1].Verdict() {
 			return false
 		}
-		p.Line(Strong, "but %s has %s, and %s has %s", runs[0].Name, runs[0].Verdict(), runs[1].Name, runs[1].Verdict())
+		p.Line(report.Strong, "but %s has %s, and %s has %s", runs[0].Name, runs[0].Verdict(), runs[1].Name, runs[1].Verdict())
 		return true
 	}
-	p.Line(Strong, "the runs part at step %d", at)
+	p.Line(report.Strong, "the runs part at step %d", at)
 	if at > 0 {
-		p.Line(Faint, "both, before that:")
+		p.Line(report.Faint, "both, before that:")
 		p.Table(runs[0].rows(at-3, at))
 	}
 	for i, r := range runs {
-		p.Line(Strong, "%s (%s):", r.Name, r.Verdict())
+		p.Line(report.Strong, "%s (%s):", r.Name, r.Verdict())
 		if !r.Has(at) {
-			p.Line(Normal, "  has ended")
+			p.Line(report.Normal, "  has ended")
 			continue
 		}
 		p.Table(r.rows(at, at+3))
 		if later := r.find(runs[1-i].Run, at); later != None {
-			p.Line(Faint, "  and takes the other's step %d only as its step %d", at, later)
+			p.Line(report.Faint, "  and takes the other's step %d only as its step %d", at, later)
 		}
 	}
 	return true
@@ -114,5 +115,5 @@ func (r *Run) Verdict() string {
 		kinds = append(kinds, string(f.Kind))
 	}
 	slices.Sort(kinds)
-	return Count(len(r.Findings), "finding") + ": " + strings.Join(slices.Compact(kinds), ", ")
+	return report.Count(len(r.Findings), "finding") + ": " + strings.Join(slices.Compact(kinds), ", ")
 }

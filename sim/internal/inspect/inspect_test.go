@@ -11,6 +11,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
@@ -68,8 +69,8 @@ func TestOrderAgreesWithTheTransitiveClosure(t *testing.T) {
 }
 
 func TestPlain(t *testing.T) {
-	assert.Equal(t, `é "x" \ ✓`, inspect.Plain(`é "x" \ ✓`))
-	assert.Equal(t, `a\n\x1b[2J\u009b\x9b\u202e\x00`, inspect.Plain("a\n\x1b[2J\u009b\x9b\u202e\x00"))
+	assert.Equal(t, `é "x" \ ✓`, report.Plain(`é "x" \ ✓`))
+	assert.Equal(t, `a\n\x1b[2J\u009b\x9b\u202e\x00`, report.Plain("a\n\x1b[2J\u009b\x9b\u202e\x00"))
 }
 
 func TestNamesakesAreToldApart(t *testing.T) {
@@ -87,7 +88,7 @@ func TestNamesakesAreToldApart(t *testing.T) {
 
 func diff(first, second *inspect.Run) (string, bool) {
 	var out strings.Builder
-	parts := inspect.PrintDiff(&inspect.Printer{Out: &out}, [2]inspect.Side{{Name: "one", Run: first}, {Name: "two", Run: second}})
+	parts := inspect.PrintDiff(&report.Printer{Out: &out}, [2]inspect.Side{{Name: "one", Run: first}, {Name: "two", Run: second}})
 	return out.String(), parts
 }
 

@@ -4,9 +4,6 @@
 package inspect
 
 import (
-	"strings"
-	"sync"
-
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
@@ -23,7 +20,6 @@ type Run struct {
 	items    []Work       // in the order that they were enqueued
 	itemAt   map[int]int  // an item's place in items, by its id
 	namesake map[key]bool // whether several objects share a kind and a name
-	brief    func() *strings.Replacer
 }
 
 type key struct {
@@ -45,7 +41,6 @@ func (w Work) doneBy(step int) bool { return w.Done != None && w.Done <= step }
 // New indexes a trace file.
 func New(f *tracefile.File) *Run {
 	r := &Run{File: f, previous: make([]int32, len(f.Steps)), itemAt: map[int]int{}, namesake: map[key]bool{}}
-	r.brief = sync.OnceValue(r.dropDirectories)
 	latest := make([]int32, len(f.Objects)+1) // an index plus one, so that none is None
 	hasWork := make([]bool, len(f.Objects)+1)
 	for i := range f.Steps {

@@ -6,19 +6,20 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 const barWidth = 20
 
 // PrintTiming prints the makespan, each stream's busy share, and the steps of
 // the critical path that take time.
-func (r *Run) PrintTiming(p *Printer) {
+func (r *Run) PrintTiming(p *report.Printer) {
 	timing := r.Timing()
-	p.Line(Strong, "makespan %v", timing.Makespan)
+	p.Line(report.Strong, "makespan %v", timing.Makespan)
 	if timing.Makespan == 0 {
 		return
 	}
-	p.Line(Strong, "busy")
+	p.Line(report.Strong, "busy")
 	var rows [][]string
 	for _, busy := range timing.Busy {
 		filled := min(max(int(busy.Share*barWidth+0.5), 0), barWidth)
@@ -27,7 +28,7 @@ func (r *Run) PrintTiming(p *Printer) {
 	}
 	p.Table(rows)
 
-	p.Line(Strong, "critical path")
+	p.Line(report.Strong, "critical path")
 	rows = [][]string{{"start", "takes"}}
 	for i, step := range timing.CriticalPath {
 		s := &r.Steps[step]

@@ -1,16 +1,13 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // Name returns an object's name, with its id where the name alone would not tell it apart.
@@ -21,9 +18,6 @@ func (r *Run) Name(id trace.ID) string {
 	}
 	return o.Name
 }
-
-// Unnamed reports whether a name is only the number that the simulator gave.
-func Unnamed(name string) bool { return strings.HasPrefix(name, "#") }
 
 // Title returns an object's kind and name, such as "stream a".
 func (r *Run) Title(id trace.ID) string {
@@ -40,7 +34,7 @@ func (r *Run) Title(id trace.ID) string {
 
 // Label returns an object's name, and its kind too if the name is only a number.
 func (r *Run) Label(id trace.ID) string {
-	if o := r.Object(id); Unnamed(o.Name) && o.Kind != trace.Sync {
+	if o := r.Object(id); report.Unnamed(o.Name) && o.Kind != trace.Sync {
 		return r.Title(id)
 	}
 	return r.Name(id)
@@ -153,7 +147,7 @@ func (r *Run) DescribeAccess(a trace.Access) string {
 		text += " of " + r.Label(a.Buffer)
 	}
 	if a.Site != (trace.Site{}) {
-		text += " (" + Place(a.Site) + ")"
+		text += " (" + report.Place(a.Site) + ")"
 	}
 	return text
 }
@@ -186,59 +180,4 @@ func Reason(kind trace.EdgeKind) string {
 		return reason
 	}
 	return string(kind)
-}
-
-// Place returns "file:line" without the directories, whichever system wrote them.
-func Place(site trace.Site) string {
-	if site.File != "" {
-		site.File = base(site.File)
-	}
-	return site.String()
-}
-
-func base(file string) string { return path.Base(strings.ReplaceAll(file, `\`, "/")) }
-
-// Brief returns text without the directories of the run's source files, as [Place] has them.
-func (r *Run) Brief(text string) string { return r.brief().Replace(text) }
-
-func (r *Run) dropDirectories() *strings.Replacer {
-	files := map[string]bool{}
-	for i := range r.Objects {
-		files[r.Objects[i].Site.File] = true
-	}
-	for site := range r.Source {
-		files[site.File] = true
-	}
-	delete(files, "")
-	var pairs []string
-	// One path can be the start of another.
-	longest := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
-	for _, file := range slices.SortedFunc(maps.Keys(files), longest) {
-		pairs = append(pairs, file, base(file))
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-// Count returns n with a noun that takes an s in the plural.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-// Plain returns text with Go escapes for all that a terminal would not simply
-// print: control characters, direction overrides and invalid UTF-8.
-func Plain(text string) string {
-	var plain strings.Builder
-	for len(text) > 0 {
-		c, size := utf8.DecodeRuneInString(text)
-		if invalid := c == utf8.RuneError && size == 1; invalid || !strconv.IsGraphic(c) {
-			plain.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		} else {
-			plain.WriteString(text[:size])
-		}
-		text = text[size:]
-	}
-	return plain.String()
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/sim/internal/advice"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/litmus"
 )
 
@@ -31,25 +31,25 @@ func newPatch(f *litmus.File) *Patch {
 }
 
 // apply makes the change that a fix describes, and reports whether it describes one.
-func (p *Patch) apply(fix advice.Fix) bool {
+func (p *Patch) apply(fix report.Fix) bool {
 	first, second := fix.First.Site.Line, fix.Second.Site.Line
 	if p.original.At(first) == nil || p.original.At(second) == nil {
 		return false
 	}
 	switch fix.Remedy {
-	case advice.StreamWait:
+	case report.StreamWait:
 		wait := litmus.Wait{Event: p.event(fix), Stream: nameOf(fix.Second.Stream)}
 		p.before[second] = append(p.before[second], wait)
-	case advice.StreamSync, advice.EventSync:
+	case report.StreamSync, report.EventSync:
 		target := nameOf(fix.First.Stream)
 		// With several devices, "default" may be another stream at the second line.
-		if fix.Remedy == advice.EventSync || fix.First.Stream.Legacy && p.switchesDevice() {
+		if fix.Remedy == report.EventSync || fix.First.Stream.Legacy && p.switchesDevice() {
 			target = p.event(fix)
 		}
 		p.before[second] = append(p.before[second], litmus.Sync{Target: target})
-	case advice.RecordStream:
+	case report.RecordStream:
 		p.after[first] = append(p.after[first], litmus.RecordStream{Buffer: fix.Block, Stream: nameOf(fix.First.Stream)})
-	case advice.DelayFree:
+	case report.DelayFree:
 		if second = p.outermostIf(second, first); first == second || p.gone[second] {
 			return false
 		}
@@ -104,7 +104,7 @@ func (p *Patch) switchesDevice() bool {
 }
 
 // event returns the event behind a fix's first call, and adds it if need be.
-func (p *Patch) event(fix advice.Fix) string {
+func (p *Patch) event(fix report.Fix) string {
 	line, stream := fix.First.Site.Line, fix.First.Stream
 	if fix.Event != nil {
 		return fix.Event.Name

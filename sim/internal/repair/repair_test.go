@@ -154,7 +154,7 @@ func TestASyncThatFailedUnreportedIsNotAdvisedAgain(t *testing.T) {
 		x.Read(h)
 	}).Findings
 	require.Len(t, findings, 1)
-	assert.Regexp(t, `^no simple fix: the sync at repair_test.go:\d+ fails, and so orders nothing`, findings[0].Fix)
+	assert.Regexp(t, `^no simple fix: the sync at line \d+ fails, and so orders nothing`, findings[0].Fix)
 }
 
 func TestAPatchKeepsCommentsAndIndentation(t *testing.T) {

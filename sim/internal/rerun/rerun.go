@@ -3,6 +3,7 @@
 package rerun
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -36,6 +37,28 @@ func (p *Program) Record(options ...sim.Option) (*inspect.Run, error) {
 		file.Source[trace.Site{File: source.Name, Line: line + 1}] = source.Source(line + 1)
 	}
 	return inspect.New(file), nil
+}
+
+// shortSearch bounds the search for a failing execution, in steps.
+const shortSearch = 5_000_000
+
+// Pick records the execution of a token, or else of a method. With neither it
+// takes the first that fails, or the timed one if a short search finds none.
+// Undecided reports that this search was cut short.
+func (p *Program) Pick(token string, method search.Method) (run *inspect.Run, undecided bool, err error) {
+	if token == "" && method == "" {
+		r := p.Check(sim.MaxSteps(shortSearch))
+		if r.Err != nil {
+			return nil, false, r.Err
+		}
+		token, undecided = r.Token, r.Verdict == sim.Incomplete
+	}
+	how := sim.Replay(token)
+	if token == "" {
+		how = sim.Using(search.Sample{Method: cmp.Or(method, search.Timed)}.Strategy(0))
+	}
+	run, err = p.Record(how)
+	return run, undecided, err
 }
 
 // Retrace runs the execution that another program took, for as long as it fits this one.

@@ -9,7 +9,7 @@ import (
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
-	"github.com/streamsim/streamsim/sim/internal/advice"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // A Bound is what kept a search from running every execution.
@@ -17,7 +17,7 @@ type Bound string
 
 // The bounds.
 const (
-	FirstFinding      Bound = "the first finding"
+	FirstFinding      Bound = report.FirstFinding
 	OneExecution      Bound = "one execution is not a search"
 	OneShard          Bound = "one shard is not the whole search"
 	StepsPerExecution Bound = "the limit on the steps of one execution"
@@ -49,7 +49,7 @@ type Result struct {
 // A Finding is one thing that is wrong with a program, and how to see it again.
 type Finding struct {
 	trace.Finding
-	Fix       advice.Fix
+	Fix       report.Fix
 	Recording *Recording // nil if no execution can be relied on to show it
 	Position  []int      // of the first execution that had it, in depth-first order
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // A worker runs executions of one program, one at a time, on a world of its own.
@@ -80,13 +81,16 @@ func (w *worker) release() {
 	}
 }
 
+// word gives a finding its sentences. A front end with terms of its own words it again.
+var word = report.Terms{}.Word
+
 // configure returns the worker's configuration, set for a plain execution.
 func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.Config {
 	s := w.settings
 	if s.replayer != nil && s.Replay.Partial {
 		stepLimit = s.Replay.Steps
 	}
-	w.config = actors.Config{Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit), Without: s.Without}
+	w.config = actors.Config{Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit), Without: s.Without, Word: word}
 	return &w.config
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
 // data is what the page's script is given. page/model.js reads it.
@@ -86,7 +87,7 @@ func describe(r *inspect.Run) *data {
 	b := builder{run: r, texts: map[string]text{}, sites: map[trace.Site]int{}, laneOf: map[trace.ID]int{}}
 	timing := r.Timing()
 	b.data = data{
-		Program: inspect.Plain(r.Brief(r.Program)), Token: inspect.Plain(r.Token), Verdict: inspect.Plain(r.Verdict()),
+		Program: report.Plain(programName(r)), Token: report.Plain(r.Token), Verdict: report.Plain(r.Verdict()),
 		Critical: timing.CriticalPath, Reasons: map[string]string{},
 	}
 	b.lanes(timing.Busy)
@@ -99,11 +100,21 @@ func describe(r *inspect.Run) *data {
 	return &b.data
 }
 
+// programName leaves out the directories of a litmus file. The name of a subtest keeps its slashes.
+func programName(r *inspect.Run) string {
+	for site := range r.Source {
+		if site.File == r.Program {
+			return report.BaseName(r.Program)
+		}
+	}
+	return r.Program
+}
+
 func (b *builder) text(s string) text {
 	t, ok := b.texts[s]
 	if !ok {
 		t = text(len(b.Texts))
-		b.texts[s], b.Texts = t, append(b.Texts, inspect.Plain(s))
+		b.texts[s], b.Texts = t, append(b.Texts, report.Plain(s))
 	}
 	return t
 }
@@ -113,10 +124,10 @@ func (b *builder) site(at trace.Site) int {
 	if ok {
 		return index
 	}
-	s := site{Place: inspect.Plain(inspect.Place(at)), Line: at.Line, Lines: map[int]string{}}
+	s := site{Place: report.Plain(report.Place(at)), Line: at.Line, Lines: map[int]string{}}
 	for offset := -2; offset <= 2; offset++ {
 		if source, ok := b.run.SourceLine(trace.Site{File: at.File, Line: at.Line + offset}); ok {
-			s.Lines[at.Line+offset] = inspect.Plain(source)
+			s.Lines[at.Line+offset] = report.Plain(source)
 		}
 	}
 	b.sites[at], b.Sites = len(b.Sites), append(b.Sites, s)
@@ -161,7 +172,7 @@ func (b *builder) lanes(busy []trace.Busy) {
 	index := map[place]int{}
 	for i, p := range places {
 		index[p] = i
-		b.Lanes = append(b.Lanes, lane{inspect.Plain(lanes[p].Title), inspect.Plain(lanes[p].Note)})
+		b.Lanes = append(b.Lanes, lane{report.Plain(lanes[p].Title), report.Plain(lanes[p].Note)})
 	}
 	for _, agent := range b.run.Agents() {
 		p, _ := b.place(agent)
@@ -208,7 +219,7 @@ func (b *builder) step(i int) {
 	for _, edge := range s.Edges {
 		kind := b.text(string(edge.Kind))
 		edges = append(edges, edge.From, int(kind))
-		b.Reasons[b.Texts[kind]] = inspect.Plain(inspect.Reason(edge.Kind))
+		b.Reasons[b.Texts[kind]] = report.Plain(inspect.Reason(edge.Kind))
 	}
 	facts := []text{}
 	if s.Error != "" {
@@ -225,20 +236,26 @@ func (b *builder) step(i int) {
 
 func (b *builder) finding(index int) {
 	f := b.run.Findings[index]
-	out := finding{Kind: f.Kind, Summary: inspect.Plain(b.run.Brief(f.Summary)), Steps: b.run.Culprits(f), Fix: inspect.Plain(b.run.Fixes[index])}
-	out.Cycle = strings.HasSuffix(f.Summary, "for the first") // otherwise a deadlock is a chain with a loose end
-	for _, note := range f.Notes {
-		out.Notes = append(out.Notes, inspect.Plain(b.run.Brief(note)))
+	entry := b.run.Entry(index)
+	out := finding{
+		Kind: f.Kind, Summary: strings.Join(entry.MessageLines(), "\n"), Steps: b.run.Culprits(f),
+		Fix: report.Plain(entry.Fix), Cycle: f.Cycle,
+	}
+	for _, note := range entry.Notes {
+		out.Notes = append(out.Notes, report.Plain(note))
+	}
+	if entry.Rule != "" {
+		out.Notes = append(out.Notes, report.Plain("rule "+entry.RuleLine()))
 	}
 	for _, p := range f.Parties {
-		shown := party{inspect.Plain(p.Role), inspect.Plain(p.What), inspect.Plain(string(p.Op)), b.site(p.Site), inspect.None, inspect.None}
+		shown := party{report.Plain(p.Role), report.Plain(p.What), report.Plain(string(p.Op)), b.site(p.Site), inspect.None, inspect.None}
 		if lane, ok := b.laneOf[cmp.Or(p.Stream, p.Thread)]; ok {
 			shown.Lane = lane
 		}
 		if shown.Step = b.run.StepOf(p); shown.Step != inspect.None {
 			if o := b.run.Object(b.run.Steps[shown.Step].Agent); o.Kind == trace.Thread && o.Parent == p.Stream {
 				// A callback is blocked in its own lane, and in a call of its own.
-				shown.Lane, shown.Verb = b.laneOf[o.ID], inspect.Plain(b.run.Verb(shown.Step))
+				shown.Lane, shown.Verb = b.laneOf[o.ID], report.Plain(b.run.Verb(shown.Step))
 			}
 		}
 		out.Parties = append(out.Parties, shown)

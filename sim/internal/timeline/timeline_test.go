@@ -13,6 +13,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
@@ -132,7 +133,7 @@ func TestInABrowser(t *testing.T) {
 	run("names stay text", func(t *testing.T) {
 		b.visit(save(t, inspecttest.HostileRace()))
 		b.photograph("hostile")
-		name := inspect.Plain(inspecttest.Hostile)
+		name := report.Plain(inspecttest.Hostile)
 		assert.Equal(t, name+" · streamsim", value[string](b, `document.title`))
 		assert.Contains(t, b.text("details"), "stream b"+name)
 		assert.Contains(t, b.text("findings"), name)

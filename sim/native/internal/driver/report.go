@@ -5,14 +5,14 @@ package driver
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim"
+	"github.com/streamsim/streamsim/sim/internal/advice"
+	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/native/internal/settings"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
@@ -58,46 +58,41 @@ func (r *reporter) add(f sim.Finding) {
 	if err := r.record(settings.Report{Findings: 1}); err != nil {
 		r.say("%v", err)
 	}
-	f.Finding, f.Replay = r.reword(f.Finding), "" // the token of the whole run comes at its end
-	if r.session.config.OpenReg {
-		f.Fix = strings.ReplaceAll(f.Fix, "callback", "task")
-	}
+	f.Finding, f.Replay = r.word(f.Finding), "" // the token of the whole run comes at its end
+	f.Fix = advice.For(f.Finding, nil).String()
 	if r.trace != nil {
 		r.trace.AddFix(f.Finding, f.Fix)
 	}
 	r.say("%s", f)
 }
 
-var (
-	goCall = regexp.MustCompile(`^[A-Z][\w.]*: `)
-	spaces = regexp.MustCompile(`buffer (` + hostSpace + `|` + globalSpace + `) (in \w+ memory|on device \d+)`)
-)
-
-// reword puts a finding in the terms of the C program.
-func (r *reporter) reword(f trace.Finding) trace.Finding {
-	f.Summary = spaces.ReplaceAllStringFunc(f.Summary, func(buffer string) string {
-		switch m := spaces.FindStringSubmatch(buffer); {
-		case m[1] == hostSpace:
-			return "pageable host memory"
-		case strings.HasPrefix(m[2], "on"):
-			return "a global variable, or a kernel's own allocation, " + m[2]
-		}
-		return "a global variable"
-	})
-	if f.Kind == trace.Misuse {
-		f.Summary = goCall.ReplaceAllLiteralString(f.Summary, r.call+": ")
-	}
+// word puts a finding in the terms of the C program.
+func (r *reporter) word(f trace.Finding) trace.Finding {
+	terms := report.Terms{Call: r.call, Memory: r.memoryInC}
 	if r.session.config.OpenReg {
-		f.Summary = strings.Replace(f.Summary, "in managed memory", "in device memory", 1)
-		f.Parties = slices.Clone(f.Parties)
-		for i, p := range f.Parties {
-			f.Parties[i].What = strings.Replace(p.What, "callback", "task", 1)
-		}
+		terms.Callback = "task"
 	}
 	if f.Kind == trace.Race || f.Kind == trace.UseAfterFree {
-		f.Notes = slices.Concat(f.Notes, r.caveats(f))
+		for _, caveat := range r.caveats(f) {
+			f.Remarks = append(slices.Clip(f.Remarks), trace.Phrase{Text: caveat})
+		}
 	}
-	return f
+	return terms.Word(f)
+}
+
+// memoryInC names the buffers that stand for a whole address space, and OpenReg's device memory.
+func (r *reporter) memoryInC(m trace.Memory) trace.Memory {
+	switch {
+	case m.Name == hostSpace:
+		m.Title = "pageable host memory"
+	case m.Name == globalSpace && m.Kind == "device":
+		m.Title = fmt.Sprint("a global variable, or a kernel's own allocation, on device ", m.Device)
+	case m.Name == globalSpace:
+		m.Title = "a global variable"
+	case m.Kind == "managed" && r.session.config.OpenReg:
+		m.Title = trace.Memory{Name: m.Name}.String() + " in device memory"
+	}
+	return m
 }
 
 // caveats explain how a finding could be a false alarm.
@@ -126,7 +121,7 @@ type streamFindings struct {
 
 func (s streamFindings) AddFinding(f trace.Finding) {
 	if !betweenHostThreads(f) {
-		s.Writer.AddFinding(s.reporter.reword(f))
+		s.Writer.AddFinding(s.reporter.word(f))
 	}
 }
 

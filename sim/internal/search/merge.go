@@ -1,4 +1,4 @@
-package shard
+package search
 
 import (
 	"errors"
@@ -7,24 +7,24 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/streamsim/streamsim/sim/internal/search"
+	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
-// An Input is a result that [Read] returned, and the name that errors give it.
-type Input struct {
+// A Saved result is one that [report.ReadShard] returned, and the name that errors give it.
+type Saved struct {
 	Name string
-	*Result
+	*report.Result
 }
 
 // Merge returns the result of the whole search. It needs each of its shards
 // exactly once, in any order.
-func Merge(inputs []Input) (*Result, error) {
+func Merge(inputs []Saved) (*report.Result, error) {
 	if err := checkSet(inputs); err != nil {
 		return nil, err
 	}
-	inputs = slices.SortedFunc(slices.Values(inputs), func(a, b Input) int { return a.Shard.Index - b.Shard.Index })
+	inputs = slices.SortedFunc(slices.Values(inputs), func(a, b Saved) int { return a.Shard.Index - b.Shard.Index })
 
-	whole := &Result{File: inputs[0].File, Exhaustive: true}
+	whole := &report.Result{File: inputs[0].File, Exhaustive: true}
 	for _, in := range inputs {
 		whole.Executions += in.Executions
 		whole.Sampled += in.Sampled
@@ -37,12 +37,12 @@ func Merge(inputs []Input) (*Result, error) {
 		}
 	}
 	whole.Findings = mergeFindings(whole.Findings, inputs[0].Shard.All)
-	whole.Outcomes = search.DistinctOutcomes(whole.Outcomes)
+	whole.Outcomes = DistinctOutcomes(whole.Outcomes)
 	whole.Conclude()
 	return whole, nil
 }
 
-func checkSet(inputs []Input) error {
+func checkSet(inputs []Saved) error {
 	if len(inputs) == 0 {
 		return errors.New("there are no shards to merge")
 	}
@@ -79,9 +79,9 @@ func checkSet(inputs []Input) error {
 
 // mergeFindings keeps what one search would report: the findings of the first
 // execution that has any, or with all, the first of each.
-func mergeFindings(findings []Finding, all bool) []Finding {
-	slices.SortStableFunc(findings, func(a, b Finding) int { return slices.Compare(a.Position, b.Position) })
-	var kept []Finding
+func mergeFindings(findings []report.Entry, all bool) []report.Entry {
+	slices.SortStableFunc(findings, func(a, b report.Entry) int { return slices.Compare(a.Position, b.Position) })
+	var kept []report.Entry
 	seen := map[string]bool{}
 	for _, f := range findings {
 		if !all && !slices.Equal(f.Position, findings[0].Position) {

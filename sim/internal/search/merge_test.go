@@ -1,4 +1,4 @@
-package shard
+package search
 
 import (
 	"bytes"
@@ -11,25 +11,27 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/internal/textfile"
 )
 
-func part(name string, index, count int, findings ...Finding) Input {
-	r := &Result{
+func part(name string, index, count int, findings ...report.Entry) Saved {
+	r := &report.Result{
 		File: "f.litmus", Executions: 10, Steps: 100, Findings: findings,
 		Outcomes: []map[string]int64{{"r": int64(count - index)}, {"r": 0}},
-		Shard:    &Part{Index: index, Count: count, Search: "s", Complete: len(findings) == 0},
+		Shard:    &report.Shard{Index: index, Count: count, Search: "s", Complete: len(findings) == 0},
 	}
 	r.Conclude()
-	return Input{name, r}
+	return Saved{name, r}
 }
 
 func TestCompleteShardsMergeToOK(t *testing.T) {
 	a, b := part("a", 0, 2), part("b", 1, 2)
-	assert.Equal(t, Incomplete, a.Verdict, "one shard proves nothing")
-	whole, err := Merge([]Input{b, a})
+	assert.Equal(t, report.Incomplete, a.Verdict, "one shard proves nothing")
+	whole, err := Merge([]Saved{b, a})
 	require.NoError(t, err)
-	assert.Equal(t, &Result{
-		Version: 1, File: "f.litmus", Verdict: OK, Kinds: []trace.Kind{}, Findings: []Finding{},
+	assert.Equal(t, &report.Result{
+		Version: 1, File: "f.litmus", Verdict: report.OK, Kinds: []trace.Kind{}, Findings: []report.Entry{},
 		Executions: 20, Steps: 200, Exhaustive: true,
 		Outcomes: []map[string]int64{{"r": 0}, {"r": 1}, {"r": 2}},
 	}, whole)
@@ -38,27 +40,27 @@ func TestCompleteShardsMergeToOK(t *testing.T) {
 func TestOneShardCutShortLeavesTheWholeIncomplete(t *testing.T) {
 	b := part("b", 1, 2)
 	b.Shard.Complete, b.Bound = false, "interrupted"
-	whole, err := Merge([]Input{part("a", 0, 2), b})
+	whole, err := Merge([]Saved{part("a", 0, 2), b})
 	require.NoError(t, err)
-	assert.Equal(t, Incomplete, whole.Verdict)
+	assert.Equal(t, report.Incomplete, whole.Verdict)
 	assert.Equal(t, "interrupted, in shard 1", whole.Bound)
 }
 
 func TestFindingsMergeInDepthFirstOrder(t *testing.T) {
-	race := Finding{Kind: trace.Race, Lines: []int{3, 5}, Position: []int{0, 2}}
-	sameRace := Finding{Kind: trace.Race, Lines: []int{5, 3}, Position: []int{1}}
-	misuse := Finding{Kind: trace.Misuse, Lines: []int{7}, Position: []int{0, 2}}
-	deadlock := Finding{Kind: trace.Deadlock, Lines: []int{9}, Position: []int{1}}
-	inputs := []Input{part("a", 0, 2, sameRace, deadlock), part("b", 1, 2, race, misuse)}
+	race := report.Entry{Kind: trace.Race, Lines: []int{3, 5}, Position: []int{0, 2}}
+	sameRace := report.Entry{Kind: trace.Race, Lines: []int{5, 3}, Position: []int{1}}
+	misuse := report.Entry{Kind: trace.Misuse, Lines: []int{7}, Position: []int{0, 2}}
+	deadlock := report.Entry{Kind: trace.Deadlock, Lines: []int{9}, Position: []int{1}}
+	inputs := []Saved{part("a", 0, 2, sameRace, deadlock), part("b", 1, 2, race, misuse)}
 
 	whole, err := Merge(inputs)
 	require.NoError(t, err)
-	assert.Equal(t, []Finding{race, misuse}, whole.Findings)
+	assert.Equal(t, []report.Entry{race, misuse}, whole.Findings)
 
 	inputs[0].Shard.All, inputs[1].Shard.All = true, true
 	whole, err = Merge(inputs)
 	require.NoError(t, err)
-	assert.Equal(t, []Finding{race, misuse, deadlock}, whole.Findings)
+	assert.Equal(t, []report.Entry{race, misuse, deadlock}, whole.Findings)
 	assert.Equal(t, "race", whole.Verdict)
 	assert.Equal(t, []trace.Kind{trace.Deadlock, trace.Misuse, trace.Race}, whole.Kinds)
 }
@@ -66,7 +68,7 @@ func TestFindingsMergeInDepthFirstOrder(t *testing.T) {
 func TestMergeRefusesAWrongSet(t *testing.T) {
 	foreign := part("b", 1, 2)
 	foreign.Shard.Search = "another"
-	for want, inputs := range map[string][]Input{
+	for want, inputs := range map[string][]Saved{
 		"there are no shards":                      nil,
 		"missing shards, of 4: 1, 3":               {part("a", 0, 4), part("c", 2, 4)},
 		"9, 10, and 999999989 more":                {part("a", 0, 1e9)},
@@ -96,7 +98,7 @@ func TestReadRefusesWhatIsNotAShard(t *testing.T) {
 		`{"version": 1, "verdict": "incomplete", "steps": -1, ` + shard + `}`:          "out of range",
 		`{"version": 1, "verdict": "ok", "findings": [{"kind": "ok"}], ` + shard + `}`: "no kind",
 	} {
-		_, err := Read(strings.NewReader(text))
+		_, err := report.ReadShard(textfile.Reader(strings.NewReader(text)))
 		assert.ErrorContains(t, err, want, text)
 	}
 }
@@ -105,13 +107,13 @@ var versionOneSamples = []string{"testdata/v1-shard-0.json", "testdata/v1-shard-
 
 // The samples were written by the first version, and must never be regenerated.
 func TestVersionOneStaysReadable(t *testing.T) {
-	var inputs []Input
+	var inputs []Saved
 	for _, path := range versionOneSamples {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
-		r, err := Read(bytes.NewReader(data))
+		r, err := report.ReadShard(bytes.NewReader(data))
 		require.NoError(t, err)
-		inputs = append(inputs, Input{path, r})
+		inputs = append(inputs, Saved{path, r})
 	}
 	whole, err := Merge(inputs)
 	require.NoError(t, err)
@@ -123,7 +125,7 @@ func TestVersionOneStaysReadable(t *testing.T) {
 
 func FuzzReadAndMerge(f *testing.F) {
 	var samples [][]byte
-	for _, in := range []Input{part("a", 0, 2), part("b", 1, 2, Finding{Kind: trace.Race, Lines: []int{1, 2}}), part("c", 1, 2)} {
+	for _, in := range []Saved{part("a", 0, 2), part("b", 1, 2, report.Entry{Kind: trace.Race, Lines: []int{1, 2}}), part("c", 1, 2)} {
 		data, err := json.Marshal(in.Result)
 		require.NoError(f, err)
 		samples = append(samples, data)
@@ -131,17 +133,17 @@ func FuzzReadAndMerge(f *testing.F) {
 	f.Add(samples[0], samples[1])
 	f.Add(samples[0], samples[2])
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		a, errA := Read(bytes.NewReader(first))
-		b, errB := Read(bytes.NewReader(second))
+		a, errA := report.ReadShard(bytes.NewReader(first))
+		b, errB := report.ReadShard(bytes.NewReader(second))
 		if errA != nil || errB != nil {
 			return
 		}
-		whole, err := Merge([]Input{{"a", a}, {"b", b}})
+		whole, err := Merge([]Saved{{"a", a}, {"b", b}})
 		if err != nil {
 			return
 		}
 		clean := a.Shard.Complete && b.Shard.Complete && len(a.Findings)+len(b.Findings) == 0
-		require.Equal(t, clean, whole.Verdict == OK)
+		require.Equal(t, clean, whole.Verdict == report.OK)
 		require.Equal(t, 2, a.Shard.Count)
 		require.Equal(t, 1, a.Shard.Index+b.Shard.Index)
 	})

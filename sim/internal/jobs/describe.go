@@ -1,0 +1,58 @@
+package jobs
+
+import (
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/streamsim/streamsim/sim"
+	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/litmus"
+)
+
+// describe returns a result in the form that is printed and saved.
+func describe(r sim.Result, file *litmus.File) *report.Result {
+	result := &report.Result{
+		File:       file.Name,
+		Executions: r.Executions,
+		Sampled:    r.Sampled,
+		Steps:      r.Steps,
+		Exhaustive: r.Exhaustive,
+		Bound:      string(r.Bound),
+	}
+	for _, outcome := range r.Outcomes {
+		if outcome == nil {
+			outcome = sim.Outcome{} // not null
+		}
+		result.Outcomes = append(result.Outcomes, outcome)
+	}
+	for _, f := range r.Findings {
+		e := entryOf(f, file)
+		e.Replay, e.Command, e.Position = f.Replay, replayCommand(file.Name, f.Replay), f.Position
+		result.Findings = append(result.Findings, e)
+	}
+	result.Conclude()
+	return result
+}
+
+// entryOf returns a finding of a litmus file, with its fix and its source text.
+func entryOf(f sim.Finding, file *litmus.File) report.Entry {
+	places := report.Here()
+	places.File = file.Name
+	e := report.Describe(f.Finding, places)
+	e.Fix = f.Fix
+	for i, row := range e.Parties {
+		e.Parties[i].Source = strings.TrimSpace(file.Source(row.Line))
+	}
+	return e
+}
+
+func replayCommand(path, token string) string {
+	if token == "" {
+		return ""
+	}
+	if strings.HasPrefix(path, "-") && path != "-" {
+		path = "./" + path
+	}
+	return shellescape.QuoteCommand([]string{"streamsim", "check", path, "--replay", token})
+}

@@ -1,0 +1,158 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/streamsim/streamsim/actors/trace"
+)
+
+// A Remedy is a kind of fix, or a reason why there is none.
+type Remedy int
+
+// The remedies.
+const (
+	NoAdvice Remedy = iota // the finding is not about order
+
+	StreamWait   // Second's stream waits for an event behind First
+	StreamSync   // the host synchronises First's stream before Second
+	EventSync    // the host synchronises an event behind First before Second
+	RecordStream // the allocator is told of First's stream before Second, the release
+	DelayFree    // First, the free, moves to after Second
+
+	OrderFails       // Failed would have ordered the two
+	ThreadsUnordered // the two calls come in no fixed order
+	OneCall          // one call issues both
+	NoRoom           // nothing can come between the two
+	WouldDeadlock    // First cannot finish before Second has begun
+	FreedTooSoon     // the free cannot simply move to after Second
+)
+
+// Simple reports whether the remedy is a change to make.
+func (r Remedy) Simple() bool { return r > NoAdvice && r < OrderFails }
+
+// A Fix is one change to a program. It orders two calls.
+type Fix struct {
+	Remedy
+	First, Second Call
+	// Event, if set, is one that the program already records behind First.
+	Event  *Event
+	Block  string // the name of the block, for RecordStream
+	Failed Call   // for OrderFails
+	File   string // the file that the finding and the fix lie in, if there is just one
+	// Unsure means that the threads of the two calls may be in no fixed order.
+	Unsure bool
+}
+
+// A Call is a call of the program, with the stream that it names, if any.
+type Call struct {
+	Site   trace.Site
+	Stream trace.Object
+	What   string // names it where its line does not
+	Step   int
+	Thread trace.ID
+}
+
+// OnHost reports whether the calling thread does the work itself.
+func (c Call) OnHost() bool { return c.Stream.ID == 0 }
+
+// An Event is an event of the program, and the line that records it.
+type Event struct {
+	Name     string
+	Recorded trace.Site
+}
+
+// String is the fix as an instruction, or "" if there is no advice.
+func (fix Fix) String() string {
+	switch {
+	case fix.Remedy == NoAdvice:
+		return ""
+	case !fix.Simple():
+		return "no simple fix: " + fix.obstacle()
+	case fix.Unsure:
+		return fix.instruction() + "; different threads make the calls, so a join, a flag or a mutex must order them too"
+	}
+	return fix.instruction()
+}
+
+func (fix Fix) obstacle() string {
+	first, second := fix.First.What, fix.Second.What
+	switch fix.Remedy {
+	case OrderFails:
+		return fix.located(fix.Failed) + " fails, and so orders nothing; stop at its error"
+	case ThreadsUnordered:
+		return first + " and " + second + " come in no fixed order, as different threads make the calls; " +
+			"order the threads first, with a join, a flag or a mutex"
+	case OneCall:
+		return "one call issues both, and nothing inside it orders them; in a graph, add a record and a wait to the capture"
+	case WouldDeadlock:
+		return first + " cannot finish before " + second + " has begun, so a wait would deadlock; give them separate memory"
+	case FreedTooSoon:
+		return "the memory is gone before " + second + " is issued; keep it until its last use"
+	}
+	return "no wait or sync can come between the two"
+}
+
+func (fix Fix) instruction() string {
+	second := fix.call(fix.Second)
+	switch fix.Remedy {
+	case StreamWait:
+		return fmt.Sprintf("before %s, make %s wait for %s", second, StreamName(fix.Second.Stream), fix.event())
+	case StreamSync:
+		return fmt.Sprintf("before %s, synchronize %s", second, StreamName(fix.First.Stream))
+	case EventSync:
+		return fmt.Sprintf("before %s, synchronize %s", second, fix.event())
+	case RecordStream:
+		return fmt.Sprintf("after %s, and before the release at %s, call RecordStream on %s for %s",
+			fix.call(fix.First), second, named("block", fix.Block), StreamName(fix.First.Stream))
+	}
+	return fmt.Sprintf("move %s to after %s", fix.located(fix.First), second)
+}
+
+// located returns, for example, "the free at line 7".
+func (fix Fix) located(c Call) string {
+	if c.Site.Line == 0 {
+		return c.What
+	}
+	return c.What + " at " + fix.line(c.Site)
+}
+
+func (fix Fix) event() string {
+	if fix.Event != nil {
+		return named("event", fix.Event.Name) + " as recorded at " + fix.line(fix.Event.Recorded)
+	}
+	after := fix.call(fix.First)
+	if first, second := fix.First.Site, fix.Second.Site; first.File == second.File && second.Line <= first.Line && second.Line > 0 {
+		after = "the earlier run of " + after
+	}
+	return "an event recorded on " + StreamName(fix.First.Stream) + " after " + after
+}
+
+func (fix Fix) call(c Call) string {
+	if c.Site.Line == 0 {
+		return c.What
+	}
+	return fix.line(c.Site)
+}
+
+func (fix Fix) line(site trace.Site) string {
+	return Places{Short: true, File: fix.File}.inSentence(site)
+}
+
+// StreamName returns what advice calls a stream.
+func StreamName(s trace.Object) string {
+	switch {
+	case s.Legacy:
+		return "the default stream of device " + strconv.Itoa(s.Device)
+	case Unnamed(s.Name):
+		return "stream " + s.Name
+	}
+	return s.Name
+}
+
+func named(kind, name string) string {
+	if Unnamed(name) {
+		return "the " + kind
+	}
+	return kind + " " + name
+}
