@@ -19,6 +19,14 @@ func (m Misuse) Unwrap() error { return m.Err }
 // InsideWork is the panic of a host call made by a kernel.
 type InsideWork struct{}
 
+func (InsideWork) Error() string { return "a kernel made a host call; it may only use its own *Kernel" }
+
+// RefuseInsideWork ends a kernel that has made a host call.
+func RefuseInsideWork() {
+	WillPanic(InsideWork{})
+	panic(InsideWork{})
+}
+
 // A Fault is the panic with which an item loses the devices on purpose.
 type Fault struct {
 	Err      error
@@ -51,6 +59,7 @@ func (w *World) GiveUp(err error) {
 
 func (w *World) threadPanicked(value any) {
 	w.aborted = true
+	caught(value)
 	switch value := value.(type) {
 	case unwind:
 	case strategyError:
@@ -79,13 +88,14 @@ func (w *World) recoverKernel() {
 }
 
 func (w *World) kernelPanicked(value any, site *Site) {
+	caught(value)
 	site = cmp.Or(w.Machine.Running().Accessor().Site, site)
 	switch value := value.(type) {
 	case unwind:
 	case check.Unavailable:
 		w.GiveUp(value.Err)
 	case InsideWork:
-		w.Report(trace.Misuse, "a kernel made a host call; it may only use its own *Kernel", "", site)
+		w.Report(trace.Misuse, value.Error(), "", site)
 	case Misuse:
 		w.Refuse("", value.Err, "", site)
 	case Fault:

@@ -72,7 +72,7 @@ func (w *World) choose(n int) int {
 func (w *World) takeTurn() {
 	switch {
 	case w.InsideWork():
-		panic(InsideWork{})
+		RefuseInsideWork()
 	case w.Live:
 		w.LiveRun.takeTurn(w.current)
 	case !w.advance(w.current):

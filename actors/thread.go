@@ -180,6 +180,7 @@ func (w *World) endThread(t *Thread) {
 	if value != nil {
 		w.threadPanicked(value)
 	}
+	w.reportSwallowed()
 	if w.stopped {
 		return
 	}

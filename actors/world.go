@@ -135,6 +135,7 @@ func (w *World) Run(main func(*Thread), atEnd func()) {
 		w.stopped, w.Journal.Closed = false, false
 		atEnd()
 	}
+	w.reportSwallowed() // by kernels that ran after the main thread had ended
 }
 
 // Finish returns the end of the execution.

@@ -25,6 +25,7 @@ type capture struct {
 	id       uint64
 	mode     CaptureMode
 	thread   *Host
+	began    actors.Call
 	branches []*branch // the origin is the first
 	nodes    []node
 	freed    map[*memory]bool // by its nodes
@@ -166,7 +167,11 @@ func (s *Stream) BeginCapture(mode CaptureMode) error {
 	}
 	c := &capture{run: r, id: r.w.NewID(), mode: mode, thread: h, freed: map[*memory]bool{}}
 	c.join(s)
-	r.acquire(c.id, "the capture on stream", s.queue.Info)
+	if r.replaysVersion1() {
+		r.acquire(c.id, "the capture on stream", s.queue.Info)
+	} else if r.w.Detail {
+		c.began = r.w.ThisCall("began", r.w.Here())
+	}
 	r.more().captures, r.rare.everCaptured = append(r.more().captures, c), true
 	return nil
 }
@@ -249,4 +254,18 @@ func (d *Device) Capturing() bool {
 	h.step(trace.OpInspect)
 	d.run.readCaptures()
 	return d.run.rare != nil && slices.ContainsFunc(d.run.rare.captures, func(c *capture) bool { return c.includes(d, false) })
+}
+
+// reportOpenCaptures reports each capture that is still in progress at the end (A43).
+func (r *run) reportOpenCaptures() {
+	if r.replaysVersion1() {
+		return
+	}
+	for _, c := range r.rare.captures {
+		if c.spoiled {
+			continue // the program has had an error for it
+		}
+		summary := "the capture on " + c.branches[0].stream.title() + " is never ended, so its work never runs"
+		r.w.Journal.ReportCalls(trace.Misuse, summary, "A43", c.began)
+	}
 }

@@ -411,12 +411,11 @@ func TestA57_FreeDuringACollective(t *testing.T) {
 		_ = r.x.Free() // here
 		allocator.Unlock()
 	}
-	driver(t).verified(freeUnderLock)
 	assert.Equal(t, `deadlock: each waits for the next, and the last for the first
 thread main waits in free for stream s0
 collective "AllReduce on c" on stream s0 waits for rank 1 to make its call 2 on communicator c
 thread one waits in lock for mutex allocator, which thread main holds`,
-		waitCycle(driver(t, sim.Stalls()).finds(trace.Deadlock, freeUnderLock)))
+		waitCycle(driver(t).finds(trace.Deadlock, freeUnderLock)))
 }
 
 func TestA57_CycleThroughACallback(t *testing.T) {

@@ -150,6 +150,9 @@ func (t *transfer) issue(h *Host, s *Stream, opts []Option) error {
 	}
 	if !f.waits && (!f.mayBlock || !w.Stalls) {
 		w.Machine.Enqueue(&s.queue, &task)
+		if f.mayBlock && !t.blocking {
+			h.blockInCopy(s)
+		}
 		return nil
 	}
 	switch end := w.Machine.EnqueueAfter(&s.queue, &task); {

@@ -185,7 +185,7 @@ func TestA28_AsyncUploadOfPageableMemory(t *testing.T) {
 	strict(t).verified(early)
 
 	upload := func(r *rig, s *api.Stream) { api.CopyAsync(s, r.x, r.pageable) }
-	assert.False(t, driver(t).blocks(streamA, upload))
+	assert.True(t, driver(t).blocks(streamA, upload))
 	assert.True(t, driver(t, sim.Stalls()).blocks(streamA, upload))
 	assert.True(t, strict(t, sim.Stalls()).blocks(streamA, upload))
 }
@@ -201,7 +201,7 @@ func TestA29_AsyncDownloadToPageableMemory(t *testing.T) {
 
 	download := func(r *rig, s *api.Stream) { api.CopyAsync(s, r.pageable, r.x) }
 	assert.True(t, driver(t).blocks(streamA, download))
-	assert.False(t, strict(t).blocks(streamA, download))
+	assert.True(t, strict(t).blocks(streamA, download))
 	assert.True(t, strict(t, sim.Stalls()).blocks(streamA, download))
 }
 

@@ -153,7 +153,7 @@ func (d *Device) builtInStream(call string, find func(*Device, *Host) *Stream) *
 func (d *Device) legacyStream() *Stream {
 	if d.legacy == nil {
 		if d.run.w.InsideWork() {
-			panic(actors.InsideWork{})
+			actors.RefuseInsideWork()
 		}
 		spec := actors.StreamSpec{Name: "default", Kind: actors.Legacy}
 		d.legacy = &Stream{run: d.run, device: d, queue: d.run.w.Machine.NewStream(d.index, spec), builtIn: true}

@@ -96,6 +96,12 @@ func (e *callError) Error() string {
 
 func (e *callError) Unwrap() error { return e.err }
 
+// misusePanic returns the value to panic with, which is a finding even if the program recovers.
+func misusePanic(err error) actors.Misuse {
+	actors.WillPanic(err)
+	return actors.Misuse{Err: err}
+}
+
 // fail makes err the result of a call, without a finding (A40).
 func (h *Host) fail(call string, err error) error {
 	h.lastError = &callError{call, h.run.w.Here(), err}
@@ -155,7 +161,8 @@ func (h *Host) Try(f func() error) (err error) {
 			panic(value)
 		}
 	}()
-	return f()
+	actors.Forgive(func() { err = f() })
+	return err
 }
 
 func (h *Host) addTrying(n int) *Host {

@@ -175,6 +175,9 @@ func randomProgram(random *rand.Rand) (sim.Program, string) {
 		other := h.Go(func(h *api.Host) { run(h, 1) })
 		run(h, 0)
 		other.Join()
+		for _, s := range c.streams {
+			_ = h.Try(func() error { return errorOf(s.EndCapture()) })
+		}
 		if h.Try(func() error { return errors.Join(c.dev.Synchronize(), c.peer.Synchronize()) }) == nil {
 			h.Observe("log", c.pinned.Read(h)[0])
 		}
@@ -344,7 +347,7 @@ func TestSearchSeesEachConflict(t *testing.T) {
 		"a graph's allocation and its free": func(r *rig) bool {
 			g, z := allocating(r)
 			r.Go(func(*api.Host) { g.Launch(r.a) })
-			return succeeds(r.Host, func() error { return z.FreeAsync(r.b) })
+			return succeeds(r.Host, func() error { return z.Free() })
 		},
 		"a lock and a stranger's unlock": func(r *rig) bool {
 			mutex := api.NewMutex(r.Host)

@@ -55,7 +55,7 @@ func (g region) free(opts []Option) (err error) {
 	}
 	w.Host().End(m.block, how, rule, after)
 	if rule == "A37" {
-		h.mayBlockOn(trace.OpFree, m.users())
+		h.blockInFree(m.users())
 	}
 	return nil
 }
@@ -82,8 +82,8 @@ func (g region) giveBack(h *Host, call string) error {
 	return nil
 }
 
-// FreeAsync frees device memory when s gets to this call. Every access must be
-// ordered before that (A39). Null does nothing.
+// FreeAsync frees device memory when s gets to this call. Its allocation and
+// every access must be ordered before that (A39). Null does nothing.
 func (b Buffer[T]) FreeAsync(s *Stream) error {
 	if b.IsNil() {
 		return nil
@@ -103,19 +103,30 @@ func (g region) freeAsync(s *Stream) error {
 	s.touch(true)
 	m.touchLife(true)
 	m.device.touchCapacity(true)
-	end := func(r *actors.Running) { r.End(m.block, actors.Freed, "A39", nil) }
-	task := actors.Task{Op: trace.OpFreeAsync, Body: actors.BodyFunc(end), Static: true}
 	switch b, err := s.admit(h, call); {
 	case err != nil:
 		return err
 	case b != nil:
-		return b.free(h, call, g, task)
+		return b.free(h, call, g)
 	case m.kind != DeviceMemory:
 		return h.reject(call, "A39", ErrInvalidValue, "%v is not device memory", m.block)
 	}
 	if err := g.giveBack(h, call); err != nil {
 		return err
 	}
+	task := m.freeTask()
 	m.run.w.Machine.Enqueue(&s.queue, &task)
 	return nil
+}
+
+// freeTask returns the item of a stream-ordered free of m's latest allocation.
+func (m *memory) freeTask() actors.Task {
+	allocated := m.allocated
+	end := func(r *actors.Running) {
+		if allocated != nil && !m.run.replaysVersion1() {
+			r.Accessor().CheckBorn(m.block, allocated)
+		}
+		r.End(m.block, actors.Freed, "A39", nil)
+	}
+	return actors.Task{Op: trace.OpFreeAsync, Body: actors.BodyFunc(end), Static: true}
 }

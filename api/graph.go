@@ -44,12 +44,7 @@ type graphEdge struct {
 // enqueue puts a node into a queue, and returns its end.
 func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (end *actors.Point) {
 	task := n.task
-	switch {
-	case n.shares != nil:
-		return r.enqueueCollectives(q, n, after)
-	case n.serial:
-		return r.enqueueAtGate(q, callbackGate, &task, after)
-	case n.event != nil:
+	if n.event != nil {
 		task.Op, task.Static = trace.OpFence, true
 		if n.event.captured == nil {
 			for _, p := range r.w.Machine.BindEvent(&n.event.actor) {
@@ -57,7 +52,24 @@ func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (en
 			}
 		}
 	}
-	return r.w.Machine.EnqueueAfter(q, &task, after...)
+	if task.Op == trace.OpFreeAsync {
+		task.Body = n.memory.freeTask().Body
+	}
+	switch {
+	case n.shares != nil:
+		end = r.enqueueCollectives(q, n, after)
+	case n.serial:
+		end = r.enqueueAtGate(q, callbackGate, &task, after)
+	default:
+		end = r.w.Machine.EnqueueAfter(q, &task, after...)
+	}
+	switch task.Op {
+	case trace.OpCallback, trace.OpCollective:
+		r.noteDependentWork(end)
+	case trace.OpAllocAsync:
+		n.memory.allocated = end
+	}
+	return end
 }
 
 func (c *capture) newGraph(name string) *Graph {

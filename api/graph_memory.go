@@ -18,7 +18,7 @@ func (b *branch) allocate(m *memory) *memory {
 }
 
 // free adds the node that frees g. A graph may free only what a graph allocates.
-func (b *branch) free(h *Host, call string, g region, task actors.Task) error {
+func (b *branch) free(h *Host, call string, g region) error {
 	m := g.memory
 	var problem string
 	switch {
@@ -30,7 +30,7 @@ func (b *branch) free(h *Host, call string, g region, task actors.Task) error {
 		problem = "has already been freed in this capture"
 	default:
 		b.capture.freed[m] = true
-		b.add(node{memory: m, task: task})
+		b.add(node{memory: m, task: m.freeTask()})
 		return nil
 	}
 	b.capture.spoil()

@@ -251,12 +251,14 @@ func TestA48_UnsafeCallsAndModes(t *testing.T) {
 		driver(t).verified(func(r *rig) {
 			_ = r.a.BeginCapture(c.capture)
 			assert.Equal(r, c.sameFails, fails(r, r.Host, func() error { return r.x.Free() }), c)
+			_ = r.Try(func() error { return errorOf(r.a.EndCapture()) })
 		})
 		driver(t).verified(func(r *rig) {
 			_ = r.a.BeginCapture(c.capture)
 			r.Go(func(h *api.Host) {
 				assert.Equal(h, c.otherFails, fails(r, h, func() error { return errorOf(api.Alloc[byte](r.peer, 1)) }), c)
-			})
+			}).Join()
+			_ = r.Try(func() error { return errorOf(r.a.EndCapture()) })
 		})
 	}
 	both(t).spoils(api.ErrCaptureUnsupported, func(r *rig) error {
@@ -303,6 +305,17 @@ func TestA48_QueriesAndSyncsAreUnsafe(t *testing.T) {
 		begin(r.a)
 		_, _ = r.a.EndCapture() // here
 	})
+}
+
+func TestA43_CaptureMustEnd(t *testing.T) {
+	f := both(t).needsFix(trace.Misuse, func(r *rig) {
+		_ = r.a.BeginCapture(api.CaptureGlobal) // here
+		r.a.Launch("never runs", idle)
+		if r.fixed {
+			must(r.a.EndCapture())
+		}
+	})
+	assert.Contains(t, f.Summary, "the capture on stream a is never ended")
 }
 
 func TestA44_WideForksAndJoins(t *testing.T) {

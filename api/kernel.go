@@ -90,6 +90,7 @@ func (k *Kernel) Fail(err error) {
 	if err == nil {
 		err = ErrLaunchFailure
 	}
+	actors.WillPanic(err)
 	panic(actors.Fault{Err: err})
 }
 

@@ -37,12 +37,13 @@ func (r *run) release(id uint64) {
 	}
 }
 
-// ReportLeaks reports what is still live at the end, if the run asks for that.
-// Nothing can be given back to a lost device, so nothing then counts.
-func (s *Session) ReportLeaks() {
+// ReportUnfinished reports the captures that were never ended, and what is still
+// live if the run asks for that. Nothing can be finished on a lost device, so nothing then counts.
+func (s *Session) ReportUnfinished() {
 	if s.rare == nil || s.w.Machine.Fault() != nil {
 		return
 	}
+	(*run)(s).reportOpenCaptures()
 	byAge := func(a, b *resource) int { return cmp.Compare(a.order, b.order) }
 	for _, held := range slices.SortedFunc(maps.Values(s.rare.held), byAge) {
 		s.w.Journal.ReportCalls(trace.Leak, "leak: "+held.title+" is still live at the end", "", held.made)

@@ -32,7 +32,8 @@ type memory struct {
 	run        *run
 	block      *actors.Block
 	device     *Device
-	lender     *memory // nil for an allocation
+	lender     *memory       // nil for an allocation
+	allocated  *actors.Point // the end of its latest stream-ordered allocation
 	start, end int64
 	kind       MemoryKind
 	gone       bool
@@ -79,7 +80,7 @@ func Alloc[T Element](d *Device, n int, opts ...Option) (Buffer[T], error) {
 func MustAlloc[T Element](d *Device, n int, opts ...Option) Buffer[T] {
 	b, err := Alloc[T](d, n, opts...)
 	if err != nil {
-		panic(actors.Misuse{Err: err})
+		panic(misusePanic(err))
 	}
 	return b
 }
@@ -123,7 +124,7 @@ func (r *run) allocate(q *request, opts []Option) (region, error) {
 	}
 	m := r.newMemory(q, &o, size)
 	if q.stream != nil {
-		r.w.Machine.BornOn(m.block, &q.stream.queue)
+		m.allocated = r.w.Machine.BornOn(m.block, &q.stream.queue)
 	} else if o.kind != Pageable {
 		h.mayBlockOn(trace.OpAlloc, q.device)
 	}
@@ -217,7 +218,7 @@ type Attributes struct {
 func (b Buffer[T]) Attributes() (Attributes, error) {
 	const call = "Buffer.Attributes"
 	if b.IsNil() {
-		return Attributes{}, misused(call, ErrInvalidValue, "the buffer is null").Err
+		return Attributes{}, &callError{call, actors.CallerSite(), because(ErrInvalidValue, "the buffer is null")}
 	}
 	m := b.memory
 	h := m.run.enter(call)
@@ -250,24 +251,4 @@ func (m *memory) users() *Device {
 		return m.device
 	}
 	return nil
-}
-
-// mayBlockOn lets a call stall until the work so far is done on a device, or on
-// all if that is nil (A36, A37).
-func (h *Host) mayBlockOn(op trace.Op, d *Device) {
-	w := h.run.w
-	if !w.Stalls {
-		return
-	}
-	first, end := 0, w.Devices
-	if d != nil {
-		first, end = d.index, d.index+1
-	}
-	h.step(op)
-	var points []*actors.Point
-	for device := first; device < end; device++ {
-		w.Machine.TouchQueues(device)
-		points = append(points, w.BindDevice(device)...)
-	}
-	h.mayBlock(op, points)
 }

@@ -159,7 +159,7 @@ func TestA37_Free(t *testing.T) {
 	})
 
 	free := func(r *rig, _ *api.Stream) { _ = r.x.Free() }
-	assert.False(t, driver(t).blocks(streamA, free))
+	assert.True(t, driver(t).blocks(streamA, free))
 	assert.True(t, driver(t, sim.Stalls()).blocks(streamA, free))
 	assert.True(t, strict(t, sim.Stalls()).blocks(streamA, free))
 }
@@ -301,8 +301,7 @@ func TestLeaksAreReportedOnRequest(t *testing.T) {
 		s.Record(api.Named("e"))                    // here
 		api.MustAlloc[byte](dev, 1, api.Named("x")) // here
 		_ = s.BeginCapture(api.CaptureGlobal)
-		must(s.EndCapture(api.Named("g")))    // here
-		_ = s.BeginCapture(api.CaptureGlobal) // here
+		must(s.EndCapture(api.Named("g"))) // here
 	}
 	both(t).verify(leaky)
 	both(t, sim.ReportLeaks()).find(trace.Leak, markedLines(t, leaky), leaky)
@@ -310,7 +309,7 @@ func TestLeaksAreReportedOnRequest(t *testing.T) {
 	for _, f := range sim.Check(leaky, sim.ReportLeaks()).Findings {
 		summaries = append(summaries, strings.TrimSuffix(f.Summary, " is still live at the end"))
 	}
-	assert.Equal(t, []string{"leak: stream s", "leak: event e", "leak: buffer x", "leak: graph g", "leak: the capture on stream s"}, summaries)
+	assert.Equal(t, []string{"leak: stream s", "leak: event e", "leak: buffer x", "leak: graph g"}, summaries)
 
 	both(t, sim.ReportLeaks()).verify(func(h *api.Host) {
 		dev := h.Device(0)
@@ -320,4 +319,33 @@ func TestLeaksAreReportedOnRequest(t *testing.T) {
 		g := capture(s, func() {})
 		assert.NoError(h, errors.Join(g.Destroy(), e.Destroy(), x.Free(), y.FreeAsync(s), s.Destroy()))
 	})
+}
+
+func TestA39_FreeMustFollowItsAllocation(t *testing.T) {
+	both(t).needsFix(trace.UseAfterFree, func(r *rig) {
+		z := must(api.AllocAsync[int64](r.a, 1)) // here
+		if r.fixed {
+			r.b.Wait(r.a.Record())
+		}
+		_ = z.FreeAsync(r.b) // here
+	})
+
+	// It is the latest launch's allocation that counts.
+	secondLaunch := func(fixed bool) sim.Program {
+		return func(h *api.Host) {
+			r := newRig(h, fixed)
+			var z buffer
+			g := capture(r.a, func() { z = must(api.AllocAsync[int64](r.a, 1)) })
+			g.Launch(r.a)
+			_ = z.FreeAsync(r.a)
+			r.a.Synchronize()
+			g.Launch(r.a)
+			if fixed {
+				r.b.Wait(r.a.Record())
+			}
+			_ = z.FreeAsync(r.b)
+		}
+	}
+	driver(t).verify(secondLaunch(true))
+	assert.Equal(t, []trace.Kind{trace.UseAfterFree}, kinds(driver(t).search(secondLaunch(false), nil)))
 }

@@ -14,9 +14,7 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
-	"runtime"
 
 	"github.com/streamsim/streamsim/actors"
 )
@@ -48,6 +46,7 @@ type rareRun struct {
 	captures     []*capture // in progress
 	everCaptured bool
 	injected     int
+	dependent    []*actors.Point       // see noteDependentWork
 	gates        map[int]*actors.Point // by device, or callbackGate
 	held         map[uint64]*resource
 	acquired     int
@@ -125,18 +124,11 @@ func (h *Host) leave() {
 // All other goroutines are the main thread.
 func (r *run) callingHost() *Host {
 	if r.rare != nil && len(r.rare.goroutines) > 0 {
-		if h := r.rare.goroutines[goroutineName()]; h != nil {
+		if h := r.rare.goroutines[actors.GoroutineName()]; h != nil {
 			return h
 		}
 	}
 	return &r.main
-}
-
-// goroutineName returns the start of a stack dump, such as "goroutine 7 ".
-func goroutineName() string {
-	var buffer [40]byte
-	name, _, _ := bytes.Cut(buffer[:runtime.Stack(buffer[:], false)], []byte("["))
-	return string(name)
 }
 
 // body adapts f to be the body of a new thread or callback.
@@ -145,7 +137,7 @@ func (r *run) body(device int, f func(*Host)) func(*actors.Thread) {
 		h := &Host{run: r, thread: t, device: device}
 		switch {
 		case r.autoLock:
-			name := goroutineName()
+			name := actors.GoroutineName()
 			r.withGoroutines(func(hosts map[string]*Host) { hosts[name] = h })
 			defer r.withGoroutines(func(hosts map[string]*Host) { delete(hosts, name) })
 		case !r.w.Live:
@@ -162,7 +154,7 @@ func (r *run) apart() (rejoin func()) {
 	if r == nil || !r.autoLock {
 		return rejoin
 	}
-	name := goroutineName()
+	name := actors.GoroutineName()
 	r.withGoroutines(func(hosts map[string]*Host) {
 		if hosts[name] != nil {
 			return

@@ -81,7 +81,9 @@ func (d *dpor) Begin(b *Branch) *Log {
 	d.log.Reset()
 	d.branch, d.taken, d.stalled = b, 0, 0
 	d.moves, d.head = d.moves[:0], -1
-	if b.parent != nil {
+	if b.jam != nil {
+		d.planJam(b)
+	} else if b.parent != nil {
 		d.plan(b)
 	}
 	return &d.log
@@ -133,6 +135,9 @@ func (d *dpor) End() ([]*Branch, error) {
 	if err := d.checkPlan(); err != nil {
 		return nil, err
 	}
+	if d.branch.jam != nil {
+		return nil, nil
+	}
 	if b := d.branch; b.reversal != nil {
 		head := &d.moves[d.head]
 		if head.reach != d.log.steps[d.head].reach() {
@@ -177,7 +182,7 @@ func (d *dpor) children() []*Branch {
 				}
 			}
 		}
-		if i > d.head {
+		if i > d.head && step.traits&mayBlock == 0 {
 			for alternative := 1; alternative < int(m.choices); alternative++ {
 				children = append(children, &Branch{cut: i, alternative: alternative})
 			}
@@ -185,6 +190,9 @@ func (d *dpor) children() []*Branch {
 		if m.head {
 			d.heads = append(d.heads, i)
 		}
+	}
+	for _, j := range d.order.jams() {
+		children = append(children, &Branch{jam: j})
 	}
 	return children
 }

@@ -30,8 +30,10 @@ type Branch struct {
 
 	// Either the move at the cut takes another alternative,
 	alternative int
-	// or the steps that lead to a later one run in its place.
+	// or the steps that lead to a later one run in its place,
 	*reversal
+	// or there is no cut, and some of the moves lead to calls that block.
+	jam *jam
 }
 
 // Position returns the path from the root. Positions sort in depth-first order.

@@ -13,6 +13,8 @@ type Log struct {
 	steps   []logged
 	touches []touch
 	enabler []int32
+	queues  []queue
+	calls   []blockingCall
 }
 
 type logged struct {
@@ -42,10 +44,16 @@ const (
 	Global
 	// Idle marks a step that was enabled only because no other was.
 	Idle
+	// Unfinished marks a step that begins an item of a queue, which the agent's next step ends.
+	Unfinished
+	mayBlock
 )
 
 // Reset empties the log for another execution.
-func (l *Log) Reset() { l.steps, l.touches, l.enabler = l.steps[:0], l.touches[:0], l.enabler[:0] }
+func (l *Log) Reset() {
+	l.steps, l.touches, l.enabler = l.steps[:0], l.touches[:0], l.enabler[:0]
+	l.queues, l.calls = l.queues[:0], l.calls[:0]
+}
 
 // Begin starts a step. Index numbers the agents of this execution from 0.
 func (l *Log) Begin(agent ID, index int) {

@@ -103,7 +103,7 @@ func (l *Live) finish() Result {
 	w.LiveRun.Lock(nil)
 	defer w.LiveRun.Unlock()
 	defer w.Watchdog.Unwatch()
-	w.LiveRun.Drain(l.session.ReportLeaks)
+	w.LiveRun.Drain(l.session.ReportUnfinished)
 	outcome, end := l.session.End(), w.Finish()
 	r := Result{
 		Findings: l.findings, Err: cmp.Or(end.Err, s.CheckReplay(&end)), Executions: 1, Steps: int64(end.Steps), Bound: OneExecution,

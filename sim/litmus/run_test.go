@@ -83,8 +83,9 @@ func TestStatements(t *testing.T) {
 		"option capacity":      "option capacity 8; expect misuse; buffer x len 2; free x",
 		"option faults":        "option faults 1; expect misuse; buffer x; free x",
 		"option grain":         "option grain message; expect ok; expect outcomes r=1; buffer x pinned; launch x = 1 on default; sync; read r = x",
-		"option stalls":        "option stalls on; expect deadlock; buffer x; callback on default {; await f; }; free x; signal f",
-		"no stalls by default": "expect ok; buffer x; callback on default {; await f; }; free x; signal f",
+		"option stalls":        "option stalls on; expect deadlock; callback on default {; await f; }; buffer x; signal f",
+		"no stalls by default": "expect ok; callback on default {; await f; }; buffer x; signal f",
+		"a free may block":     "expect deadlock; buffer x; callback on default {; await f; }; free x; signal f",
 		"devices":              "devices 3; expect ok; device 2",
 	} {
 		t.Run(name, func(t *testing.T) { requireExpectations(t, lines(text)) })

@@ -61,6 +61,13 @@ type birth struct {
 // BornAt says that every access to b must be ordered after p, which the given call leads to.
 func (b *Block) BornAt(p *agent.Point, call *journal.Use) { b.birth = &birth{p, call} }
 
+// CheckBorn reports a free of b that is not ordered after the allocation that it undoes (A39).
+func (a *Accessor) CheckBorn(b *Block, allocated *agent.Point) {
+	if !allocated.HappensBefore(&a.Now.Clock) {
+		a.Checker.reportEarlyUse(b, a.use("free", b))
+	}
+}
+
 // Rebirth starts a new life of b now. A free that is not ordered before this
 // still counts against the new life's accesses.
 func (a *Accessor) Rebirth(b *Block) {

@@ -39,8 +39,8 @@ func (m *Machine) Wait(e *Event, s *Stream) {
 	m.post.Call(e.actor.pid, (*wait)(m.newItem(s, &Task{Op: trace.OpWait, Static: true}, e.Info)))
 }
 
-// BornOn enqueues on s the item that every access to b must be ordered after.
-func (m *Machine) BornOn(b *check.Block, s *Stream) {
+// BornOn enqueues on s the item that every access to b must be ordered after, and returns its end.
+func (m *Machine) BornOn(b *check.Block, s *Stream) *agent.Point {
 	task := &Task{Op: trace.OpAllocAsync, Static: true}
 	born := m.EnqueueAfter(s, task)
 	var call *journal.Use
@@ -48,6 +48,7 @@ func (m *Machine) BornOn(b *check.Block, s *Stream) {
 		call = &journal.Use{Origin: m.originOf(s, task, nil), Role: "alloc", Step: m.journal.Steps - 1}
 	}
 	b.BornAt(born, call)
+	return born
 }
 
 // newItem stamps a task with the current thread's present, which the item will be ordered after.

@@ -56,7 +56,11 @@ func (m *Machine) NewStream(device int, spec StreamSpec) Stream {
 	m.request.id, m.request.spec = id, spec
 	m.post.Call(d.pid, &m.request)
 	member := m.answers.member
-	return Stream{id, member.info, device, spec.Kind, member}
+	s := Stream{id, member.info, device, spec.Kind, member}
+	if m.journal.Log != nil && spec.Kind != Internal {
+		m.journal.Log.Queue(id, s.Scope())
+	}
+	return s
 }
 
 // DestroyStream lets a stream's actor be recycled once it has drained (A10).
@@ -101,20 +105,28 @@ const blockingCells = 1 << 61
 
 func queuesOf(device int) uint64 { return 0x51ed270b7f4a7c15 + uint64(device) }
 
-// TouchQueue tells the search that the current step reads or changes s's queue.
-func (m *Machine) TouchQueue(s *Stream, write bool) {
-	log := m.journal.Log
-	if log == nil {
-		return
-	}
+// Scope returns the stream's cells among its device's queues.
+func (s *Stream) Scope() scheduler.Scope {
 	cell := int64(scheduler.Mix(uint64(s.ID), 0) % blockingCells)
 	switch s.Kind {
 	case Legacy:
-		log.Touch(queuesOf(s.Device), 0, blockingCells, write)
+		return scheduler.Scope{Object: queuesOf(s.Device), Hi: blockingCells}
 	case Blocking:
-		log.Touch(queuesOf(s.Device), cell, cell+1, write)
-	default:
-		log.Touch(queuesOf(s.Device), blockingCells+cell, blockingCells+cell+1, write)
+		return scheduler.Scope{Object: queuesOf(s.Device), Lo: cell, Hi: cell + 1}
+	}
+	return scheduler.Scope{Object: queuesOf(s.Device), Lo: blockingCells + cell, Hi: blockingCells + cell + 1}
+}
+
+// DeviceScope returns the cells of all of a device's queues.
+func (m *Machine) DeviceScope(device int) scheduler.Scope {
+	return scheduler.Scope{Object: queuesOf(device), Hi: spans.End}
+}
+
+// TouchQueue tells the search that the current step reads or changes s's queue.
+func (m *Machine) TouchQueue(s *Stream, write bool) {
+	if m.journal.Log != nil {
+		cells := s.Scope()
+		m.journal.Log.Touch(cells.Object, cells.Lo, cells.Hi, write)
 	}
 }
 

@@ -3,6 +3,7 @@ package core
 import (
 	"github.com/streamsim/streamsim/actors/internal/stack"
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler"
 )
 
 // KernelCaller names the function that calls every item's body.
@@ -27,6 +28,7 @@ func (s *StreamActor) step() {
 		s.journal.Note(s.fault)
 	case beginning:
 		it.begun, it.after, it.rare.dependencies = true, nil, nil
+		s.journal.Has(scheduler.Unfinished)
 		it.rare.begin(&s.work)
 		s.awaitHead()
 		return

@@ -58,3 +58,10 @@ func InProgram(function, file string) bool {
 	}
 	return function != "panic" && !slices.ContainsFunc(libraryPackages, inPackage)
 }
+
+// Goroutine names the calling goroutine by the start of its stack dump, such as "goroutine 7 ".
+func Goroutine() string {
+	var buffer [40]byte
+	name, _, _ := strings.Cut(string(buffer[:runtime.Stack(buffer[:], false)]), "[")
+	return name
+}

@@ -58,7 +58,7 @@ func acquireWorker(ctx context.Context, p Program, s *Settings) (w *worker) {
 func newWorker() *worker {
 	w := &worker{world: actors.NewWorld()}
 	w.main = func(*actors.Thread) { w.program(w.session.Host()) }
-	w.atEnd = func() { w.session.ReportLeaks() }
+	w.atEnd = func() { w.session.ReportUnfinished() }
 	return w
 }
 
