@@ -7,7 +7,6 @@ import (
 
 	"github.com/streamsim/streamsim/actors/internal/core"
 	"github.com/streamsim/streamsim/actors/internal/stack"
-	"github.com/streamsim/streamsim/actors/trace"
 )
 
 // A call that cannot return an error panics, and the program may recover from
@@ -102,6 +101,6 @@ func (w *World) reportSwallowed() {
 		return
 	}
 	for _, t := range swallowed {
-		w.Report(trace.Misuse, "the program recovered from the panic of a misuse: "+t.err.Error(), "A40", t.site)
+		w.Refuse("", Errorf("the program recovered from the panic of a misuse: %w", t.err), "A40", t.site)
 	}
 }

@@ -187,9 +187,9 @@ func (r *run) withGoroutines(edit func(map[string]*Host)) {
 func misused(call string, code Code, format string, args ...any) actors.Misuse {
 	err, site := becausef(code, format, args...), actors.CallerSite().Position()
 	if site.Line == 0 {
-		return actors.Misuse{Err: actors.Errorf("%s: %w", call, err)}
+		return misusePanic(actors.Errorf("%s: %w", call, err))
 	}
-	return actors.Misuse{Err: actors.Errorf("%s at %v: %w", call, site, err)}
+	return misusePanic(actors.Errorf("%s at %v: %w", call, site, err))
 }
 
 func outsideRun(call string) actors.Misuse {
