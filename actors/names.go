@@ -28,6 +28,7 @@ type (
 	Block      = check.Block
 	BlockSpec  = check.BlockSpec
 	Allocation = check.Allocation
+	Cache      = check.Cache
 	Ending     = check.Ending
 
 	Stream      = core.Stream

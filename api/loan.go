@@ -7,7 +7,7 @@ import (
 
 // Lend is for allocators: it returns b's bytes as a block with a name and a
 // life of its own. The history of the bytes carries over, so a clash with an
-// earlier holder is a race that names both (C18). Lend takes [Named] and [GraphOwned].
+// earlier holder is a race that names both (C18). Lend takes [Named], [From] and [GraphOwned].
 func (b Buffer[T]) Lend(opts ...Option) Buffer[T] {
 	const call = "Buffer.Lend"
 	if b.IsNil() {
@@ -17,13 +17,16 @@ func (b Buffer[T]) Lend(opts ...Option) Buffer[T] {
 	h := m.run.enter(call)
 	defer h.leave()
 	r, o := m.run, h.parse(opts)
-	_ = h.accept(call, o.given, optNamed|optGraphOwned)
+	_ = h.accept(call, o.given, optNamed|optFrom|optGraphOwned)
 	loan := new(struct {
 		memory
 		actors.Block
 	})
 	spec := actors.BlockSpec{Name: o.name, Memory: m.kind.String(), Device: m.device.index, Size: b.size()}
 	r.w.Checker.Lend(&loan.Block, m.block, &spec, o.has(optGraphOwned))
+	if o.cache != nil && !r.replaysVersion1() {
+		o.cache.offers.Admit(&loan.Block)
+	}
 	loan.memory = memory{run: r, block: &loan.Block, device: m.device, lender: m, start: b.lo, end: b.hi, kind: m.kind}
 	// What an allocator keeps cached is no leak, but what it has lent can be.
 	r.release(m.block.ID)

@@ -31,12 +31,13 @@ const (
 	optLayerOwned
 	optMapped
 	optLenient
+	optFrom
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
-	"Lenient",
+	"Lenient", "From",
 }
 
 type options struct {
@@ -48,6 +49,7 @@ type options struct {
 	duration  time.Duration
 	rows      *rows
 	after     *Mark
+	cache     *Cache
 }
 
 func (o *options) has(flag optionFlags) bool { return o.given&flag != 0 }

@@ -5,7 +5,8 @@
 // That is safe on the stream that owns the block. Any other stream that uses it
 // needs a wait before the release, or [Block.RecordStream]. The checker's
 // history survives reuse, so a mistake is reported as a race that names both
-// holders.
+// holders. Each allocation is also checked against the cached blocks that it did
+// not get, since with other requests before it, it would have got one of those.
 //
 // The allocator orders host threads in two ways only: a release is ordered
 // before the allocation that reuses its bytes, and so is the completion of the
@@ -38,11 +39,13 @@ type config struct {
 }
 
 // ExactSize turns rounding, splitting and merging off. A request reuses the
-// oldest cached block of its own size and stream. Litmus files run this way.
+// oldest cached block of its own size and stream, and is checked against that
+// block alone. Litmus files run this way.
 func ExactSize() Option { return func(c *config) { c.exact = true } }
 
 // CheckReuse reports a release that would race with the block's next holder,
-// even if the program never reuses the block. It leaves out the releases of device
+// even if the program allocates nothing more. A wait that comes after the release
+// does not count, so it accuses some correct programs. It leaves out the releases of device
 // memory that are made in a capture or a callback, and those of a capture's blocks.
 func CheckReuse() Option { return func(c *config) { c.checkReuse = true } }
 

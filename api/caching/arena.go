@@ -63,17 +63,38 @@ func (a *arena) lend(h *api.Host, owner *api.Stream, request int, opts []api.Opt
 	if err != nil {
 		return nil, err
 	}
-	a.carve(h, s, size)
+	taken := a.carve(h, s, size)
 	a.stats.lent(request, s.size)
 	offset := int(s.address - s.base)
-	memory := s.memory.Slice(offset, offset+request).Lend(opts...)
-	return &loan{arena: a, memory: memory, address: s.address, size: s.size, span: s}, nil
+	cache := a.cacheFor(s.pool, size)
+	memory := s.memory.Slice(offset, offset+request).Lend(append(slices.Clip(opts), api.From(cache))...)
+	taken.withdraw()
+	return &loan{arena: a, memory: memory, address: s.address, size: s.size, span: s, cache: cache}, nil
+}
+
+// cacheFor returns the blocks that could serve a size in some history of the pool.
+// It is nil where the allocator has no choice: a private pool starts empty in
+// every run, and [ExactSize] promises which block a request gets.
+func (a *arena) cacheFor(p *pool, size int) *api.Cache {
+	if p.private != nil || a.exact {
+		return nil
+	}
+	class := 0 // blocks that split and merge can serve any size
+	if a.isPinned() {
+		class = size
+	} else if size >= a.maxSplit {
+		class = a.maxSplit
+	}
+	if p.caches[class] == nil {
+		p.caches[class] = new(api.Cache)
+	}
+	return p.caches[class]
 }
 
 // obtain finds a span of at least size bytes, trying harder each time (C22).
 func (a *arena) obtain(h *api.Host, p *pool, size int) (*span, error) {
 	if s := p.smallest(size); s != nil && a.suits(s.size, size) {
-		a.uncache(s)
+		a.removeFree(s)
 		return s, nil
 	}
 	s, err := a.grow(h, p, size)
@@ -121,18 +142,19 @@ func (a *arena) grow(h *api.Host, p *pool, size int) (*span, error) {
 }
 
 // carve trims s to size bytes if the rest is worth caching, and orders h after
-// the earlier holders of what is left.
-func (a *arena) carve(h *api.Host, s *span, size int) {
+// the earlier holders of what is left. It returns the releases that s uses up.
+func (a *arena) carve(h *api.Host, s *span, size int) history {
 	var rest *span
 	if a.splits(s.size, size) {
 		rest = s.split(size)
 	}
-	remaining := s.history.inherit(h, s.address+int64(s.size))
+	taken, remaining := s.history.inherit(h, s.address+int64(s.size))
 	s.history = history{}
 	if rest != nil {
 		rest.history = remaining
-		a.cache(rest)
+		a.addFree(rest)
 	}
+	return taken
 }
 
 func (a *arena) takeBack(h *api.Host, l *loan) error {
@@ -152,29 +174,32 @@ func (a *arena) takeBack(h *api.Host, l *loan) error {
 // recycle makes a released loan's span available, merged with its free neighbours (C17).
 func (a *arena) recycle(l *loan) {
 	s := l.span
-	r := &release{start: s.address, end: s.address + int64(s.size), marks: l.marks}
+	r := &release{start: s.address, end: s.address + int64(s.size), marks: l.marks, loan: l}
+	if l.cache != nil {
+		l.cache.Offer(l.memory, joinMarks(l.marks))
+	}
 	s.history = history{r, r}
 	a.stats.Pending -= int64(s.size)
 	l.span, l.marks, l.uses = nil, nil, nil
 	if s.next != nil && s.next.free {
-		a.uncache(s.next)
+		a.removeFree(s.next)
 		s.absorbNext()
 	}
 	if s.prev != nil && s.prev.free {
 		s = s.prev
-		a.uncache(s)
+		a.removeFree(s)
 		s.absorbNext()
 	}
-	a.cache(s)
+	a.addFree(s)
 }
 
-func (a *arena) cache(s *span) {
+func (a *arena) addFree(s *span) {
 	s.free = true
 	s.pool.free.Set(s)
 	a.stats.Cached += int64(s.size)
 }
 
-func (a *arena) uncache(s *span) {
+func (a *arena) removeFree(s *span) {
 	s.free = false
 	s.pool.free.Delete(s)
 	a.stats.Cached -= int64(s.size)
@@ -187,7 +212,8 @@ func succeeds(h *api.Host, call func() error) bool {
 	if h.Try(call) == nil {
 		return true
 	}
-	if _ = h.LastError(); last != nil {
+	_ = h.LastError()
+	if last != nil {
 		_ = h.Try(func() error { return h.Misuse("an earlier call", last) })
 	}
 	return false

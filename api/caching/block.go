@@ -21,6 +21,7 @@ type loan struct {
 	memory  api.Buffer[byte]
 	address int64
 	size    int
+	cache   *api.Cache // that it is checked against, and goes back to; may be nil
 
 	// Guarded by the arena's lock.
 	span     *span

@@ -69,14 +69,17 @@ func (a *arena) reclaim(h *api.Host, passed func(*api.Event) error) error {
 	for _, q := range a.fences {
 		for len(q.fences) > 0 {
 			f := q.fences[0]
-			if err := passed(f.event); errors.Is(err, api.ErrNotReady) {
+			err := passed(f.event)
+			if errors.Is(err, api.ErrNotReady) {
 				break
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			q.fences[0], q.fences = fence{}, q.fences[1:]
 			f.loan.marks = append(f.loan.marks, h.Mark())
-			if f.loan.awaited--; f.loan.awaited == 0 {
+			f.loan.awaited--
+			if f.loan.awaited == 0 {
 				a.recycle(f.loan)
 			}
 			if err := f.event.Destroy(); err != nil {

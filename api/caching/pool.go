@@ -16,14 +16,15 @@ type poolKey struct {
 // A pool holds the free spans of one key, by size and then by address (C16).
 type pool struct {
 	poolKey
-	free *btree.BTreeG[*span]
+	free   *btree.BTreeG[*span]
+	caches map[int]*api.Cache // by class of size
 }
 
 func newPool(key poolKey) *pool {
 	less := func(a, b *span) bool {
 		return a.size < b.size || a.size == b.size && a.address < b.address
 	}
-	return &pool{key, btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
+	return &pool{key, btree.NewBTreeGOptions(less, btree.Options{NoLocks: true}), map[int]*api.Cache{}}
 }
 
 // servesNow reports whether a request made now, by this thread, could draw on p
@@ -82,52 +83,8 @@ func (s *span) absorbNext() {
 	n := s.next
 	s.size += n.size
 	s.history.append(n.history)
-	if s.next = n.next; s.next != nil {
+	s.next = n.next
+	if s.next != nil {
 		s.next.prev = s
 	}
-}
-
-// A history lists, by address, the releases that a free span is made of. Merging
-// does not join their marks, so a new holder is ordered after the releases of
-// its own bytes and after no others.
-type history struct{ first, last *release }
-
-type release struct {
-	start, end int64
-	marks      []api.Mark
-	next       *release
-}
-
-func (y *history) append(more history) {
-	switch {
-	case more.first == nil:
-	case y.first == nil:
-		*y = more
-	default:
-		y.last.next, y.last = more.first, more.last
-	}
-}
-
-// end returns the moment at which all the bytes had been released.
-func (y history) end() (all api.Mark) {
-	for r := y.first; r != nil; r = r.next {
-		for _, m := range r.marks {
-			all = all.Join(m)
-		}
-	}
-	return all
-}
-
-// inherit orders h after the releases of the bytes below end, and returns the
-// history of the other bytes.
-func (y history) inherit(h *api.Host, end int64) history {
-	for ; y.first != nil && y.first.start < end; y.first = y.first.next {
-		for _, m := range y.first.marks {
-			h.After(m)
-		}
-		if y.first.end > end {
-			break
-		}
-	}
-	return y
 }

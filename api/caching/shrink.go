@@ -51,7 +51,8 @@ func (a *arena) freeSegments(h *api.Host, segments []*span) error {
 		if err := s.memory.Free(api.After(s.history.end().Join(drain(h, s.pool.owner)))); err != nil {
 			return err
 		}
-		a.uncache(s)
+		s.history.withdraw()
+		a.removeFree(s)
 		a.stats.shrank(s.size)
 	}
 	return nil

@@ -69,6 +69,12 @@ func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) {
 	if len(c.races) > 0 && !c.settings.AllowRaces {
 		c.reportRaces(b, this.Detail)
 	}
+	if b.holder != nil && mode != trace.Read {
+		c.checkWrite(b.holder, this.Detail, now)
+	}
+	if b.offer != nil {
+		c.checkLateUse(b.offer, this)
+	}
 	if blank && c.settings.ReportUninitialized && mode != trace.Write && !b.written {
 		c.reportUninitialized(b, this.Detail)
 	}

@@ -21,6 +21,8 @@ type Block struct {
 	birth      *birth
 	uses       shadow.Set[*use]
 	endings    *ending
+	holder     *holder // of a loan from a [Cache]
+	offer      *offer  // of a loan that has gone back to one
 }
 
 // storage is the bytes of an allocation, which its loans share.

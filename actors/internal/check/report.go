@@ -103,6 +103,18 @@ func (c *Checker) reportLateUse(b *Block, u *use, e *ending) {
 	})
 }
 
+// reportPossibleReuse reports a race that needs only another history of the cache.
+func (c *Checker) reportPossibleReuse(old, write *use) {
+	if c.settings.AllowRaces {
+		return
+	}
+	c.journal.Report(trace.Race, func() trace.Finding {
+		f := old.block.finding(trace.NextHolder, "C18", journal.InIssueOrder(&old.Use, &write.Use)...)
+		explainReuse(&f, old.block, write.block)
+		return f
+	})
+}
+
 func (c *Checker) reportEarlyUse(b *Block, u *use) {
 	c.journal.Report(trace.UseAfterFree, func() trace.Finding {
 		return b.finding(trace.BeforeAllocation, "A38", journal.InIssueOrder(b.birth.use, &u.Use)...)

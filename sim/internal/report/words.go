@@ -112,7 +112,7 @@ func (p Places) sentences(f trace.Finding) (summary string, notes []string) {
 	}
 	switch {
 	case f.Reuse != nil:
-		notes = append(notes, p.reuse(f.Reuse), "a RecordStream or a wait is missing")
+		notes = append(notes, p.reuse(f.Reuse, f.Problem), "a RecordStream or a wait is missing")
 	case f.Unfinished != "":
 		notes = append(notes, "the "+string(f.Unfinished)+" may not be done when its call returns")
 	}
@@ -176,10 +176,13 @@ func (p Places) memory(m trace.Memory) string {
 	return m.String() + " (allocated at " + p.inSentence(m.Allocated) + ")"
 }
 
-func (p Places) reuse(r *trace.Reuse) string {
+func (p Places) reuse(r *trace.Reuse, problem trace.Problem) string {
 	text := fmt.Sprintf("block %s (allocated at %s) was released at %s", r.First, p.inSentence(r.Allocated), p.inSentence(r.Released))
 	if r.Second == "" {
 		return text + " and can be handed out again at once"
+	}
+	if problem == trace.NextHolder {
+		return text + fmt.Sprintf(" and could have been handed out again as %s at %s", r.Second, p.inSentence(r.Reallocated))
 	}
 	return text + fmt.Sprintf(" and handed out again as %s at %s", r.Second, p.inSentence(r.Reallocated))
 }
