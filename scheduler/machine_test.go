@@ -102,18 +102,15 @@ func describe(log *Log, names []string) string {
 func (m machine) classes(x Explorer) (map[string]int, error) {
 	counts := map[string]int{}
 	var failure error
-	run := func(b *Branch) (string, []*Branch) {
-		class := m.run(x, x.Begin(b))
+	for pending := []*Branch{{}}; len(pending) > 0; {
+		last := len(pending) - 1
+		counts[m.run(x, x.Begin(pending[last]))]++
 		children, err := x.End()
 		if err != nil {
 			failure = err
 		}
-		return class, children
+		pending = append(pending[:last], children...)
 	}
-	Walk([]*Branch{{}}, []func(*Branch) (string, []*Branch){run}, func(_ *Branch, class string) bool {
-		counts[class]++
-		return true
-	})
 	return counts, failure
 }
 

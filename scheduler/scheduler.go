@@ -4,7 +4,7 @@
 //
 // A [Strategy] drives one execution. A [Recorder] turns any strategy's choices
 // into a [Schedule], which has a token and can be replayed and shrunk. An
-// [Explorer] enumerates executions, and [Walk] shares them among workers.
+// [Explorer] enumerates executions.
 package scheduler
 
 import "math/bits"

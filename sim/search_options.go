@@ -1,6 +1,10 @@
 package sim
 
-import "github.com/streamsim/streamsim/sim/internal/search"
+import (
+	"cmp"
+
+	"github.com/streamsim/streamsim/sim/internal/search"
+)
 
 // MaxExecutions ends a search after n executions. Zero sets no bound.
 //
@@ -74,3 +78,13 @@ func Progress(f func(Stats)) Option {
 
 // AllowIncomplete lets [Test] pass when its budget ends before its search does.
 func AllowIncomplete() Option { return func(s *settings) { s.incompleteAllowed = true } }
+
+// Shard runs one share, from 0, of a search that is split count ways. The shares
+// leave no gap, and each execution is counted in just one. A shard alone
+// verifies nothing: every one must be [Result.Exhaustive] with no finding.
+func Shard(index, count int) Option {
+	return func(s *settings) {
+		share, err := search.NewShare(index, count)
+		s.Share, s.err = share, cmp.Or(s.err, err)
+	}
+}

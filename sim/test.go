@@ -26,7 +26,7 @@ const shownFindings = 20
 // finding is printed with the command that replays it, and the first leaves a trace file.
 //
 // STREAMSIM_REPLAY=TOKEN runs that one execution in place of the search, and
-// STREAMSIM_SHARD, in a form that [ParseShard] reads, runs one share of it. The
+// STREAMSIM_SHARD, which is "I/N", "slurm" or "k8s/N", runs one share of it. The
 // test then passes if what it was asked to run has no finding, as it does with [Sample]. In place of a token,
 // the path of a trace also shows at which step a changed program parts from it.
 func Test(t testing.TB, p Program, options ...Option) Result {
@@ -34,12 +34,12 @@ func Test(t testing.TB, p Program, options ...Option) Result {
 	if token := os.Getenv(replayVariable); token != "" {
 		options = append(slices.Clip(options), func(s *settings) { s.Strategy = nil }, replayOf(token))
 	} else if text := os.Getenv(shardVariable); text != "" {
-		index, count, err := ParseShard(text)
+		share, err := search.ParseShare(text)
 		if err != nil {
 			t.Errorf("%s: %v", shardVariable, err)
 			return Result{Err: err}
 		}
-		options = append(slices.Clip(options), Shard(index, count))
+		options = append(slices.Clip(options), Shard(share.Index, share.Count))
 	}
 	s := newSettings(options)
 	r := s.check(p)

@@ -30,7 +30,7 @@ func leaveTrace(t testing.TB, p Program, f Finding) {
 	}
 }
 
-// namesTrace tells the two things that STREAMSIM_REPLAY can hold apart.
+// namesTrace reports whether STREAMSIM_REPLAY holds a path, and not a token.
 func namesTrace(text string) bool { return filepath.Ext(text) == ".trace" }
 
 // replayOf is [Replay] for a token, or for the path of a trace.

@@ -62,7 +62,7 @@ func lex(tokens []token, line string) []token {
 		text := line[:size]
 		width := utf8.RuneCountInString(text)
 		if width != size {
-			// macOS and some editors store an accent apart from its letter.
+			// macOS and some editors store an accent and its letter separately.
 			text = norm.NFC.String(text)
 		}
 		tokens = append(tokens, token{kind, column == end, text, column})

@@ -28,9 +28,9 @@ type occurrence struct {
 	scope *scope
 }
 
-// settled returns the last statement that may run, in program order, before o
+// lastBefore returns the last statement that may run, in program order, before o
 // has run for the last time.
-func (o occurrence) settled() int {
+func (o occurrence) lastBefore() int {
 	if o.scope.loop != nil {
 		return o.scope.loop.end - 1
 	}
@@ -105,7 +105,7 @@ func (v *variable) use(use occurrence) {
 	binder := v.last().scope.agent
 	switch {
 	case use.scope.agent == binder:
-	case binder.holds(use.index) && use.index > v.last().settled(): // in an agent that binder starts afterwards
+	case binder.holds(use.index) && use.index > v.last().lastBefore(): // in an agent that binder starts afterwards
 	case binder.joiner != nil && use.index > binder.joined && binder.joiner.holds(use.index):
 	case v.unboundAt(use):
 	default:
@@ -115,7 +115,7 @@ func (v *variable) use(use occurrence) {
 
 // unboundAt reports whether every declaration can only run after use.
 func (v *variable) unboundAt(use occurrence) bool {
-	return v.declarations[0].index > use.settled() && use.scope.agent.holds(v.last().index)
+	return v.declarations[0].index > use.lastBefore() && use.scope.agent.holds(v.last().index)
 }
 
 // shapeAt returns the shape that v has whenever use runs, if that is certain.
@@ -136,7 +136,7 @@ func (v *variable) shapeAt(use occurrence) shape {
 	}
 	// A declaration further down can run in between, from a loop or beside another agent.
 	if v.passed < len(v.declarations) && latest.scope != use.scope &&
-		(latest.scope.agent != use.scope.agent || v.declarations[v.passed].index <= use.settled()) {
+		(latest.scope.agent != use.scope.agent || v.declarations[v.passed].index <= use.lastBefore()) {
 		return unknownShape
 	}
 	return latest.shape

@@ -9,7 +9,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-// A decoder takes record bodies apart. After its first error it yields zeros.
+// A decoder reads the fields of record bodies. After its first error it yields zeros.
 type decoder struct {
 	body    []byte
 	texts   []string

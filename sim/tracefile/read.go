@@ -16,7 +16,7 @@ import (
 )
 
 // maxRecords bounds the memory that a file of tiny records can claim.
-const maxRecords = 4 * MaxSteps
+const maxRecords = 4 * maxSteps
 
 // Open reads the trace file at path. Its errors name the path.
 func Open(path string) (*File, error) {
@@ -50,14 +50,14 @@ func read(r io.Reader, size int64) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if size > MaxBytes {
+	if size > maxBytes {
 		return nil, errTooManyBytes
 	}
 	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(in, MaxBytes+1)); err != nil {
+	if _, err := data.ReadFrom(io.LimitReader(in, maxBytes+1)); err != nil {
 		return nil, err
 	}
-	if data.Len() > MaxBytes {
+	if data.Len() > maxBytes {
 		return nil, errTooManyBytes
 	}
 	counts, err := survey(data.Bytes(), header)
@@ -68,8 +68,8 @@ func read(r io.Reader, size int64) (*File, error) {
 }
 
 var (
-	errTooManyBytes   = fmt.Errorf("%w: the limit is %d MiB", ErrTooLarge, MaxBytes>>20)
-	errTooManySteps   = fmt.Errorf("%w: the limit is %d steps", ErrTooLarge, MaxSteps)
+	errTooManyBytes   = fmt.Errorf("%w: the limit is %d MiB", ErrTooLarge, maxBytes>>20)
+	errTooManySteps   = fmt.Errorf("%w: the limit is %d steps", ErrTooLarge, maxSteps)
 	errTooManyRecords = fmt.Errorf("%w: the limit is %d records", ErrTooLarge, maxRecords)
 )
 
@@ -124,7 +124,7 @@ func survey(data []byte, at int) (*[256]int, error) {
 			return nil, fmt.Errorf("%w: it ends at byte %d, before step %d", ErrTruncated, len(data), counts[tagStep])
 		case next == 0:
 			return nil, fmt.Errorf("%w: the record at byte %d runs past the end", ErrDamaged, at)
-		case counts[tagStep] > MaxSteps:
+		case counts[tagStep] > maxSteps:
 			return nil, errTooManySteps
 		case tag != tagEnd:
 			counts[tag]++

@@ -17,8 +17,8 @@ const Version = 1
 
 // Limits on one file. [Writer] and [Read] both refuse to go past them.
 const (
-	MaxSteps = 10_000_000
-	MaxBytes = 1 << 30
+	maxSteps = 10_000_000
+	maxBytes = 1 << 30
 )
 
 // The reasons why a file cannot be read or written. Test for them with [errors.Is].

@@ -201,7 +201,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 		{string(encode(t, stranger)), ErrDamaged, "no object 9"},
 		{string(seal([]byte{tagInfo, 2, 8, 8})), ErrDamaged, "no text 4"},
 		{string(seal([]byte{tagFinding, 3, 0, 0, 100})), ErrDamaged, "no room for a list of 50"},
-		{string(seal(bytes.Repeat([]byte{tagStep, 0}, MaxSteps+1))), ErrTooLarge, "10000000 steps"},
+		{string(seal(bytes.Repeat([]byte{tagStep, 0}, maxSteps+1))), ErrTooLarge, "10000000 steps"},
 	} {
 		path := filepath.Join(t.TempDir(), "x.trace")
 		require.NoError(t, os.WriteFile(path, []byte(c.data), 0o600))
@@ -231,7 +231,7 @@ func TestTheFileAppearsOnlyWhenFinished(t *testing.T) {
 
 	start().Discard()
 	tooLong := start()
-	tooLong.counts.steps = MaxSteps
+	tooLong.counts.steps = maxSteps
 	tooLong.AddStep(small().Steps[0])
 	require.ErrorIs(t, tooLong.Finish(Info{}), ErrTooLarge)
 	kept, err := os.ReadFile(path)

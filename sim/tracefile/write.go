@@ -71,7 +71,7 @@ func (w *Writer) AddObject(o trace.Object) {
 
 // AddStep implements [trace.Sink].
 func (w *Writer) AddStep(s trace.Step) {
-	if w.counts.steps++; w.counts.steps > MaxSteps {
+	if w.counts.steps++; w.counts.steps > maxSteps {
 		w.fail(errTooManySteps)
 	}
 	w.enc.step(&s)
@@ -174,7 +174,7 @@ func (w *Writer) record(tag byte, body []byte) {
 }
 
 func (w *Writer) write(p []byte) {
-	if w.counts.bytes += len(p); w.counts.bytes > MaxBytes {
+	if w.counts.bytes += len(p); w.counts.bytes > maxBytes {
 		w.fail(errTooManyBytes)
 	}
 	if w.err == nil {

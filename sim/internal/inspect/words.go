@@ -10,7 +10,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
-// Name returns an object's name, with its id where the name alone would not tell it apart.
+// Name returns an object's name, with its id where the name alone is not unique.
 func (r *Run) Name(id trace.ID) string {
 	o := r.Object(id)
 	if o.Name == "" || r.namesake[key{o.Kind, o.Name}] {

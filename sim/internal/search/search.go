@@ -136,7 +136,7 @@ func (c *search) walk(tasks []task) bool {
 	for i, x := range c.explorers {
 		workers[i] = x.perform
 	}
-	finished := scheduler.Walk(tasks, workers, c.visit)
+	finished := walkTrees(tasks, workers, c.visit)
 	if !finished && c.result.Bound == "" {
 		c.result.Err = errors.New("the program ended a worker's goroutine, as t.FailNow does: use the Host as its TestingT")
 	}

@@ -1,10 +1,13 @@
 package irpatch
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestPatch(t *testing.T) {
@@ -61,9 +64,40 @@ next:
 	assert.Equal(t, 2, strings.Count(patched, "call void (i64, ...) @streamsimEndScope"))
 }
 
+var addedCall = regexp.MustCompile(`^  call void \(i64, \.\.\.\) @streamsim(Read|Write|EndScope)\(i64 .*\)(, !dbg !\d+)?\n$`)
+
+// Patch only adds. Without the calls of its hooks and their declarations, the
+// result is the module. Each call stands just before an instruction that uses
+// memory or ends a local's life.
 func FuzzPatch(f *testing.F) {
-	f.Add("  call void @f(ptr byval(%S) align 8 %p)\n  store i24 0, ptr %p\n")
+	f.Add("  call void @f(ptr byval(%S) align 8 %p)\n  store i24 0, ptr %p, !dbg !4\n")
+	f.Add("define void @f() {\n  %x = alloca i32\n  %v = load i24, ptr %x\n  %w = add i24 %v, 1\n  ret void\n}")
+	f.Add("  call void @llvm.lifetime.end.p0(i64 4, ptr %1)\n; store i24 0, ptr %p\n")
+	declarations := Patch("")
+	causes := map[string][]string{
+		"Read": {" = load ", " byval("}, "Write": {"store "}, "EndScope": {"ret ", "resume ", "@llvm.lifetime.end"},
+	}
 	f.Fuzz(func(t *testing.T, module string) {
-		assert.Greater(t, len(Patch(module)), len(module))
+		if strings.Contains(module, "@streamsim") {
+			t.Skip("its own calls of the hooks could not be told from the added ones")
+		}
+		body, declared := strings.CutSuffix(Patch(module), declarations)
+		require.True(t, declared)
+		var rest strings.Builder
+		var hooks []string
+		for line := range strings.Lines(body) {
+			if call := addedCall.FindStringSubmatch(line); call != nil {
+				hooks = append(hooks, call[1])
+				continue
+			}
+			for _, hook := range hooks {
+				caused := slices.ContainsFunc(causes[hook], func(cause string) bool { return strings.Contains(line, cause) })
+				require.True(t, caused && strings.HasPrefix(line, "  "), "%s before %q", hook, line)
+			}
+			hooks = nil
+			rest.WriteString(line)
+		}
+		require.Empty(t, hooks, "a call with no instruction after it")
+		require.Equal(t, module, rest.String())
 	})
 }

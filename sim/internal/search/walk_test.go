@@ -1,4 +1,4 @@
-package scheduler
+package search
 
 import (
 	"slices"
@@ -25,7 +25,7 @@ func TestWalkVisitsInDepthFirstOrderOnAnyNumberOfWorkers(t *testing.T) {
 	for _, workers := range []int{1, 2, 9} {
 		for _, limit := range []int{50, total - 1, total, total + 1} {
 			var visited []string
-			all := Walk([]string{"a", "b"}, slices.Repeat([]func(string) (int, []string){expand}, workers), func(name string, _ int) bool {
+			all := walkTrees([]string{"a", "b"}, slices.Repeat([]func(string) (int, []string){expand}, workers), func(name string, _ int) bool {
 				visited = append(visited, name)
 				return len(visited) < limit
 			})

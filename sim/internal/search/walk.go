@@ -1,18 +1,18 @@
-package scheduler
+package search
 
 import (
 	"slices"
 	"sync"
 )
 
-// Walk runs the trees of tasks under roots, each worker on a goroutine of its
+// walkTrees runs the trees of tasks under roots, each worker on a goroutine of its
 // own if there are several. A worker runs one task and returns its result and
 // its children.
 //
 // Results reach visit one at a time and in depth-first order, however many
 // workers there are. When visit returns false the walk stops, and whatever was
-// run ahead is dropped. Walk reports whether it visited every task.
-func Walk[T, R any](roots []T, workers []func(T) (R, []T), visit func(T, R) bool) bool {
+// run ahead is dropped. walkTrees reports whether it visited every task.
+func walkTrees[T, R any](roots []T, workers []func(T) (R, []T), visit func(T, R) bool) bool {
 	if len(workers) == 1 {
 		stack := slices.Clone(roots)
 		slices.Reverse(stack)
