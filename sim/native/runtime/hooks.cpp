@@ -1,16 +1,12 @@
 // The rest of what -fsanitize=thread makes a program call. We define these in place of ThreadSanitizer.
 #include <stdarg.h>
 
-#include "thread.h"
+#include "ordering.h"
 
 using namespace streamsim;
 
 STREAMSIM_EXPORT void __tsan_read_range(void *address, size_t size) { record(address, size, SS_READ, CALLER_PC); }
 STREAMSIM_EXPORT void __tsan_write_range(void *address, size_t size) { record(address, size, SS_WRITE, CALLER_PC); }
-
-// With relaxed operations, a thread can see a local's last update without being ordered after it.
-// So once the host has made one, the end of a local no longer conflicts with atomics.
-static std::atomic<bool> usesRelaxed;
 
 // The calls that package irpatch adds. The end of a local is a write, as a free is.
 #define PATCHED(name, kind, condition)                                         \
@@ -22,7 +18,7 @@ static std::atomic<bool> usesRelaxed;
   }
 PATCHED(streamsimRead, SS_READ, true)
 PATCHED(streamsimWrite, SS_WRITE, true)
-PATCHED(streamsimEndScope, usesRelaxed ? SS_ATOMIC : SS_WRITE, watched && watched->role == Thread::kHost)
+PATCHED(streamsimEndScope, kindOfAnEnd(), watched && watched->role == Thread::kHost)
 
 // A destructor stores the pointer that is already there, before it joins the object's threads.
 STREAMSIM_EXPORT void __tsan_vptr_update(void **address, void *value) {
@@ -41,29 +37,20 @@ STREAMSIM_EXPORT void streamsimAcquire(const void *key) { acquire(uintptr_t(key)
 
 namespace {
 
-// Fences pair up through whichever relaxed operations lie between them. One key for all
-// of them may order too much, which can hide a race but never invents one.
-const char fences = 0;
-std::atomic<bool> releaseFenced;
-
-bool releases(int order) { return order >= __ATOMIC_RELEASE; }
-bool acquires(int order) { return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE; }
-
-// Releasing before the operation and acquiring after it, whoever sees the value finds the release.
 template <class Operation>
-auto atomically(const volatile void *address, size_t size, uintptr_t pc, bool publish, bool observe,
-                Operation operation) {
-  record(address, size, SS_ATOMIC, pc);
-  if (!publish && !observe && host() && !usesRelaxed) usesRelaxed = true;
-  if (publish) release(uintptr_t(address));
+auto atomically(const volatile void *address, size_t size, uintptr_t pc, int kind, int order, Operation operation) {
+  AtomicOperation noted(address, size, pc, kind != SS_LOAD && releases(order), kind != SS_STORE && acquires(order));
   auto result = operation();
-  if (observe) acquire(uintptr_t(address));
-  if (Thread *thread = host()) {
-    if (observe && releaseFenced) acquire(uintptr_t(&fences));
-    thread->lastAtomic = address;
-    mayBePolling();
-  }
+  noted.was(kind, order);
   return result;
+}
+
+template <class T>
+bool exchange(volatile T *address, T *expected, T value, uintptr_t pc, int success, int failure) {
+  AtomicOperation noted(address, sizeof value, pc, releases(success), acquires(success) || acquires(failure));
+  bool swapped = __atomic_compare_exchange_n(address, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  swapped || runtime.old_token ? noted.was(SS_UPDATE, success) : noted.was(SS_LOAD, failure);
+  return swapped;
 }
 
 __attribute__((constructor)) void watchMainThread() {
@@ -76,27 +63,24 @@ __attribute__((constructor)) void watchMainThread() {
 #define UPDATE(bits, name, builtin)                                                                        \
   STREAMSIM_EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *address,           \
                                                                uint##bits##_t value, int order) {          \
-    return atomically(address, bits / 8, CALLER_PC, releases(order), acquires(order),  \
+    return atomically(address, bits / 8, CALLER_PC, SS_UPDATE, order,                                      \
                       [=] { return builtin(address, value, __ATOMIC_SEQ_CST); });                          \
   }
 #define SWAP(bits, name, Result, Expected, expected, result)                                               \
   STREAMSIM_EXPORT Result __tsan_atomic##bits##_compare_exchange_##name(                                   \
       volatile uint##bits##_t *address, Expected old, uint##bits##_t value, int order, int failure) {      \
-    bool swapped = atomically(                                                                             \
-        address, bits / 8, CALLER_PC, releases(order), acquires(order) || acquires(failure), [&] { \
-          return __atomic_compare_exchange_n(address, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
-        });                                                                                                \
+    bool swapped = exchange(address, expected, value, CALLER_PC, order, failure);                          \
     (void)swapped;                                                                                         \
     return result;                                                                                         \
   }
 #define ATOMICS(bits)                                                                                      \
   STREAMSIM_EXPORT uint##bits##_t __tsan_atomic##bits##_load(const volatile uint##bits##_t *address, int order) { \
-    return atomically(address, bits / 8, CALLER_PC, false, acquires(order),                      \
+    return atomically(address, bits / 8, CALLER_PC, SS_LOAD, order,                                        \
                       [=] { return __atomic_load_n(address, __ATOMIC_SEQ_CST); });                         \
   }                                                                                                        \
   STREAMSIM_EXPORT void __tsan_atomic##bits##_store(volatile uint##bits##_t *address, uint##bits##_t value, \
                                                     int order) {                                           \
-    atomically(address, bits / 8, CALLER_PC, releases(order), false,                             \
+    atomically(address, bits / 8, CALLER_PC, SS_STORE, order,                                              \
                [=] { return __atomic_exchange_n(address, value, __ATOMIC_SEQ_CST); });                     \
   }                                                                                                        \
   UPDATE(bits, exchange, __atomic_exchange_n)                                                              \
@@ -114,15 +98,5 @@ ATOMICS(16)
 ATOMICS(32)
 ATOMICS(64)
 
-STREAMSIM_EXPORT void __tsan_atomic_thread_fence(int order) {
-  if (releases(order)) {
-    release(uintptr_t(&fences));
-    releaseFenced = true;
-  }
-  __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  if (acquires(order) && host()) {
-    acquire(uintptr_t(&fences));
-    acquire(uintptr_t(watched->lastAtomic));
-  }
-}
+STREAMSIM_EXPORT void __tsan_atomic_thread_fence(int order) { fence(order); }
 STREAMSIM_EXPORT void __tsan_atomic_signal_fence(int) {}

@@ -6,33 +6,17 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "next.h"
+#include "waiting.h"
 
 using namespace streamsim;
 
 namespace {
-
-// While a thread is Blocked, the engine keeps the devices running: they may be what it waits for.
-class Blocked {
- public:
-  Blocked() : counted_(watched && watched->role == Thread::kHost) {
-    if (!counted_) return;
-    __atomic_add_fetch(&runtime.blocked, 1, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&runtime.waits, 1, __ATOMIC_RELAXED);
-  }
-  ~Blocked() {
-    if (counted_) __atomic_sub_fetch(&runtime.blocked, 1, __ATOMIC_RELAXED);
-  }
-
- private:
-  bool counted_;
-};
 
 int acquired(const volatile void *object, int result) {
   if (result == 0 || result == EOWNERDEAD) acquire(uintptr_t(object));
@@ -56,6 +40,7 @@ void *startThread(void *pointer) {
   Start start = *static_cast<Start *>(pointer);
   Thread &thread = self();
   acquire(uintptr_t(pointer));
+  dropOrder(exitKey(pthread_self()));  // an earlier thread may have had the same id
   delete static_cast<Start *>(pointer);
   {
     Unwatched unwatched;
@@ -94,12 +79,6 @@ STREAMSIM_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *att
   STREAMSIM_EXPORT int name parameters {         \
     mayBePolling();                              \
     return note(o, NEXT(name) arguments);        \
-  }
-#define WAITS(name, parameters, arguments)             \
-  STREAMSIM_EXPORT int name parameters {               \
-    mayBePolling();                                    \
-    Blocked blocked;                                   \
-    return acquired((void *)o, NEXT(name) arguments);  \
   }
 #define JOINS(name, parameters, arguments)                     \
   STREAMSIM_EXPORT int name parameters {                       \
@@ -161,13 +140,6 @@ AWAITS_SIGNAL(pthread_cond_wait, (pthread_cond_t * v, pthread_mutex_t *o), (v, o
 AWAITS_SIGNAL(pthread_cond_timedwait, (pthread_cond_t * v, pthread_mutex_t *o, const timespec *t), (v, o, t))
 AWAITS_SIGNAL(pthread_cond_clockwait, (pthread_cond_t * v, pthread_mutex_t *o, clockid_t c, const timespec *t),
               (v, o, c, t))
-AWAITS_SIGNAL(pthread_barrier_wait, (pthread_barrier_t * o) noexcept, (o))
-
-RELEASES(sem_post, sem_t)
-TRIES(sem_trywait, acquired, (sem_t * o) noexcept, (o))
-WAITS(sem_wait, (sem_t * o), (o))
-WAITS(sem_timedwait, (sem_t * o, const timespec *t), (o, t))
-WAITS(sem_clockwait, (sem_t * o, clockid_t c, const timespec *t), (o, c, t))
 
 PAUSES(int, sched_yield, () noexcept, ())
 PAUSES(unsigned, sleep, (unsigned seconds), (seconds))

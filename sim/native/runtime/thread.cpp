@@ -103,13 +103,6 @@ void open(bool openreg, int version) {
   (void)once;
 }
 
-// Before the first runtime call a flush drops the accesses, which must not outlast their synchronisation.
-bool synchronises() {
-  if (!host() || !__atomic_load_n(&runtime.concurrent, __ATOMIC_SEQ_CST)) return false;
-  flush(*watched);
-  return opened;
-}
-
 }  // namespace
 
 // The access hooks in a program and in each of its libraries call this when they are loaded.
@@ -189,6 +182,17 @@ void emptyQuarantine(Thread &thread) {
   for (Span block : thread.quarantine) releaseBlock(reinterpret_cast<void *>(block.begin));
   thread.quarantine.clear();
   thread.quarantined = 0;
+}
+
+// Before the first runtime call a flush drops the accesses, which must not outlast their synchronisation.
+bool synchronises() {
+  if (!host() || !__atomic_load_n(&runtime.concurrent, __ATOMIC_SEQ_CST)) return false;
+  flush(*watched);
+  return opened;
+}
+
+void dropOrder(uintptr_t key) {
+  if (tracksOrder()) call(*watched, goDropOrder, key);
 }
 
 void release(uintptr_t key) {

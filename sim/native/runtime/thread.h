@@ -32,7 +32,7 @@ struct Thread {
 
   Span signalStack = {};
 
-  const volatile void *lastAtomic = nullptr;
+  bool hasFenced = false;  // with release order
   unsigned polls = 0;  // see mayBePolling
 };
 
@@ -86,6 +86,13 @@ void emptyQuarantine(Thread &thread);
 // Host synchronisation through the object at key.
 void release(uintptr_t key);
 void acquire(uintptr_t key);
+void dropOrder(uintptr_t key);
+
+// Reports whether the engine needs to hear of this thread's synchronisation.
+inline bool tracksOrder() { return host() && opened && __atomic_load_n(&runtime.concurrent, __ATOMIC_SEQ_CST); }
+
+// The same, for a thread that is about to synchronise, whose accesses so far it flushes.
+bool synchronises();
 
 // The key of a thread's end. It is no address, so it outlasts the reuse of the thread's stack.
 inline uintptr_t exitKey(pthread_t thread) { return ~uintptr_t(thread); }
@@ -106,7 +113,7 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread);
 
 // Calls the engine on the program's behalf.
 template <class Function, class... Args>
-int call(Thread &thread, Function function, Args... args) {
+auto call(Thread &thread, Function function, Args... args) {
   Unwatched unwatched;
   return function(&thread.caller, args...);
 }

@@ -38,16 +38,7 @@ func (s *Session) forget(span Span) {
 		return
 	}
 	s.memory.pageable.slice(span).Forget()
-	var stale []uintptr
-	s.marks.Ascend(span.Begin, func(key uintptr, _ api.Mark) bool {
-		if key < span.End {
-			stale = append(stale, key)
-		}
-		return key < span.End
-	})
-	for _, key := range stale {
-		s.marks.Delete(key)
-	}
+	s.dropOrderIn(span)
 }
 
 // checkInstruction takes one step for the ranges of one instruction, since a step has one source line.

@@ -49,9 +49,9 @@ type Session struct {
 	streams     handles[stream]
 	events      handles[event]
 	graphs      handles[*api.Graph]
-	marks       btree.Map[uintptr, api.Mark] // what has been released through each host object
-	hasGraphs   bool                         // a capture has begun
-	hasTasks    bool                         // a host function has been queued
+	hostObjects btree.Map[uintptr, *hostObject] // by key
+	hasGraphs   bool                            // a capture has begun
+	hasTasks    bool                            // a host function has been queued
 
 	tasks        taskCounts
 	threads      atomic.Int64  // that have made a call

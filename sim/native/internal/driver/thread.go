@@ -14,6 +14,7 @@ type Thread struct {
 	host    *api.Host
 	state   *openRegState
 	isTask  bool
+	fences  fences
 }
 
 // openRegState is what OpenReg keeps for each thread. The tasks of one stream share it.
@@ -58,22 +59,5 @@ func (t *Thread) do(body func()) {
 	_ = t.locked(func() error {
 		body()
 		return nil
-	})
-}
-
-// Release publishes the thread's past through a host object, such as a mutex.
-func (t *Thread) Release(key uintptr) {
-	t.do(func() {
-		earlier, _ := t.session.marks.Get(key)
-		t.session.marks.Set(key, earlier.Join(t.host.Mark()))
-	})
-}
-
-// Acquire orders the thread after all that has been released through a host object.
-func (t *Thread) Acquire(key uintptr) {
-	t.do(func() {
-		if mark, ok := t.session.marks.Get(key); ok {
-			t.host.After(mark)
-		}
 	})
 }

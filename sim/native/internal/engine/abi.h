@@ -25,6 +25,8 @@ typedef struct {
 
 enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_FORGET };
 
+enum { SS_LOAD, SS_STORE, SS_UPDATE }; /* what an atomic operation did */
+
 /* Bytes that one instruction touched, or whose history no longer matters. */
 typedef struct {
   uintptr_t begin, end, pc;

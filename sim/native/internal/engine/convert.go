@@ -21,6 +21,7 @@ var (
 	_ = [1]int{}[unsafe.Offsetof(C.ss_range{}.kind)-unsafe.Offsetof(driver.Range{}.Kind)]
 	_ = [1]int{}[unsafe.Offsetof(C.ss_range{}.rounded)-unsafe.Offsetof(driver.Range{}.Rounded)]
 	_ = [1]int{}[C.SS_FORGET-driver.Forget]
+	_ = [1]int{}[C.SS_UPDATE-driver.Update]
 	_ = [1]int{}[C.SS_MANAGED-driver.Managed]
 )
 

@@ -52,18 +52,6 @@ func goAccess(from *C.ss_caller, first *C.ss_range, count C.size_t) {
 	thread(from).Access(ranges(first, count))
 }
 
-//export goRelease
-func goRelease(from *C.ss_caller, key C.uintptr_t) C.int {
-	thread(from).Release(uintptr(key))
-	return 0
-}
-
-//export goAcquire
-func goAcquire(from *C.ss_caller, key C.uintptr_t) C.int {
-	thread(from).Acquire(uintptr(key))
-	return 0
-}
-
 //export goInLaunchKernel
 func goInLaunchKernel(from *C.ss_caller) C.bool {
 	return C.bool(thread(from).InLaunchKernel(uintptr(from.pc)))

@@ -1,0 +1,39 @@
+// Host synchronisation that orders less than a lock does: atomics and fences, as the C++ memory model has them.
+#pragma once
+
+#include <mutex>
+
+#include "thread.h"
+
+namespace streamsim {
+
+// Returns the lock that makes an operation on an object, and what the engine is told of it, one event.
+// It must be taken while the thread is Unwatched, and after a flush, which may wait for a host function.
+std::mutex &lockFor(uintptr_t key);
+
+// An AtomicOperation spans one atomic operation of the program's. The orders are __ATOMIC_RELAXED and its kin.
+class AtomicOperation {
+ public:
+  // `releases` and `acquires` say what the operation may turn out to do.
+  AtomicOperation(const volatile void *address, size_t size, uintptr_t pc, bool releases, bool acquires);
+  AtomicOperation(const AtomicOperation &) = delete;
+  ~AtomicOperation();
+
+  // Says what it was: SS_LOAD, SS_STORE or SS_UPDATE. An exchange that fails is only a load.
+  void was(int kind, int order);
+
+ private:
+  uintptr_t key_;
+  Thread *ordering_ = nullptr;  // set while the lock is held
+};
+
+void fence(int order);
+
+inline bool releases(int order) { return order >= __ATOMIC_RELEASE; }
+inline bool acquires(int order) { return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE; }
+
+// Returns the kind of access that the end of a local is. With relaxed operations, a thread can see a local's last
+// update without being ordered after it. So once the host has made one, an end no longer conflicts with atomics.
+int kindOfAnEnd();
+
+}  // namespace streamsim
