@@ -30,6 +30,7 @@ type Host struct {
 type rareHost struct {
 	perThread        map[int]*Stream
 	perThreadDefault bool
+	doubting         bool // see DoubtQueries
 	captureMode      CaptureMode
 	locals           values
 	calls            map[uint64]int // by the hash of a name, for injections

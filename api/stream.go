@@ -253,7 +253,7 @@ func (h *Host) beforePoll(handle uint64) {
 }
 
 func (h *Host) query(handle uint64, points []*actors.Point) error {
-	ready := h.run.w.Polling.Query(handle, points)
+	ready := !h.doubts(points) && h.run.w.Polling.Query(handle, points)
 	h.run.current = h
 	if !ready {
 		return ErrNotReady

@@ -34,6 +34,9 @@ func (s Schedule) Switches() int { return len(s.departures) }
 // Seeded reports whether the base is a random strategy, whose own switches are not counted.
 func (s Schedule) Seeded() bool { return s.base == baseRandom }
 
+// Lazy reports whether the base is [Lazy].
+func (s Schedule) Lazy() bool { return s.base == baseLazy }
+
 func (s Schedule) baseStrategy() Strategy {
 	switch s.base {
 	case baseLazy:

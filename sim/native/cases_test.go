@@ -19,6 +19,7 @@ import (
 type testCase struct {
 	name, pattern, options string
 	places                 []string
+	lazyOnly               bool
 }
 
 var caseStart = regexp.MustCompile(`^(?:WORKS|BUG)\((\w+)(?:, (".*"))?\) \{(?:.*// options: (.*))?`)
@@ -28,7 +29,7 @@ func readCases(t *testing.T, path string) (cases []testCase) {
 	require.NoError(t, err)
 	for i, line := range strings.Split(string(text), "\n") {
 		if m := caseStart.FindStringSubmatch(line); m != nil {
-			c := testCase{name: m[1], options: m[3]}
+			c := testCase{name: m[1], options: m[3], lazyOnly: strings.HasSuffix(line, "// lazy only")}
 			if strings.HasPrefix(line, "BUG") {
 				c.pattern, err = strconv.Unquote(m[2])
 				require.NoError(t, err, line)
@@ -49,8 +50,8 @@ var failedCheck = regexp.MustCompile(`.*check failed.*\n`)
 func (c testCase) run(t *testing.T, program string) {
 	t.Parallel()
 	schedules := []string{"schedule=lazy", "schedule=eager", "schedule=random,seed=1"}
-	if strings.Contains(c.options, "patience") {
-		schedules = schedules[:1] // these take seconds
+	if c.lazyOnly || strings.Contains(c.options, "patience") { // the latter take seconds
+		schedules = schedules[:1]
 	}
 	for _, schedule := range schedules {
 		env := []string{"STREAMSIM_OPTIONS=" + c.options + "," + schedule}

@@ -179,7 +179,8 @@ func findSource(ctx context.Context) (string, error) {
 
 // dropInSources are the runtime's files that libopenreg.so needs. libstreamsim.so has them all.
 var dropInSources = []string{
-	"access_log.cpp", "engine_start.cpp", "exits.cpp", "family.cpp", "faults.cpp", "openreg.cpp", "signal_stacks.cpp", "thread.cpp",
+	"access_log.cpp", "engine_start.cpp", "exits.cpp", "family.cpp", "faults.cpp",
+	"live_threads.cpp", "openreg.cpp", "signal_stacks.cpp", "thread.cpp",
 }
 
 // accessHooks goes into each program, and into neither library.

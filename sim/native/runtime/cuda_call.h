@@ -15,6 +15,10 @@
   if (!(condition)) return CALL(goReject, int(error), const_cast<char *>(problem))
 #define REQUIRE(condition, problem) REQUIRE_OR(cudaErrorInvalidValue, condition, problem)
 #define REQUIRE_POINTER(name) REQUIRE(name, "the argument " #name " is null")
+#define OUTPUT(name) recordOutput(name, CALLER_PC)
+#define REQUIRE_OUTPUT(name) \
+  REQUIRE_POINTER(name);     \
+  OUTPUT(name)
 #define REQUIRE_FLAGS(known) REQUIRE(!(flags & ~(known)), "unknown flags")
 #define TRY(...) \
   if (cudaError_t error = CALL(__VA_ARGS__)) return error

@@ -24,13 +24,13 @@ const char *cudaGetErrorString(cudaError_t error) {
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
-  REQUIRE_POINTER(version);
+  REQUIRE_OUTPUT(version);
   *version = CUDART_VERSION;
   return cudaSuccess;
 }
 
 cudaError_t cudaRuntimeGetVersion(int *version) {
-  REQUIRE_POINTER(version);
+  REQUIRE_OUTPUT(version);
   *version = CUDART_VERSION;
   return cudaSuccess;
 }
@@ -39,12 +39,12 @@ cudaError_t cudaProfilerStart() { return cudaSuccess; }
 cudaError_t cudaProfilerStop() { return cudaSuccess; }
 
 cudaError_t cudaGetDeviceCount(int *count) {
-  REQUIRE_POINTER(count);
+  REQUIRE_OUTPUT(count);
   return CALL(goDeviceCount, count);
 }
 
 cudaError_t cudaGetDevice(int *device) {
-  REQUIRE_POINTER(device);
+  REQUIRE_OUTPUT(device);
   return CALL(goGetDevice, device);
 }
 
@@ -140,7 +140,7 @@ int attributeOf(const cudaDeviceProp &p, cudaDeviceAttr attribute) {
 }  // namespace
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-  REQUIRE_POINTER(properties);
+  REQUIRE_OUTPUT(properties);
   size_t available, total;
   TRY(goMemInfo, device, &available, &total);
   *properties = describe(device, total);
@@ -148,7 +148,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
-  REQUIRE_POINTER(value);
+  REQUIRE_OUTPUT(value);
   TRY(goCheckDevice, device);
   int found = attributeOf(describe(device, 0), attribute);
   REQUIRE(found >= 0, "unknown attribute");
@@ -158,6 +158,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
 
 cudaError_t cudaDeviceGetPCIBusId(char *id, int size, int device) {
   REQUIRE(id && size > 0, "the buffer is null or empty");
+  recordOutput(id, CALLER_PC, std::min<size_t>(size, sizeof "0000:00:00.0"));
   TRY(goCheckDevice, device);
   cudaDeviceProp p = describe(device, 0);
   snprintf(id, size, "%04x:%02x:%02x.0", p.pciDomainID, p.pciBusID, p.pciDeviceID);
@@ -167,12 +168,13 @@ cudaError_t cudaDeviceGetPCIBusId(char *id, int size, int device) {
 // The devices are alike, so the first matches as well as any.
 cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
   REQUIRE(device && wanted, "an argument is null");
+  OUTPUT(device);
   *device = 0;
   return cudaSuccess;
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *kernel) {
-  REQUIRE_POINTER(attributes);
+  REQUIRE_OUTPUT(attributes);
   REQUIRE_OR(cudaErrorInvalidDeviceFunction, kernel, "the kernel is null");
   cudaDeviceProp p = describe(0, 0);
   attributes->maxThreadsPerBlock = p.maxThreadsPerBlock;
@@ -184,6 +186,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads, size_t shared) {
   REQUIRE(blocks && kernel && threads > 0, "an argument is null, or the block is empty");
+  OUTPUT(blocks);
   cudaDeviceProp p = describe(0, 0);
   int most = std::min(p.maxBlocksPerMultiProcessor, p.maxThreadsPerMultiProcessor / threads);
   *blocks = size_t(threads) > kMaxBlockThreads || shared > sharedLimit ? 0 : most;
@@ -212,12 +215,14 @@ cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
   REQUIRE(available && total, "an argument is null");
+  OUTPUT(available), OUTPUT(total);
   int device;
   TRY(goGetDevice, &device);
   return CALL(goMemInfo, device, available, total);
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
+  OUTPUT(least), OUTPUT(greatest);
   if (least) *least = 0;
   if (greatest) *greatest = -5;
   return cudaSuccess;
@@ -227,7 +232,7 @@ cudaError_t cudaDeviceSynchronize() { return CALL(goDeviceSynchronize); }
 cudaError_t cudaThreadSynchronize() { return CALL(goDeviceSynchronize); }
 
 cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
-  REQUIRE_POINTER(can);
+  REQUIRE_OUTPUT(can);
   TRY(goCheckDevice, device);
   TRY(goCheckDevice, peer);
   *can = device != peer;

@@ -4,18 +4,18 @@
 using namespace streamsim;
 
 cudaError_t cudaStreamCreate(cudaStream_t *stream) {
-  REQUIRE_POINTER(stream);
+  REQUIRE_OUTPUT(stream);
   return CALL(goStreamCreate, handleAt(stream), true, 0);
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
-  REQUIRE_POINTER(stream);
+  REQUIRE_OUTPUT(stream);
   REQUIRE_FLAGS(cudaStreamNonBlocking);
   return CALL(goStreamCreate, handleAt(stream), !flags, 0);
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority) {
-  REQUIRE_POINTER(stream);
+  REQUIRE_OUTPUT(stream);
   REQUIRE_FLAGS(cudaStreamNonBlocking);
   return CALL(goStreamCreate, handleAt(stream), !flags, priority);
 }
@@ -23,7 +23,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return CALL(goStreamDestroy, uintptr_t(stream)); }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
-  REQUIRE_POINTER(flags);
+  REQUIRE_OUTPUT(flags);
   bool blocking;
   int priority;
   TRY(goStreamInfo, uintptr_t(stream), &blocking, &priority);
@@ -32,18 +32,18 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority) {
-  REQUIRE_POINTER(priority);
+  REQUIRE_OUTPUT(priority);
   bool blocking;
   return CALL(goStreamInfo, uintptr_t(stream), &blocking, priority);
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
-  REQUIRE_POINTER(event);
+  REQUIRE_OUTPUT(event);
   return CALL(goEventCreate, handleAt(event), true);
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
-  REQUIRE_POINTER(event);
+  REQUIRE_OUTPUT(event);
   REQUIRE_FLAGS(cudaEventBlockingSync | cudaEventDisableTiming);
   return CALL(goEventCreate, handleAt(event), !(flags & cudaEventDisableTiming));
 }
@@ -53,17 +53,18 @@ cudaError_t cudaEventQuery(cudaEvent_t event) { return CALL(goEventQuery, uintpt
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return CALL(goEventSynchronize, uintptr_t(event)); }
 
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
-  REQUIRE_POINTER(ms);
+  REQUIRE_OUTPUT(ms);
   return CALL(goEventElapsed, ms, uintptr_t(start), uintptr_t(end));
 }
 
 cudaError_t cudaMalloc(void **pointer, size_t size) {
-  REQUIRE_POINTER(pointer);
+  REQUIRE_OUTPUT(pointer);
   return CALL(goAlloc, handleAt(pointer), size, SS_DEVICE);
 }
 
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
   REQUIRE(pointer && pitch, "an argument is null");
+  OUTPUT(pointer), OUTPUT(pitch);
   constexpr size_t kAlignment = 512;
   size_t row = (width + kAlignment - 1) / kAlignment * kAlignment, size;
   if (row < width || __builtin_mul_overflow(row, height, &size)) size = SIZE_MAX;
@@ -72,18 +73,18 @@ cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t 
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags) {
-  REQUIRE_POINTER(pointer);
+  REQUIRE_OUTPUT(pointer);
   REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, "unknown flags");
   return CALL(goAlloc, handleAt(pointer), size, SS_MANAGED);
 }
 
 cudaError_t cudaMallocHost(void **pointer, size_t size) {
-  REQUIRE_POINTER(pointer);
+  REQUIRE_OUTPUT(pointer);
   return CALL(goAlloc, handleAt(pointer), size, SS_PINNED);
 }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t size, unsigned flags) {
-  REQUIRE_POINTER(pointer);
+  REQUIRE_OUTPUT(pointer);
   REQUIRE_FLAGS(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
   return CALL(goAlloc, handleAt(pointer), size, SS_PINNED);
 }
@@ -100,7 +101,7 @@ cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags) {
 cudaError_t cudaHostUnregister(void *pointer) { return CALL(goUnregister, uintptr_t(pointer)); }
 
 cudaError_t cudaHostGetDevicePointer(void **device, void *host, unsigned flags) {
-  REQUIRE_POINTER(device);
+  REQUIRE_OUTPUT(device);
   REQUIRE_FLAGS(0);
   ss_block block;
   TRY(goFindBlock, uintptr_t(host), &block);
@@ -110,7 +111,7 @@ cudaError_t cudaHostGetDevicePointer(void **device, void *host, unsigned flags) 
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
-  REQUIRE_POINTER(attributes);
+  REQUIRE_OUTPUT(attributes);
   ss_block block;
   TRY(goFindBlock, uintptr_t(pointer), &block);
   attributes->type = cudaMemoryType(block.kind);
@@ -131,7 +132,7 @@ cudaError_t cudaMemAdvise(const void *pointer, size_t size, cudaMemoryAdvise adv
 }
 
 cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {
-  REQUIRE_POINTER(pointer);
+  REQUIRE_OUTPUT(pointer);
   ss_block variable;
   TRY(goSymbol, uintptr_t(symbol), &variable);
   *handleAt(pointer) = variable.base;
@@ -139,7 +140,7 @@ cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {
 }
 
 cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
-  REQUIRE_POINTER(size);
+  REQUIRE_OUTPUT(size);
   ss_block variable;
   TRY(goSymbol, uintptr_t(symbol), &variable);
   *size = variable.size;
@@ -147,12 +148,12 @@ cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
-  REQUIRE_POINTER(mode);
+  REQUIRE_OUTPUT(mode);
   return CALL(goExchangeCaptureMode, reinterpret_cast<int *>(mode));
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph, unsigned long long flags) {
-  REQUIRE_POINTER(executable);
+  REQUIRE_OUTPUT(executable);
   REQUIRE_OR(cudaErrorNotSupported, !flags, "flags are not simulated");
   return CALL(goGraphInstantiate, handleAt(executable), uintptr_t(graph));
 }

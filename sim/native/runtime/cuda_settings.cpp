@@ -57,7 +57,7 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags) {
-  REQUIRE_POINTER(flags);
+  REQUIRE_OUTPUT(flags);
   CURRENT_SETTINGS(own);
   *flags = load(own.flags) | cudaDeviceMapHost;  // which the runtime always has
   return cudaSuccess;
@@ -71,7 +71,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
 }
 
 cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {
-  REQUIRE_POINTER(value);
+  REQUIRE_OUTPUT(value);
   CURRENT_SETTINGS(own);
   REQUIRE(size_t(limit) < std::size(own.limits), "unknown limit");
   *value = load(own.limits[limit]);
@@ -79,7 +79,7 @@ cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {
 }
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
-  REQUIRE_POINTER(pool);
+  REQUIRE_OUTPUT(pool);
   TRY(goCheckDevice, device);
   *handleAt(pool) = device + 1;
   return cudaSuccess;
@@ -97,6 +97,7 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
   REQUIRE_POINTER(value);
   REQUIRE(attribute == cudaMemPoolAttrReleaseThreshold, "unknown attribute");
   POOL_SETTINGS(own);
+  OUTPUT(static_cast<uint64_t *>(value));
   *static_cast<uint64_t *>(value) = load(own.releaseThreshold);
   return cudaSuccess;
 }

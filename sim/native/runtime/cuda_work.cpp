@@ -62,12 +62,13 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
 }
 
 cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream) {
-  REQUIRE_POINTER(pointer);
+  REQUIRE_OUTPUT(pointer);
   return CALL(goAllocAsync, handleAt(pointer), size, 0, uintptr_t(stream));
 }
 
 cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
   REQUIRE(pointer && pool, "an argument is null");
+  OUTPUT(pointer);
   return CALL(goAllocAsync, handleAt(pointer), size, uintptr_t(pool), uintptr_t(stream));
 }
 
@@ -167,19 +168,20 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
-  REQUIRE_POINTER(graph);
+  REQUIRE_OUTPUT(graph);
   return CALL(goEndCapture, uintptr_t(stream), handleAt(graph));
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status) {
-  REQUIRE_POINTER(status);
+  REQUIRE_OUTPUT(status);
   unsigned long long id;
   return CALL(goCaptureInfo, uintptr_t(stream), reinterpret_cast<int *>(status), &id);
 }
 
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *status, unsigned long long *id) {
-  REQUIRE_POINTER(status);
+  REQUIRE_OUTPUT(status);
   unsigned long long unwanted;
+  OUTPUT(id);
   return CALL(goCaptureInfo, uintptr_t(stream), reinterpret_cast<int *>(status), id ? id : &unwanted);
 }
 

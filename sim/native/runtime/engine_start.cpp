@@ -26,6 +26,19 @@ namespace {
 
 std::atomic<int> ownThreads;  // None of them ever ends.
 
+struct Start {
+  void *(*routine)(void *);
+  void *argument;
+};
+
+// The system may deliver the program's signals here too.
+void *runOwnThread(void *pointer) {
+  const Start start = *static_cast<Start *>(pointer);
+  delete static_cast<Start *>(pointer);
+  addSignalStack();
+  return start.routine(start.argument);
+}
+
 // Returns how many threads the process has, or 0 if that cannot be told.
 long countThreads() {
   FILE *status = fopen("/proc/self/status", "re");
@@ -78,7 +91,12 @@ void startEngine() {
 }  // namespace streamsim
 
 int createOwnThread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument) {
-  const int error = createThread(thread, attributes, routine, argument);
-  if (error == 0) streamsim::ownThreads++;
+  auto *start = new streamsim::Start{routine, argument};
+  const int error = createThread(thread, attributes, streamsim::runOwnThread, start);
+  if (error == 0) {
+    streamsim::ownThreads++;
+  } else {
+    delete start;
+  }
   return error;
 }

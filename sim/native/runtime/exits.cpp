@@ -7,6 +7,7 @@
 
 #include <utility>
 
+#include "live_threads.h"
 #include "next.h"
 #include "process.h"
 
@@ -49,6 +50,7 @@ __attribute__((constructor)) void install() {
 void beforeExec() {
   if (openedHere() && !inSignalHandler() && (!watched || watched->role == Thread::kHost)) {
     if (watched) flush(*watched);
+    flushLiveThreads();
     const Unwatched unwatched;
     goBeforeExec();
   }

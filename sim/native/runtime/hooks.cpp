@@ -17,8 +17,9 @@ STREAMSIM_EXPORT void __tsan_write_range(void *address, size_t size) { record(ad
     va_end(rest);                                                              \
   }
 PATCHED(streamsimRead, SS_READ, true)
+PATCHED(streamsimDroppedRead, SS_READ, checksAll())
 PATCHED(streamsimWrite, SS_WRITE, true)
-PATCHED(streamsimEndScope, kindOfAnEnd(), watched && watched->role == Thread::kHost)
+PATCHED(streamsimEndScope, SS_END_OF_LOCAL, watched && watched->role == Thread::kHost)
 
 // A destructor stores the pointer that is already there, before it joins the object's threads.
 STREAMSIM_EXPORT void __tsan_vptr_update(void **address, void *value) {

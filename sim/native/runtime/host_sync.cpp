@@ -11,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "next.h"
 #include "waiting.h"
 
@@ -31,9 +33,12 @@ int acquiredToWrite(pthread_rwlock_t *lock, int result) {
   return acquired(lock, result);
 }
 
+int64_t nanosecondsOf(const timespec *t) { return t ? std::min<int64_t>(t->tv_sec, 3600) * 1000000000 + t->tv_nsec : 0; }
+
 struct Start {
   void *(*routine)(void *);
   void *argument;
+  uintptr_t pc;  // in the routine
 };
 
 void *startThread(void *pointer) {
@@ -45,9 +50,9 @@ void *startThread(void *pointer) {
   {
     Unwatched unwatched;
     // The stack may have been another thread's.
-    Span stack = ownStack();
-    thread.ranges.push_back({stack.begin, stack.end, 0, SS_FORGET, false});
+    forget(thread, {ownStack()});
   }
+  thread.start_pc = start.pc;
   return start.routine(start.argument);
 }
 
@@ -66,7 +71,7 @@ STREAMSIM_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *att
                                     void *argument) noexcept {
   if (!host()) return NEXT(pthread_create)(thread, attributes, routine, argument);
   becomeConcurrent();
-  Start *start = new Start{routine, argument};
+  Start *start = new Start{routine, argument, uintptr_t(routine) + 1};
   release(uintptr_t(start));
   int result = NEXT(pthread_create)(thread, attributes, startThread, start);
   if (result) delete start;
@@ -106,8 +111,9 @@ STREAMSIM_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *att
     acquire(uintptr_t(o));                         \
     return result;                                 \
   }
-#define PAUSES(Result, name, parameters, arguments) \
+#define PAUSES(Result, name, parameters, arguments, nanoseconds) \
   STREAMSIM_EXPORT Result name parameters {         \
+    if (host()) __atomic_add_fetch(&runtime.slept, nanoseconds, __ATOMIC_RELAXED); \
     letDevicesRun();                                \
     Blocked blocked;                                \
     return NEXT(name) arguments;                    \
@@ -141,11 +147,12 @@ AWAITS_SIGNAL(pthread_cond_timedwait, (pthread_cond_t * v, pthread_mutex_t *o, c
 AWAITS_SIGNAL(pthread_cond_clockwait, (pthread_cond_t * v, pthread_mutex_t *o, clockid_t c, const timespec *t),
               (v, o, c, t))
 
-PAUSES(int, sched_yield, () noexcept, ())
-PAUSES(unsigned, sleep, (unsigned seconds), (seconds))
-PAUSES(int, usleep, (useconds_t microseconds), (microseconds))
-PAUSES(int, nanosleep, (const timespec *t, timespec *left), (t, left))
-PAUSES(int, clock_nanosleep, (clockid_t c, int flags, const timespec *t, timespec *left), (c, flags, t, left))
+PAUSES(int, sched_yield, () noexcept, (), 0)
+PAUSES(unsigned, sleep, (unsigned seconds), (seconds), seconds * 1000000000ll)
+PAUSES(int, usleep, (useconds_t microseconds), (microseconds), microseconds * 1000ll)
+PAUSES(int, nanosleep, (const timespec *t, timespec *left), (t, left), nanosecondsOf(t))
+PAUSES(int, clock_nanosleep, (clockid_t c, int flags, const timespec *t, timespec *left), (c, flags, t, left),
+       flags ? 0 : nanosecondsOf(t))
 
 STREAMSIM_EXPORT int pthread_once(pthread_once_t *control, void (*routine)()) {
   if (!host()) return NEXT(pthread_once)(control, routine);

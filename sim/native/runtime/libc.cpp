@@ -177,6 +177,7 @@ STREAMSIM_EXPORT void free(void *block) noexcept {
   size_t size = malloc_usable_size(block);
   if (thread->freeing_pc) record(block, size, SS_WRITE, thread->freeing_pc);
   Unwatched unwatched;
+  if (thread->freeing_pc) noteFreed(*thread, {uintptr_t(block), uintptr_t(block) + size}, thread->freeing_pc);
   thread->quarantine.push_back({uintptr_t(block), uintptr_t(block) + size});
   thread->quarantined += size;
   if (thread->quarantine.size() >= kQuarantineBlocks || thread->quarantined > kQuarantineBytes) {
@@ -207,7 +208,9 @@ STREAMSIM_EXPORT void __wrap_free(void *block) {
 STREAMSIM_EXPORT void *__wrap_realloc(void *block, size_t size) {
   size_t held = block && host() ? malloc_usable_size(block) : 0;
   WRITES(block, held);
-  void *moved = realloc(block, size);
+  void *moved = nullptr;
+  auto resize = [&] { moved = realloc(block, size); };
+  inKernel() ? resize() : freeAt(block, CALLER_PC, resize);
   if (moved) WRITES(moved, std::min(held, size));
   return moved;
 }

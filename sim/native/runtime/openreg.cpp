@@ -58,16 +58,19 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
 
 #define REQUIRE(condition) \
   if (!(condition)) return orErrorUnknown
+#define OUTPUT(name) recordOutput(name, CALLER_PC)
 #define CALL(...) translate(call(enter(true, __func__, CALLER_PC, false), __VA_ARGS__))
 
 orError_t orGetDeviceCount(int *count) {
   REQUIRE(count);
+  OUTPUT(count);
   *count = kDevices;
   return orSuccess;
 }
 
 orError_t orGetDevice(int *device) {
   REQUIRE(device);
+  OUTPUT(device);
   return CALL(goGetDevice, device);
 }
 
@@ -78,6 +81,7 @@ orError_t orSetDevice(int device) {
 
 orError_t orDeviceGetStreamPriorityRange(int *least, int *greatest) {
   REQUIRE(least && greatest);
+  OUTPUT(least), OUTPUT(greatest);
   *least = kLeastPriority;
   *greatest = kGreatestPriority;
   return orSuccess;
@@ -87,11 +91,13 @@ orError_t orDeviceSynchronize() { return CALL(goDeviceSynchronize); }
 
 orError_t orMalloc(void **pointer, size_t size) {
   REQUIRE(pointer && size);
+  OUTPUT(pointer);
   return CALL(goAlloc, handleAt(pointer), size, SS_DEVICE);
 }
 
 orError_t orMallocHost(void **pointer, size_t size) {
   REQUIRE(pointer && size);
+  OUTPUT(pointer);
   return CALL(goAlloc, handleAt(pointer), size, SS_PINNED);
 }
 
@@ -109,6 +115,7 @@ orError_t orMemcpyAsync(void *dst, const void *src, size_t size, orMemcpyKind ki
 
 orError_t orPointerGetAttributes(orPointerAttributes *attributes, const void *pointer) {
   REQUIRE(attributes && pointer);
+  OUTPUT(attributes);
   ss_block block;
   orError_t error = CALL(goFindBlock, uintptr_t(pointer), &block);
   if (error) return error;
@@ -124,16 +131,19 @@ orError_t orMemoryProtect(void *pointer) { return CALL(goOpenRegExpose, uintptr_
 // OpenReg ignores a stream's flags and, once it has checked it, its priority.
 orError_t orStreamCreateWithPriority(orStream_t *stream, unsigned, int priority) {
   REQUIRE(stream && kLeastPriority <= priority && priority <= kGreatestPriority);
+  OUTPUT(stream);
   return CALL(goStreamCreate, handleAt(stream), false, 0);
 }
 
 orError_t orStreamCreate(orStream_t *stream) {
   REQUIRE(stream);
+  OUTPUT(stream);
   return CALL(goStreamCreate, handleAt(stream), false, 0);
 }
 
 orError_t orStreamGetPriority(orStream_t, int *priority) {
   REQUIRE(priority);
+  OUTPUT(priority);
   *priority = 0;
   return orSuccess;
 }
@@ -161,11 +171,13 @@ orError_t orStreamDestroy(orStream_t stream) {
 
 orError_t orEventCreateWithFlags(orEvent_t *event, unsigned flags) {
   REQUIRE(event);
+  OUTPUT(event);
   return CALL(goEventCreate, handleAt(event), (flags & orEventEnableTiming) != 0);
 }
 
 orError_t orEventCreate(orEvent_t *event) {
   REQUIRE(event);
+  OUTPUT(event);
   return CALL(goEventCreate, handleAt(event), false);
 }
 
@@ -186,6 +198,7 @@ orError_t orEventSynchronize(orEvent_t event) {
 
 orError_t orEventElapsedTime(float *ms, orEvent_t start, orEvent_t end) {
   REQUIRE(ms && start && end);
+  OUTPUT(ms);
   return CALL(goEventElapsed, ms, uintptr_t(start), uintptr_t(end)) ? orErrorUnknown : orSuccess;
 }
 

@@ -7,8 +7,6 @@ namespace {
 
 constexpr size_t kLocks = 64, kFilterSize = size_t{1} << 16;
 
-std::atomic<bool> usesRelaxed;
-
 // Whether an address may ever have had a release. Relaxed operations on the others need not reach the engine.
 std::atomic<bool> &mayCarryOrder(uintptr_t key) {
   static std::atomic<bool> filter[kFilterSize];
@@ -22,14 +20,14 @@ std::mutex &lockFor(uintptr_t key) {
   return locks[key / sizeof(int) % kLocks];
 }
 
-int kindOfAnEnd() { return usesRelaxed ? SS_ATOMIC : SS_WRITE; }
-
 AtomicOperation::AtomicOperation(const volatile void *address, size_t size, uintptr_t pc, bool releases, bool acquires)
     : key_(uintptr_t(address)) {
   record(address, size, SS_ATOMIC, pc);
   if (!host()) return;
   const bool relaxed = !releases && !acquires;
-  if (relaxed && !usesRelaxed) usesRelaxed = true;
+  if (relaxed && __atomic_load_n(&runtime.relaxed, __ATOMIC_RELAXED) == 0) {
+    __atomic_store_n(&runtime.relaxed, 1, __ATOMIC_SEQ_CST);
+  }
   // A relaxed operation carries only the order of fences, which flush for themselves.
   if (relaxed ? !tracksOrder() : !synchronises()) return;
   ordering_ = watched;

@@ -32,8 +32,4 @@ void fence(int order);
 inline bool releases(int order) { return order >= __ATOMIC_RELEASE; }
 inline bool acquires(int order) { return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE; }
 
-// Returns the kind of access that the end of a local is. With relaxed operations, a thread can see a local's last
-// update without being ordered after it. So once the host has made one, an end no longer conflicts with atomics.
-int kindOfAnEnd();
-
 }  // namespace streamsim

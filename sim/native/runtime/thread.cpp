@@ -8,6 +8,7 @@
 
 #include <utility>
 
+#include "live_threads.h"
 #include "process.h"
 
 namespace streamsim {
@@ -29,12 +30,36 @@ bool forked;
 pid_t opener;
 int hooksVersion;
 
+void flushWith(Thread &thread, const std::vector<Span> &forgotten) {
+  if (!runtime.instrumented) return;
+  Unwatched unwatched;
+  LogLock lock(thread);
+  thread.log.drain(thread.ranges, runtime.max_ranges);
+  thread.ranges.insert(thread.ranges.end(), thread.freed.begin(), thread.freed.end());
+  for (Span span : forgotten) thread.ranges.push_back({span.begin, span.end, 0, SS_FORGET, false});
+  if (opened && !thread.ranges.empty()) goAccess(&thread.caller, thread.ranges.data(), thread.ranges.size());
+  thread.ranges.clear();
+  thread.freed.clear();
+}
+
+// A thread's stack holds its thread_local variables, and after pthread_exit the locals of frames that never returned.
+void endStack(Thread &thread) {
+  if (!thread.start_pc || !checksAll() || !watched) return;
+  Span stack = ownStack();
+  record(reinterpret_cast<void *>(stack.begin), stack.end - stack.begin, SS_END_OF_LOCAL, thread.start_pc);
+  flush(thread);
+  Unwatched unwatched;
+  goFinishQueuedWork();
+}
+
 // Runs after the destructors of the thread's own variables, however it ends.
 void endThread(void *) {
+  endStack(*own);
   release(exitKey(pthread_self()));
   watched = nullptr;
   if (own->role == Thread::kHost) {
     emptyQuarantine(*own);
+    removeLiveThread(*own);
     if (own->caller.thread) goEndThread(&own->caller);
     __atomic_sub_fetch(&runtime.threads, 1, __ATOMIC_RELAXED);
   }
@@ -131,6 +156,7 @@ int conclude(Thread *ending) {
   if (!opened || concluded.exchange(true)) return 0;
   Unwatched unwatched;
   if (ending && ending->role != Thread::kKernel) flush(*ending);
+  if (!ending || ending->role == Thread::kHost) flushLiveThreads();
   return goClose(!ending || ending->role == Thread::kHost);
 }
 
@@ -141,12 +167,16 @@ Thread &self() {
     own->log.ignored = {own->signalStack};
     own->caller.main = gettid() == getpid();
     __atomic_add_fetch(&runtime.threads, 1, __ATOMIC_RELAXED);
+    addLiveThread(*own);
     watched = own;
   }
   return *own;
 }
 
 Span ownStack() {
+  static __thread Span stack __attribute__((tls_model("initial-exec")));
+  if (stack.end) return stack;
+  Unwatched unwatched;
   pthread_attr_t attributes;
   void *base = nullptr;
   size_t size = 0;
@@ -154,31 +184,34 @@ Span ownStack() {
     pthread_attr_getstack(&attributes, &base, &size);
     pthread_attr_destroy(&attributes);
   }
-  return {uintptr_t(base), uintptr_t(base) + size};
+  return stack = {uintptr_t(base), uintptr_t(base) + size};
 }
 
 __attribute__((noinline)) void recordSlowly(uintptr_t address, size_t size, int kind, uintptr_t pc) {
-  AccessLog &log = watched->log;
+  Thread &thread = *watched;
   Unwatched unwatched;
-  if (size) log.add(address, size, kind, pc);
+  if (!size) return;
+  if (thread.role != Thread::kHost) return thread.log.add(address, size, kind, pc);
+  LogLock lock(thread);
+  thread.log.add(address, size, kind, pc);
 }
 
-void flush(Thread &thread) {
-  if (!runtime.instrumented) return;
+void flush(Thread &thread) { flushWith(thread, {}); }
+
+void forget(Thread &thread, const std::vector<Span> &spans) { flushWith(thread, spans); }
+
+void forgetAfterQueuedWork(Thread &thread, const std::vector<Span> &spans) {
+  flush(thread);
   Unwatched unwatched;
-  thread.log.drain(thread.ranges, runtime.max_ranges);
-  if (opened && !thread.ranges.empty()) goAccess(&thread.caller, thread.ranges.data(), thread.ranges.size());
-  thread.ranges.clear();
+  // A task cannot wait for itself.
+  if (opened) thread.role == Thread::kHost ? goFinishQueuedWork() : goAdvance();
+  forget(thread, spans);
 }
 
 void emptyQuarantine(Thread &thread) {
-  flush(thread);
-  if (thread.quarantine.empty()) return;
+  if (thread.quarantine.empty()) return flush(thread);
   Unwatched unwatched;
-  // Queued work that touches a block must meet the free in its history. A task cannot wait for itself.
-  if (opened) thread.role == Thread::kHost ? goFinishQueuedWork() : goAdvance();
-  for (Span block : thread.quarantine) thread.ranges.push_back({block.begin, block.end, 0, SS_FORGET, false});
-  flush(thread);
+  forgetAfterQueuedWork(thread, thread.quarantine);
   for (Span block : thread.quarantine) releaseBlock(reinterpret_cast<void *>(block.begin));
   thread.quarantine.clear();
   thread.quarantined = 0;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include <atomic>
 #include <vector>
@@ -23,6 +24,8 @@ struct Thread {
   ss_caller caller = {};
   Role role = kHost;
   std::vector<ss_range> ranges;
+  std::vector<ss_range> freed;        // since the last flush
+  std::atomic<bool> logBusy{false};  // another thread flushes this one when the process exits
 
   // Freed blocks stay here for a while, so that late work that touches one is seen to race with
   // the free, and so that no other thread reuses one before the engine has forgotten its history.
@@ -31,6 +34,7 @@ struct Thread {
   uintptr_t freeing_pc = 0;
 
   Span signalStack = {};
+  uintptr_t start_pc = 0;  // in the function that the thread began with
 
   bool hasFenced = false;  // with release order
   unsigned polls = 0;  // see mayBePolling
@@ -41,6 +45,9 @@ extern __thread Thread *watched __attribute__((tls_model("initial-exec")));
 
 extern ss_runtime runtime;
 extern std::atomic<bool> opened;  // the program has made a runtime call, before which nothing can race
+
+// Reports whether the checks that are newer than version 1 of the tokens are on.
+inline bool checksAll() { return opened && runtime.instrumented && !runtime.old_token; }
 
 inline void becomeConcurrent() { __atomic_store_n(&runtime.concurrent, 1, __ATOMIC_SEQ_CST); }
 
@@ -63,6 +70,25 @@ class Unwatched {
   int errno_;
 };
 
+// A LogLock guards what a flush changes. It is taken while Unwatched, and is contended only at exit.
+class LogLock {
+ public:
+  explicit LogLock(Thread &thread) : busy_(thread.logBusy) {
+    while (busy_.exchange(true, std::memory_order_acquire)) sched_yield();
+  }
+  ~LogLock() { busy_.store(false, std::memory_order_release); }
+  LogLock(const LogLock &) = delete;
+
+ private:
+  std::atomic<bool> &busy_;
+};
+
+// Notes that the program has freed some memory, whose write it has recorded. It is called while Unwatched.
+inline void noteFreed(Thread &thread, Span span, uintptr_t pc) {
+  LogLock lock(thread);
+  thread.freed.push_back({span.begin, span.end, pc, SS_FREED, false});
+}
+
 // Returns this thread, which is watched from now on.
 Thread &self();
 
@@ -77,8 +103,18 @@ __attribute__((always_inline)) inline void record(const volatile void *address, 
   recordSlowly(begin, size, kind, pc);
 }
 
+// Notes that a runtime call gives a result through a pointer.
+template <class T>
+void recordOutput(T *output, uintptr_t pc, size_t count = 1) {
+  if (output && checksAll() && host()) record(output, count * sizeof(T), SS_WRITE, pc);
+}
+
 // Tells the engine of the thread's accesses so far.
 void flush(Thread &thread);
+
+// Flushes, and drops the history of some memory. The second first lets queued work meet that history.
+void forget(Thread &thread, const std::vector<Span> &spans);
+void forgetAfterQueuedWork(Thread &thread, const std::vector<Span> &spans);
 
 // Flushes, and really frees the blocks that the thread has freed.
 void emptyQuarantine(Thread &thread);

@@ -5,7 +5,8 @@
 //                                 there must be no finding and every CHECK must hold.
 //   WORKS(name) { ... }           Only the latter.
 //
-// A comment such as "// options: strict" on the first line sets STREAMSIM_OPTIONS.
+// A comment such as "// options: strict" on the first line sets STREAMSIM_OPTIONS, and
+// "// lazy only" marks a bug that another schedule need not meet.
 #pragma once
 
 #include <stdio.h>

@@ -127,6 +127,9 @@ func (from Caller) Unregister(address uintptr) error {
 		err := b.bytes.Free()
 		if err == nil {
 			c.memory.blocks.Delete(b.Base)
+			if !c.oldToken {
+				c.memory.pageable.slice(Span{b.Base, b.Base + b.Size}).Forget()
+			}
 		}
 		return err
 	})

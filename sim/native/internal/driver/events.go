@@ -59,7 +59,9 @@ func (from Caller) WaitForEvent(streamHandle, handle Handle, external bool) erro
 
 // QueryEvent returns [api.ErrNotReady] while an event's record is pending.
 func (from Caller) QueryEvent(handle Handle) error {
-	return from.serve(func(c call) error { return c.events.with(c, handle, event.Poll) })
+	return from.serve(func(c call) error {
+		return c.events.with(c, handle, func(e event) error { return c.query(e.Poll) })
+	})
 }
 
 // SynchronizeEvent waits for an event's record.

@@ -8,6 +8,11 @@ import (
 	"github.com/streamsim/streamsim/api"
 )
 
+type graph struct {
+	*api.Graph
+	uses []*capturedUse
+}
+
 // These are in the order of CUDA's values.
 var (
 	captureModes    = []api.CaptureMode{api.CaptureGlobal, api.CaptureThreadLocal, api.CaptureRelaxed}
@@ -33,15 +38,20 @@ func (from Caller) BeginCapture(handle Handle, mode int) error {
 }
 
 // EndCapture returns the graph that a stream has captured.
-func (from Caller) EndCapture(handle Handle) (graph Handle, err error) {
+func (from Caller) EndCapture(handle Handle) (made Handle, err error) {
 	err = from.serve(onStream(handle, func(c call, s stream) error {
+		var id uint64
+		if len(c.captures) > 0 {
+			id, _ = s.Capture()
+		}
 		captured, err := s.EndCapture()
 		if err == nil {
-			graph = c.graphs.add(captured)
+			made = c.graphs.add(graph{captured, c.captures[id]})
+			delete(c.captures, id)
 		}
 		return err
 	}))
-	return graph, err
+	return made, err
 }
 
 // CaptureInfo returns a stream's cudaStreamCaptureStatus, and the id of its capture.
@@ -77,8 +87,8 @@ func (from Caller) ExchangeCaptureMode(mode int) (previous int, err error) {
 // InstantiateGraph returns a graph with the same work, whose launches are its own.
 func (from Caller) InstantiateGraph(handle Handle) (executable Handle, err error) {
 	err = from.serve(func(c call) error {
-		return c.graphs.with(c, handle, func(graph *api.Graph) error {
-			return c.constructing(func() { executable = c.graphs.add(graph.Clone()) })
+		return c.graphs.with(c, handle, func(g graph) error {
+			return c.constructing(func() { executable = c.graphs.add(graph{g.Clone(), g.uses}) })
 		})
 	})
 	return executable, err
@@ -87,18 +97,21 @@ func (from Caller) InstantiateGraph(handle Handle) (executable Handle, err error
 // UploadGraph gives its stream's order alone, though CUDA also puts an upload after the graph's earlier launches.
 func (from Caller) UploadGraph(handle, streamHandle Handle) error {
 	return from.serve(onStream(streamHandle, func(c call, s stream) error {
-		return c.graphs.with(c, handle, func(*api.Graph) error { return c.enqueueNothing(s) })
+		return c.graphs.with(c, handle, func(graph) error { return c.enqueueNothing(s) })
 	}))
 }
 
 // LaunchGraph enqueues a graph on a stream.
 func (from Caller) LaunchGraph(handle, streamHandle Handle) error {
 	return from.serve(onStream(streamHandle, func(c call, s stream) error {
-		return c.graphs.with(c, handle, func(graph *api.Graph) error { return graph.Launch(s.Stream) })
+		return c.graphs.with(c, handle, func(g graph) error {
+			c.checkCapturedUses(g)
+			return g.Launch(s.Stream)
+		})
 	}))
 }
 
 // DestroyGraph withdraws a graph's handle. Its launches still run.
 func (from Caller) DestroyGraph(handle Handle) error {
-	return from.serve(func(c call) error { return c.graphs.destroy(c, handle, (*api.Graph).Destroy) })
+	return from.serve(func(c call) error { return c.graphs.destroy(c, handle, graph.Destroy) })
 }

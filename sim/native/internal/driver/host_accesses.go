@@ -7,23 +7,36 @@ import "github.com/streamsim/streamsim/api"
 // hostAccess is what a report calls a load or a store that is rejected.
 const hostAccess = "a host access"
 
+var roles = map[RangeKind]string{Write: "write", Read: "read", Atomic: "atomic"}
+
 // Access checks what a host thread has done since it last synchronised.
 func (t *Thread) Access(ranges []Range) {
 	t.do(func() {
 		t.session.report.call = hostAccess
 		for len(ranges) > 0 {
-			n := 1
-			if ranges[0].Kind == Forget {
-				t.session.forget(ranges[0].Span)
-			} else {
-				for n < len(ranges) && ranges[n].PC == ranges[0].PC && ranges[n].Kind != Forget {
-					n++
-				}
-				t.checkInstruction(ranges[:n])
+			same := sameInstruction(ranges)
+			switch same[0].Kind {
+			case Forget:
+				t.session.forget(same)
+			case Freed:
+				t.noteFrees(same)
+			default:
+				t.checkInstruction(same)
 			}
-			ranges = ranges[n:]
+			ranges = ranges[len(same):]
 		}
 	})
+}
+
+// sameInstruction returns the first ranges, up to one of another instruction or that is handled in another way.
+func sameInstruction(ranges []Range) []Range {
+	first := ranges[0]
+	for i, r := range ranges {
+		if r.PC != first.PC || r.Kind != first.Kind && max(r.Kind, first.Kind) >= Freed {
+			return ranges[:i]
+		}
+	}
+	return ranges
 }
 
 // pageableCanRace is false while the program is one thread whose every use of pageable memory has
@@ -33,12 +46,15 @@ func (s *Session) pageableCanRace() bool {
 }
 
 // forget drops the history of host memory, and of the locks and atomics in it, before it finds a new use.
-func (s *Session) forget(span Span) {
-	if !s.pageableCanRace() {
-		return
+func (s *Session) forget(ranges []Range) {
+	hasHistory := s.pageableCanRace()
+	for _, r := range ranges {
+		s.ended.revive(r.Span)
+		if hasHistory {
+			s.memory.pageable.slice(r.Span).Forget()
+			s.dropOrderIn(r.Span)
+		}
 	}
-	s.memory.pageable.slice(span).Forget()
-	s.dropOrderIn(span)
 }
 
 // checkInstruction takes one step for the ranges of one instruction, since a step has one source line.
@@ -63,15 +79,30 @@ func (t *Thread) checkInstruction(ranges []Range) {
 	if overrun != "" {
 		_ = t.host.Misuse(hostAccess, problem{api.ErrInvalidValue, overrun})
 	}
+	for _, r := range ranges {
+		switch {
+		case r.Kind == EndOfLocal:
+			s.ended.endCaptured(r.Span, func() api.Act { return t.host.Act("free") })
+		case t.isTask && !r.Rounded:
+			t.checkNotFreed(r.Span, roles[r.Kind])
+		}
+	}
 }
 
 func (s *Session) hostAccess(a api.Accessor, p piece, kind RangeKind) {
+	if kind == EndOfLocal && s.config.Process.Activity().UsesRelaxed {
+		// With relaxed operations, a thread can see a local's last update without being ordered after it.
+		kind = Atomic
+	}
 	if p.block != nil {
 		if p.block.Kind == Device && !s.config.OpenReg {
 			p.End = p.Begin + 1 // The access is rejected, and one byte says as much.
 		}
 		touch(a, p.block.slice(p.Span), kind)
-		return
+		// Registered memory also has a history from before, in the pageable space.
+		if p.block.origin != registered || s.oldToken {
+			return
+		}
 	}
 	if s.pageableCanRace() {
 		touch(a, s.memory.pageable.slice(p.Span), kind)

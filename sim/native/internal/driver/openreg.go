@@ -49,8 +49,10 @@ func (from Caller) FreeOpenReg(address uintptr) error {
 func (from Caller) CopyOpenReg(t Transfer) error {
 	if t.Async {
 		return from.serve(onStream(t.Stream, func(c call, s stream) error {
-			_ = c.copyOpenRegAsync(t, s) // OpenReg discards a task's result (B27), but each failure is a finding.
-			return nil
+			if c.copyOpenRegAsync(t, s) == nil {
+				c.checkHostSides(t, s)
+			}
+			return nil // OpenReg discards a task's result (B27), but each failure is a finding.
 		}))
 	}
 	return from.serveAnywhere(func(c call) error {

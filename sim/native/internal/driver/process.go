@@ -2,6 +2,8 @@
 
 package driver
 
+import "time"
+
 // A Process is the C side of a program.
 type Process interface {
 	// RunKernel runs a whole grid. The result's ranges are good until the next kernel runs.
@@ -24,11 +26,13 @@ type Process interface {
 
 // Activity is what the process is doing outside the driver.
 type Activity struct {
-	Concurrent bool // it has started a thread or queued a host function
-	Threads    int  // host threads that have not ended
-	Blocked    int  // those of them that are asleep or waiting
-	Waits      int  // how many such waits have begun
-	Blocks     int  // how many blocks of kernels have begun
+	Concurrent  bool          // it has started a thread or queued a host function
+	UsesRelaxed bool          // a host thread has made a relaxed atomic operation
+	Slept       time.Duration // what host threads have asked to sleep for, in all
+	Threads     int           // host threads that have not ended
+	Blocked     int           // those of them that are asleep or waiting
+	Waits       int           // how many such waits have begun
+	Blocks      int           // how many blocks of kernels have begun
 }
 
 // A Span is the addresses from Begin up to End.
@@ -42,7 +46,9 @@ const (
 	Write RangeKind = iota
 	Read
 	Atomic
-	Forget // the bytes are about to find a new use, so their history no longer matters
+	EndOfLocal // it counts as a write
+	Freed      // it follows the write that a free counts as
+	Forget     // the bytes are about to find a new use, so their history no longer matters
 )
 
 // A Range is bytes that one instruction touched. It has the layout of ss_range.

@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,6 +23,7 @@ type rig struct {
 
 	t       *testing.T
 	session *Session
+	slept   atomic.Int64
 	lastPC  uintptr
 
 	mu      sync.Mutex
@@ -85,8 +88,10 @@ func (r *rig) RunTask(task Task, as *Thread, _ int) {
 	body(as)
 }
 
-func (r *rig) Modules() []Module  { return nil }
-func (r *rig) Activity() Activity { return Activity{Concurrent: true, Threads: 1} }
+func (r *rig) Modules() []Module { return nil }
+func (r *rig) Activity() Activity {
+	return Activity{Concurrent: true, Threads: 1, Slept: time.Duration(r.slept.Load())}
+}
 func (r *rig) KernelHeap() Span   { return Span{} }
 func (r *rig) NoteProtected(Span) {}
 func (r *rig) NoteFinding()       {}

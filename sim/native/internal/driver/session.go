@@ -33,13 +33,14 @@ type Config struct {
 // A Session is the one simulation of a process. Its fields, other than the atomic
 // ones, are touched only with the simulator's lock held.
 type Session struct {
-	config    Config
-	options   settings.Options
-	live      *sim.Live
-	report    *reporter
-	replaying bool // so the rules are the token's
-	oldToken  bool // and that is of version 1, so later checks are off
-	endUnseen bool // the process will exit without a call of Close
+	config        Config
+	options       settings.Options
+	live          *sim.Live
+	report        *reporter
+	replaying     bool // so the rules are the token's
+	oldToken      bool // and that is of version 1, so later checks are off
+	doubtsQueries bool // see maxDoubts
+	endUnseen     bool // the process will exit without a call of Close
 
 	deviceCount int
 	modules     modules
@@ -48,7 +49,10 @@ type Session struct {
 	workers     workers
 	streams     handles[stream]
 	events      handles[event]
-	graphs      handles[*api.Graph]
+	graphs      handles[graph]
+	captures    map[uint64][]*capturedUse // of the captures that are open, by id
+	ended       endedMemory
+	doubts      map[uintptr]*doubts             // by instruction
 	hostObjects btree.Map[uintptr, *hostObject] // by key
 	hasGraphs   bool                            // a capture has begun
 	hasTasks    bool                            // a host function has been queued
@@ -67,7 +71,8 @@ type Session struct {
 func Open(config Config) (*Session, int) {
 	s := &Session{
 		config: config, variables: map[uintptr]*variable{}, workers: workers{byStream: map[*api.Stream]*worker{}},
-		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[*api.Graph]("graph"),
+		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[graph]("graph"),
+		captures: map[uint64][]*capturedUse{}, doubts: map[uintptr]*doubts{},
 	}
 	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}}
 	if err := s.open(); err != nil {
@@ -119,10 +124,14 @@ func (s *Session) readEnvironment() (options []sim.Option, err error) {
 	if token := s.config.Getenv(settings.ReplayVar); token != "" {
 		parsed, _ := scheduler.ParseToken(token) // The simulator says what is wrong with a bad one.
 		s.replaying, s.oldToken = true, parsed.Version == 1
+		s.doubtsQueries = parsed.Schedule.Lazy() && !s.oldToken
 		options = append(options, sim.Replay(token))
 	} else {
+		s.doubtsQueries = search.Method(s.options.Schedule) == search.Lazy
 		options = append(options, s.rules()...)
 	}
+	// The drop-in does not see a program sleep, and could not tell how long it had kept a loop waiting.
+	s.doubtsQueries = s.doubtsQueries && s.config.Instrumented
 	sink, err := s.report.openTrace()
 	if sink != nil {
 		options = append(options, sim.TraceTo(sink))

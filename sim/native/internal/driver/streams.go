@@ -82,7 +82,7 @@ func (c call) enqueueNothing(s stream) error {
 
 // QueryStream returns [api.ErrNotReady] while a stream has work.
 func (from Caller) QueryStream(handle Handle) error {
-	return from.serve(onStream(handle, func(_ call, s stream) error { return s.Poll() }))
+	return from.serve(onStream(handle, func(c call, s stream) error { return c.query(s.Poll) }))
 }
 
 // SynchronizeStream waits for a stream.

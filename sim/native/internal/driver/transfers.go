@@ -28,6 +28,11 @@ func (t Transfer) shape() []api.Option {
 	return []api.Option{api.Rows(int(t.Height), int(t.Width), int(t.DstPitch), int(t.SrcPitch))}
 }
 
+// span returns the bytes from the first row of one side to the end of its last.
+func (t Transfer) span(begin, pitch uintptr) Span {
+	return Span{begin, begin + (t.Height-1)*pitch + t.Width}
+}
+
 // operand returns the memory of one side of a transfer.
 func (c call) operand(side string, begin, pitch uintptr, t Transfer) (buffer, error) {
 	switch {
@@ -38,7 +43,7 @@ func (c call) operand(side string, begin, pitch uintptr, t Transfer) (buffer, er
 	case begin >= addressLimit || t.Width > addressLimit-begin || t.Height-1 > (addressLimit-begin-t.Width)/pitch:
 		return buffer{}, c.reject(api.ErrInvalidValue, "the %s leaves the address space", side)
 	}
-	span := Span{begin, begin + (t.Height-1)*pitch + t.Width}
+	span := t.span(begin, pitch)
 	b := c.memory.at(begin)
 	switch {
 	case b == nil && c.memory.gapEnd(span) != span.End:
@@ -94,9 +99,14 @@ func (from Caller) Copy(t Transfer) error {
 		}
 		options := append(t.shape(), api.Direction(directions[t.Direction]), api.Mapped())
 		if t.Async {
-			return api.CopyAsync(s.Stream, dst, src, options...)
+			err = api.CopyAsync(s.Stream, dst, src, options...)
+		} else {
+			err = api.Copy(c.host, dst, src, options...)
 		}
-		return api.Copy(c.host, dst, src, options...)
+		if err == nil {
+			c.checkHostSides(t, s)
+		}
+		return err
 	})
 }
 

@@ -23,7 +23,7 @@ typedef struct {
   bool main;        /* it is the thread that the process began with */
 } ss_caller;
 
-enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_FORGET };
+enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_END_OF_LOCAL, SS_FREED, SS_FORGET }; /* an AccessLog holds the first four */
 
 enum { SS_LOAD, SS_STORE, SS_UPDATE }; /* what an atomic operation did */
 
@@ -74,6 +74,8 @@ typedef struct {
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
   bool old_token;                       /* see Session.ReplaysOldToken */
   int concurrent;                       /* the program has started a thread or queued a host function */
+  int relaxed;                          /* a host thread has made a relaxed atomic operation */
+  int64_t slept;                        /* the nanoseconds that host threads have asked to sleep for */
   int threads, blocked;                 /* host threads, and how many of them wait outside the engine */
   int waits;                            /* how many such waits have begun */
   unsigned blocks;                      /* how many blocks of kernels have begun */

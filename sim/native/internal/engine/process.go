@@ -55,6 +55,7 @@ import (
 	"cmp"
 	"runtime/cgo"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
@@ -98,8 +99,9 @@ func (process) Modules() (modules []driver.Module) {
 func (p process) Activity() driver.Activity {
 	r := p.runtime
 	return driver.Activity{
-		Concurrent: load(&r.concurrent) != 0,
-		Threads:    load(&r.threads), Blocked: load(&r.blocked), Waits: load(&r.waits), Blocks: load(&r.blocks),
+		Concurrent: load(&r.concurrent) != 0, UsesRelaxed: load(&r.relaxed) != 0,
+		Slept:   time.Duration(atomic.LoadInt64((*int64)(&r.slept))),
+		Threads: load(&r.threads), Blocked: load(&r.blocked), Waits: load(&r.waits), Blocks: load(&r.blocks),
 	}
 }
 

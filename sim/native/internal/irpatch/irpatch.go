@@ -12,13 +12,14 @@ import (
 
 // The hooks take a size and then an address. They are variadic, so a pointer of any type needs no cast.
 const (
-	read     = "streamsimRead"
-	write    = "streamsimWrite"
-	endScope = "streamsimEndScope"
+	read        = "streamsimRead"
+	write       = "streamsimWrite"
+	endScope    = "streamsimEndScope"
+	droppedRead = "streamsimDroppedRead"
 )
 
 // Patch returns a module in which these call the runtime too: loads and stores of
-// unusual sizes, arguments that a call copies from memory, and the end of a local's life.
+// unusual sizes, loads before an atomic, arguments that a call copies from memory, and the end of a local's life.
 func Patch(module string) string {
 	var out strings.Builder
 	var current frame
@@ -27,18 +28,23 @@ func Patch(module string) string {
 	typed := slices.ContainsFunc(lines, func(line string) bool {
 		return strings.HasPrefix(line, "@llvm.global_ctors") && strings.Contains(line, "i8*")
 	})
+	dropped := droppedReads(lines, typed)
 	for i, line := range lines {
 		if strings.HasPrefix(line, "define ") {
 			current = newFrame(lines[i+1:], typed)
 		}
 		if instruction, ok := strings.CutPrefix(line, "  "); ok {
-			for _, a := range current.accesses(strings.TrimSpace(instruction)) {
+			found := current.accesses(strings.TrimSpace(instruction))
+			if a, ok := dropped[i]; ok && found == nil {
+				found = []access{a}
+			}
+			for _, a := range found {
 				fmt.Fprintf(&out, "  call void (i64, ...) @%s(i64 %s, %s)%s\n", a.hook, a.size, a.pointer, location(lines[i:]))
 			}
 		}
 		out.WriteString(line)
 	}
-	for _, hook := range []string{read, write, endScope} {
+	for _, hook := range []string{read, write, endScope, droppedRead} {
 		fmt.Fprintf(&out, "\ndeclare void @%s(i64, ...) nounwind\n", hook)
 	}
 	return out.String()

@@ -1,0 +1,129 @@
+//go:build linux
+
+package driver
+
+import (
+	"slices"
+
+	"github.com/tidwall/btree"
+
+	"github.com/streamsim/streamsim/api"
+)
+
+// endedMemory knows which of the host's own memory has ended. Work that was
+// queued before an end races with it, and work that is queued later is caught here.
+type endedMemory struct {
+	freed    btree.Map[uintptr, freedSpan] // by beginning, until it is about to be reused
+	captured []*capturedUse                // those whose memory has not ended
+}
+
+type freedSpan struct {
+	Span
+	by api.Act
+}
+
+// A capturedUse is a copy from or to pageable memory, which its graph knows only by address.
+type capturedUse struct {
+	Span
+	pc    uintptr
+	act   api.Act
+	ended *api.Act // set for good once the memory has ended, even if it is used again
+}
+
+func (s Span) overlaps(other Span) bool { return s.Begin < other.End && other.Begin < s.End }
+
+// freedIn returns the freed spans that overlap a span, last first.
+func (e *endedMemory) freedIn(span Span) (found []freedSpan) {
+	e.freed.Descend(span.End-1, func(_ uintptr, f freedSpan) bool {
+		if f.overlaps(span) {
+			found = append(found, f)
+		}
+		return f.Begin > span.Begin
+	})
+	return found
+}
+
+func (e *endedMemory) revive(span Span) {
+	for _, f := range e.freedIn(span) {
+		e.freed.Delete(f.Begin)
+	}
+}
+
+// endCaptured dooms the graphs that copy from or to a span.
+func (e *endedMemory) endCaptured(span Span, by func() api.Act) {
+	e.captured = slices.DeleteFunc(e.captured, func(use *capturedUse) bool {
+		if use.overlaps(span) {
+			use.ended = new(by())
+		}
+		return use.ended != nil
+	})
+}
+
+// capture returns the record of a captured copy. A line that is captured again keeps the one that it has.
+func (e *endedMemory) capture(span Span, pc uintptr, act api.Act) *capturedUse {
+	for _, use := range e.captured {
+		if use.Span == span && use.pc == pc {
+			return use
+		}
+	}
+	use := &capturedUse{Span: span, pc: pc, act: act}
+	e.captured = append(e.captured, use)
+	return use
+}
+
+// noteFrees follows the frees of one instruction, whose writes have been checked.
+func (t *Thread) noteFrees(ranges []Range) {
+	s := t.session
+	if s.oldToken {
+		return
+	}
+	t.host.At(s.modules.site(ranges[0].PC))
+	free := t.host.Act("free")
+	for _, r := range ranges {
+		s.ended.freed.Set(r.Begin, freedSpan{r.Span, free})
+		s.ended.endCaptured(r.Span, func() api.Act { return free })
+	}
+}
+
+// checkNotFreed reports the thread's latest step if it has used memory that was freed before it.
+func (t *Thread) checkNotFreed(span Span, role string) {
+	s := t.session
+	for _, f := range s.ended.freedIn(span) {
+		use := t.host.Act(role)
+		if use.Follows(f.by) {
+			s.memory.pageable.slice(span).ReportUseAfterFree(use, f.by)
+		}
+	}
+}
+
+// checkHostSides follows a copy that has been accepted, and looks at its pageable sides.
+func (c call) checkHostSides(t Transfer, s stream) {
+	if c.oldToken {
+		return
+	}
+	for _, side := range []struct {
+		span Span
+		role string
+	}{{t.span(t.Src, t.SrcPitch), "read"}, {t.span(t.Dst, t.DstPitch), "write"}} {
+		if c.memory.at(side.span.Begin) != nil {
+			continue
+		}
+		c.checkNotFreed(side.span, side.role)
+		if !t.Async || !c.hasGraphs {
+			continue
+		}
+		act := c.host.Act(side.role)
+		if id, status := s.Capture(); status == api.Capturing {
+			c.captures[id] = append(c.captures[id], c.ended.capture(side.span, c.from.PC, act))
+		}
+	}
+}
+
+// checkCapturedUses reports the copies of a graph that is being launched whose memory has ended.
+func (c call) checkCapturedUses(g graph) {
+	for _, use := range g.uses {
+		if use.ended != nil {
+			c.memory.pageable.slice(use.Span).ReportUseAfterFree(use.act, *use.ended)
+		}
+	}
+}
