@@ -17,6 +17,14 @@ type Rules struct {
 	Capacity  int64 // bytes of memory on each device; 0 for no limit
 	Costs     CostModel
 
+	// PollGrace is how many more failures a polling loop is also tried with, in case it gives up.
+	PollGrace int
+	// PlainPollsOnly means that a loop which takes other steps, such as a lock's, is not parked.
+	PlainPollsOnly bool
+	// KeptViews means that the program writes to memory that it has not asked to write to,
+	// so that all memory is compared after every step to find those writes.
+	KeptViews bool
+
 	Strict              bool
 	AllowRaces          bool
 	AllowFaults         bool
@@ -65,6 +73,16 @@ type Config struct {
 	// Without lists the lines whose waits and syncs do nothing, to learn whether they are needed.
 	Without []trace.Site
 
+	// Audit compares memory at each access and at the end. It is enough to notice that
+	// [Rules.KeptViews] is needed, and to give [End.Contents].
+	Audit bool
+	// LoopStacks asks for the stacks of [End.Loops], and Probe, if set, tries one of them.
+	LoopStacks bool
+	Probe      *Probe
+
+	// Strays, if set, is told of calls from goroutines that are no thread of the program.
+	Strays Strays
+
 	// Coroutines promises that the program never calls runtime.LockOSThread, so
 	// that its threads can be coroutines, which are cheaper than goroutines.
 	Coroutines bool
@@ -72,4 +90,10 @@ type Config struct {
 	Live bool
 	// ExplicitThreads means that the caller, not the api, takes the lock.
 	ExplicitThreads bool
+}
+
+// Strays takes the errors of goroutines that the simulator did not start. Any goroutine may call it.
+type Strays interface {
+	// Refuse reports whether the error will reach whoever started the run.
+	Refuse(err error) bool
 }

@@ -23,6 +23,9 @@ func CallerSite() *Site {
 	return sites.Caller()
 }
 
+// OnSimulatedThread reports whether the calling goroutine runs a thread or a kernel of some world.
+func OnSimulatedThread() bool { return stack.Innermost(threadCaller(), core.KernelCaller()) != "" }
+
 // InsideWork reports whether the caller is an item's body.
 func (w *World) InsideWork() bool { return w.Machine.Running() != nil }
 

@@ -54,6 +54,9 @@ func (w *World) noteCall(t *Thread, op trace.Op) {
 func (w *World) Choose(what string, n func() int) int {
 	w.Step(trace.OpChoose)
 	choice := w.choose(n())
+	if w.Journal.Log != nil {
+		w.Journal.Log.Chose(choice)
+	}
 	if step := w.Journal.Step(); step != nil {
 		step.Name, step.Choice = what, choice
 	}
@@ -127,6 +130,7 @@ func (w *World) pick() *Agent {
 
 // whenQuiet is called when no agent is enabled, which is the end or a deadlock.
 func (w *World) whenQuiet() {
+	w.Checker.EndStep()
 	if len(w.threads) > 0 || w.roster.Enabled.Backlog > 0 {
 		if w.Polling.resumeOne() {
 			return

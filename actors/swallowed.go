@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/petermattis/goid"
+
 	"github.com/streamsim/streamsim/actors/internal/core"
 	"github.com/streamsim/streamsim/actors/internal/stack"
 )
@@ -24,23 +26,23 @@ type thrown struct {
 // A goroutine of a run sees only its own entry, and empties it before it ends.
 var inFlight struct {
 	sync.Mutex
-	byGoroutine map[string][]thrown
+	byGoroutine map[int64][]thrown
 	goroutines  atomic.Int32 // that have an entry, so that the usual case takes no lock
 }
 
 // editInFlight replaces the calling goroutine's entry with what edit returns.
 func editInFlight(edit func([]thrown) []thrown) {
-	name := GoroutineName()
+	id := goid.Get()
 	inFlight.Lock()
 	defer inFlight.Unlock()
 	if inFlight.byGoroutine == nil {
-		inFlight.byGoroutine = map[string][]thrown{}
+		inFlight.byGoroutine = map[int64][]thrown{}
 	}
-	entry := edit(inFlight.byGoroutine[name])
+	entry := edit(inFlight.byGoroutine[id])
 	if len(entry) == 0 {
-		delete(inFlight.byGoroutine, name)
+		delete(inFlight.byGoroutine, id)
 	} else {
-		inFlight.byGoroutine[name] = entry
+		inFlight.byGoroutine[id] = entry
 	}
 	inFlight.goroutines.Store(int32(len(inFlight.byGoroutine)))
 }

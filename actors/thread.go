@@ -55,10 +55,11 @@ func (w *World) Current() *Thread { return w.current }
 func (w *World) setCurrent(t *Thread) { w.current, w.roster.Host = t, &t.Agent }
 
 // Host returns the current thread as it touches memory in its current step.
-func (w *World) Host() *Running {
-	t := w.current
+func (w *World) Host() *Running { return w.current.asRunning(&w.Checker) }
+
+func (t *Thread) asRunning(checker *check.Checker) *Running {
 	accessor := t.running.Accessor()
-	*accessor = check.Accessor{Checker: &w.Checker, Now: &t.Now, Issued: &t.Now.Clock, Origin: t.Call}
+	*accessor = check.Accessor{Checker: checker, Now: &t.Now, Issued: &t.Now.Clock, Origin: t.Call}
 	if t.callback != nil {
 		accessor.Issued, accessor.Captured = &t.callback.issued, t.callback.captured
 	}
@@ -187,6 +188,7 @@ func (w *World) endThread(t *Thread) {
 	if t.polls != nil {
 		w.Polling.endStreak(t)
 	}
+	w.Checker.EndStep() // before the exit, which is ordered after all that the thread wrote
 	last := w.threads[len(w.threads)-1]
 	w.threads[t.index], last.index = last, t.index
 	w.threads = w.threads[:len(w.threads)-1]

@@ -59,10 +59,21 @@ type End struct {
 	Deadlocked  bool
 	Cut         bool // by the step limit
 	Interrupted bool
+	// Blocked reports that a call which only may block did so; see [World.Blocks].
+	Blocked bool
 	// Parked reports that the poll bound held a thread back.
 	Parked bool
 	// Misparked reports that it parked a thread whose loop then ended by itself.
 	Misparked bool
+	// BusyLoopEnded reports that this loop took other steps between its polls; see [Rules.PlainPollsOnly].
+	BusyLoopEnded bool
+	// Loops are those that a [Probe] has yet to decide on. Only an execution with a log lists them.
+	Loops []Loop
+
+	// Unannounced reports that an audit saw memory change which no call had asked to write to.
+	Unannounced bool
+	// Contents is a hash of all memory, after an audit.
+	Contents uint64
 
 	// Injected says, by index, whether each [Injection] has met its call.
 	Injected []bool
@@ -116,6 +127,10 @@ func (w *World) Start(config *Config) {
 		AllowRaces: w.AllowRaces, ReportUninitialized: w.ReportUninitialized,
 		KeepMemory: w.KeepMemory, ReuseMemory: !w.Live && !w.KeepMemory,
 	}, &w.roster)
+	if w.Audit || w.KeptViews {
+		w.Checker.Watch(w.KeptViews, (*hosts)(w).mover)
+		w.roster.EndStep = w.Checker.EndStep
+	}
 	w.Polling = Polling{w: w}
 	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
 	w.startMainThread()
@@ -142,6 +157,7 @@ func (w *World) Run(main func(*Thread), atEnd func()) {
 func (w *World) Finish() End {
 	w.end.Summary = *w.Journal.Finish()
 	w.end.Memory = w.Checker.Contents()
+	w.end.Contents, w.end.Unannounced = w.Checker.Audit()
 	w.Machine.Finish()
 	return w.end
 }
@@ -163,6 +179,17 @@ func (h *hosts) CreationSite() *Site {
 		return stream.Origin().Site
 	}
 	return (*World)(h).Here()
+}
+
+// mover returns the thread or stream of the current step as it touches memory, or nil if it is neither.
+func (h *hosts) mover() *check.Accessor {
+	switch self := h.roster.Mover.Self.(type) {
+	case *Thread:
+		return self.asRunning(&h.Checker).Accessor()
+	case *core.StreamActor:
+		return self.Accessor()
+	}
+	return nil
 }
 
 func (h *hosts) BeforeStep(index int) { stepHook(index) }

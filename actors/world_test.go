@@ -146,3 +146,30 @@ func TestTheLazyStrategyBoundsItsBacklog(t *testing.T) {
 	}, nil)
 	assert.Equal(t, 1025, longest)
 }
+
+func TestADeviceSyncLooksOnlyAtWhatHasChanged(t *testing.T) {
+	w, ran := NewWorld(), 0
+	run(w, Config{Strategy: scheduler.Lazy()}, func() {
+		old := w.Machine.NewStream(0, StreamSpec{})
+		for round := range 50 {
+			s := w.Machine.NewStream(0, StreamSpec{})
+			launch(w, &s, func() { ran++ })
+			launch(w, &old, func() { ran++ })
+			if round%2 == 0 {
+				w.Machine.DestroyStream(&s)
+			}
+			assert.LessOrEqual(t, len(w.BindDevice(0)), 3)
+			w.SyncDevice(0)
+			assert.Equal(t, 2*(round+1), ran)
+		}
+		// A new thread starts from its parent's syncs, and the parent gains nothing from the child's.
+		launch(w, &old, func() {})
+		child := w.Go("child", func(*Thread) {
+			assert.Len(t, w.BindDevice(0), 1)
+			w.SyncDevice(0)
+			assert.Empty(t, w.BindDevice(0))
+		})
+		w.Await(trace.OpJoin, trace.EdgeHeld, child.Exit())
+		assert.Len(t, w.BindDevice(0), 1)
+	})
+}

@@ -10,8 +10,8 @@ import (
 
 // Adopt is [Alloc] for memory that the caller provides, and keeps valid until the run ends.
 //
-// A run can adopt each byte once, even if it frees the buffer, since two buffers on the
-// same bytes could race unseen. A second adoption is a finding, also in [Host.Try].
+// Two buffers on the same bytes could race unseen. So adopting bytes again is a finding,
+// also in [Host.Try], unless the thread is ordered after the free of their buffer.
 func Adopt[T Element](d *Device, data []T, opts ...Option) (Buffer[T], error) {
 	g, err := d.owner().allocate(&request{call: "Adopt", device: d, length: len(data), width: sizeOf[T](), data: asBytes(data)}, opts)
 	return Buffer[T]{g}, err
@@ -38,12 +38,23 @@ func (r *run) noteAdoption(q *request, m *memory) {
 		return // a front end lays buffers over one another, and knows which of them a byte is in
 	}
 	adopted, start := &r.more().adopted, uintptr(unsafe.Pointer(&q.data[0]))
+	var freed []uintptr
 	adopted.Descend(start+uintptr(len(q.data))-1, func(at uintptr, earlier adoption) bool {
-		if at+uintptr(len(earlier.data)) > start {
-			err := actors.Errorf("some of these bytes were adopted before, as %v: use that buffer, or a slice of it", earlier.memory.block)
-			r.w.Refuse(q.call, err, "", r.w.Here())
+		if at+uintptr(len(earlier.data)) <= start {
+			return false
 		}
+		block := earlier.memory.block
+		if r.w.Version > 1 && block.EndedBefore(r.w.Mark()) {
+			block.Disown()
+			freed = append(freed, at)
+			return true
+		}
+		err := actors.Errorf("some of these bytes were adopted before, as %v: use that buffer, or a slice of it", block)
+		r.w.Refuse(q.call, err, "", r.w.Here())
 		return false
 	})
+	for _, at := range freed {
+		adopted.Delete(at)
+	}
 	adopted.Set(start, adoption{q.data, m})
 }

@@ -150,7 +150,7 @@ func (h *Host) Misuse(call string, err error) error {
 // Try calls f and returns its error. The calls that this thread has rejected
 // meanwhile are no findings.
 func (h *Host) Try(f func() error) (err error) {
-	defer h.owner().apart()()
+	defer h.owner().isolateCaller()()
 	h = h.addTrying(1)
 	defer func() {
 		value := recover()

@@ -23,7 +23,7 @@ func (h *Host) Group(f func() error) (err error) {
 	if f == nil {
 		panic(misused("Host.Group", ErrInvalidValue, "the function is nil"))
 	}
-	defer h.owner().apart()()
+	defer h.owner().isolateCaller()()
 	h.openGroup()
 	completed := false
 	defer func() { err = errors.Join(err, h.closeGroup(completed)) }()

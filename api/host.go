@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/petermattis/goid"
+
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
 )
@@ -13,8 +15,9 @@ import (
 //
 // Every call acts for the thread that makes it, whichever Host it is made on.
 type Host struct {
-	run    *run
-	thread *actors.Thread
+	run       *run
+	thread    *actors.Thread
+	goroutine int64 // the one that runs it
 
 	device    int
 	steps     int
@@ -162,7 +165,7 @@ func (h *Host) Do(f func()) {
 		if r.ended {
 			panic(outsideRun("Host.Do"))
 		}
-		r.current = h
+		r.current, h.goroutine = h, goid.Get()
 	}
 	f()
 }

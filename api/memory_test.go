@@ -63,7 +63,7 @@ func TestA35_NewMemoryIsUninitialized(t *testing.T) {
 	})
 }
 
-func TestBytesAreAdoptedOnce(t *testing.T) {
+func TestBytesHaveOneBufferAtATime(t *testing.T) {
 	for name, c := range map[string]struct {
 		lo, hi   int
 		overlaps bool
@@ -79,7 +79,7 @@ func TestBytesAreAdoptedOnce(t *testing.T) {
 				}
 				_ = h.Try(func() error { return errorOf(api.AdoptAsync(d.NewStream(), data[c.lo:c.hi])) })
 			})
-			if !c.overlaps {
+			if !c.overlaps || freed {
 				assert.Equal(t, sim.Verified, result.Verdict, name)
 			} else if assert.Equal(t, []trace.Kind{trace.Misuse}, kinds(result), name) {
 				assert.Contains(t, result.Findings[0].Summary, "adopted before, as buffer first", name)

@@ -11,6 +11,7 @@ type cell[T any] struct {
 	value   T
 	ordered bool
 	stored  actors.Mark
+	stores  uint64        // tells a loop that waits for one store from a loop that waits for the next
 	changes *actors.Point // reached by the next store
 }
 
@@ -27,6 +28,7 @@ func (c *cell[T]) load(call string) T {
 	}
 	if c.changes == nil {
 		c.changes = w.NewPoint(awaited{"variable", &c.object})
+		c.changes.Object = c.stores
 	}
 	value := c.value
 	w.Polling.Loaded(c.id, c.changes)
@@ -48,6 +50,7 @@ func (c *cell[T]) update(call string, reads bool, f func(*T)) {
 		}
 		c.stored = w.Mark()
 	}
+	c.stores++
 	if c.changes != nil {
 		w.Reach(c.changes)
 		c.changes = nil

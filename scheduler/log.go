@@ -24,6 +24,7 @@ type logged struct {
 	index        int32
 	firstTouch   int32
 	firstEnabler int32
+	choice       int32
 	traits       Traits
 }
 
@@ -82,6 +83,9 @@ func (l *Log) TouchAll(object uint64, write bool) { l.Touch(object, 0, spans.End
 
 // After notes that the current step could not have run before an earlier one.
 func (l *Log) After(step int) { l.enabler = append(l.enabler, int32(step)) }
+
+// Chose notes the alternative that the strategy chose in the current step.
+func (l *Log) Chose(choice int) { l.steps[len(l.steps)-1].choice = int32(choice) }
 
 // Has gives the current step more traits.
 func (l *Log) Has(traits Traits) { l.steps[len(l.steps)-1].traits |= traits }

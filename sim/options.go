@@ -130,3 +130,8 @@ func (s *settings) announce(findings []Finding) {
 		s.onFinding(findings[i])
 	}
 }
+
+// Coroutines runs threads and callbacks as coroutines, which take turns faster
+// than goroutines. The program must then never call runtime.LockOSThread, or Go
+// ends the process. It changes no result.
+func Coroutines() Option { return func(s *settings) { s.Coroutines = true } }

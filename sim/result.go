@@ -40,6 +40,7 @@ const (
 	OneShard          = Bound(search.OneShard)          // see [Shard]
 	StepsPerExecution = Bound(search.StepsPerExecution) // see [StepLimit]
 	LongPolling       = Bound(search.LongPolling)       // see [PollBound]
+	KeptViews         = Bound(search.KeptViews)         // only in a [Shard]
 	ExecutionBudget   = Bound(search.ExecutionBudget)   // see [MaxExecutions]
 	StepBudget        = Bound(search.StepBudget)        // see [MaxSteps]
 	TimeBudget        = Bound(search.TimeBudget)        // see [Timeout]
@@ -57,11 +58,14 @@ type Result struct {
 	// Executions does not count the reruns that shrink, describe or confirm one.
 	// Sampled is how many of them were PCT or random schedules.
 	Executions, Sampled int64
-	Steps               int64
+	// Runs is how often a search with no finding ran the program in all, those reruns included.
+	Runs  int64
+	Steps int64
 	// Exhaustive means that every execution was run, or every one of this shard.
 	Exhaustive bool
-	Bound      Bound // empty after a whole, complete search
-	PollBound  int   // set if a polling thread was parked; see [PollBound]
+	Bound      Bound  // empty after a whole, complete search
+	Reason     string // may say more about the bound, such as the line of a loop
+	PollBound  int    // set if a polling thread was parked; see [PollBound]
 
 	// Outcomes are the distinct ones of the executions that finished, sorted.
 	Outcomes []Outcome
@@ -88,8 +92,14 @@ func (r Result) summary() string {
 	if r.Sampled > 0 {
 		text += fmt.Sprintf(", %d of them sampled", r.Sampled)
 	}
+	if r.Verdict == Verified && r.Runs > r.Executions {
+		text += fmt.Sprintf(" (the program ran %d times)", r.Runs)
+	}
 	if r.Verdict == Incomplete {
 		text += "; " + string(r.Bound)
+	}
+	if r.Reason != "" {
+		text += ": " + r.Reason
 	}
 	if r.PollBound > 0 {
 		text += fmt.Sprintf("; polling was bounded, with K = %d", r.PollBound)
@@ -103,8 +113,8 @@ type Outcome map[string]int64
 // conclude gives a result its public form, and announces its findings.
 func (s *settings) conclude(found search.Result) Result {
 	r := Result{
-		Err: found.Err, Executions: found.Executions, Sampled: found.Sampled, Steps: found.Steps,
-		Exhaustive: found.Exhaustive, Bound: Bound(found.Bound), PollBound: found.PollBound,
+		Err: found.Err, Executions: found.Executions, Sampled: found.Sampled, Runs: found.Runs, Steps: found.Steps,
+		Exhaustive: found.Exhaustive, Bound: Bound(found.Bound), Reason: found.Reason, PollBound: found.PollBound,
 		Token: s.tokenOf(found.Recording), Makespan: found.Makespan, Memory: found.Memory,
 	}
 	for _, outcome := range found.Outcomes {

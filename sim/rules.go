@@ -10,11 +10,13 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 )
 
-// defaultRules are frozen, since a token holds only what departs from them.
+// defaultRules are frozen, since a token holds only what departs from them. A
+// new default asks for a new version of token, and is off under older ones.
 var defaultRules = actors.Rules{
 	Version:   scheduler.TokenVersion,
 	Devices:   2,
 	PollBound: 2,
+	PollGrace: 100,
 	Costs: actors.CostModel{
 		KernelTime:        10 * time.Microsecond,
 		CopyLatency:       5 * time.Microsecond,
@@ -35,6 +37,7 @@ const (
 func (s *settings) validateRules() {
 	within(s, "Devices", s.Devices, 1, maxDevices)
 	atLeast(s, "PollBound", s.PollBound, 0)
+	atLeast(s, "the grace of polling loops", s.PollGrace, 1)
 	atLeast(s, "Capacity", s.Capacity, 0)
 	atLeast(s, "the bound of SearchFaults", s.FaultBound, 0)
 	within(s, "KernelTime", s.Costs.KernelTime, 0, time.Hour)
@@ -85,8 +88,8 @@ func ReportLeaks() Option { return func(s *settings) { s.ReportLeaks = true } }
 func ReportUninitialized() Option { return func(s *settings) { s.ReportUninitialized = true } }
 
 // PollBound parks a thread after k identical failed queries in a row, until the
-// work moves, so that a polling loop has a finite search. The search also tries
-// 100 more failures, for a loop that gives up. The default is 2, and zero never parks.
+// work moves, so that a polling loop has a finite search. The search also follows
+// a loop that gives up within 100,000 rounds. The default is 2, and zero never parks.
 func PollBound(k int) Option { return func(s *settings) { s.PollBound = k } }
 
 // Capacity is the bytes of memory on each device. The default, zero, is no limit.

@@ -53,7 +53,7 @@ func (p *Program) Main(h *api.Host) { newExecution(h, p).run(h, p.code) }
 // Options returns the options that the file's header asks for, followed by more.
 func (p *Program) Options(more ...sim.Option) []sim.Option {
 	f := p.file
-	options := []sim.Option{sim.PeerAccess(), sim.PollBound(0), sim.Reruns(1), sim.StepLimit(maxSteps)}
+	options := []sim.Option{sim.PeerAccess(), sim.PollBound(0), sim.Reruns(1), sim.Coroutines(), sim.StepLimit(maxSteps)}
 	add := func(wanted bool, option sim.Option) {
 		if wanted {
 			options = append(options, option)

@@ -21,6 +21,8 @@ type Roster struct {
 	Host *Agent
 	// Turn is what the step loop has granted to the mover.
 	Turn Turn
+	// EndStep, if set, is called when a step is over and the next is about to begin.
+	EndStep func()
 
 	agents   int
 	clocks   uint32
@@ -44,7 +46,7 @@ func (t *Turn) Next() bool {
 // Reset empties the roster for another execution.
 func (r *Roster) Reset(strategy scheduler.Strategy) {
 	r.Enabled.Reset(strategy)
-	r.Mover, r.agents, r.clocks, r.namedIDs = nil, 0, 0, nil
+	r.Mover, r.agents, r.clocks, r.namedIDs, r.EndStep = nil, 0, 0, nil, nil
 }
 
 // Add makes a an agent of this execution. It is not yet enabled.
@@ -73,6 +75,9 @@ func (r *Roster) Disable(a *Agent) { r.Enabled.Remove(&a.Entry) }
 // Begin starts a step of a. Origin is the call behind it, if the execution has detail.
 func (r *Roster) Begin(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
 	j := r.Journal
+	if r.EndStep != nil {
+		r.EndStep()
+	}
 	j.Count(a.ID, op)
 	r.Mover, a.Now.Steps = a, j.Steps
 	a.Now.Clock.Tick()

@@ -51,6 +51,9 @@ func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) {
 	}
 	c, now := a.Checker, &a.Now.Clock
 	c.journal.TouchPart(b.root.ID, lo, b.bound(hi), mode != trace.Read)
+	if c.watcher != nil {
+		c.watcher.announce(a, b, lo, hi, mode)
+	}
 	this := shadow.Use[*use]{At: now.Now(), Issued: a.Issued.Now()}
 	if c.journal.Detail {
 		this.Detail = a.use(string(mode), b)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"iter"
 	"unsafe"
 
 	"github.com/streamsim/streamsim/actors/internal/check/shadow"
@@ -34,6 +35,8 @@ type storage struct {
 	spares  *spares   // where data comes from, if not from the heap
 	where   *location // nil without detail
 	written bool      // its contents count as initialised from the start
+	adopted bool      // its bytes are the program's own
+	watched *watched
 	history shadow.Memory[*use]
 }
 
@@ -55,11 +58,17 @@ type BlockSpec struct {
 
 // Allocate sets up a in the current step.
 func (c *Checker) Allocate(a *Allocation, spec *BlockSpec) {
-	a.own = storage{root: &a.Block, size: spec.Size, data: spec.Data, written: spec.Written}
+	a.own = storage{root: &a.Block, size: spec.Size, data: spec.Data, written: spec.Written, adopted: spec.Data != nil}
 	a.ID, a.storage = c.roster.NewID(), &a.own
-	if !c.journal.Detail {
-		return
+	if c.journal.Detail {
+		c.describe(a, spec)
 	}
+	if a.adopted && c.watcher != nil {
+		c.watcher.adopt(&a.Block)
+	}
+}
+
+func (c *Checker) describe(a *Allocation, spec *BlockSpec) {
 	a.where = &location{spec.Memory, spec.Device}
 	a.Info = c.journal.Describe(trace.Object{Kind: trace.Buffer, Name: spec.Name, Device: spec.Device, Memory: spec.Memory, Bytes: spec.Size})
 	if c.settings.KeepMemory && spec.Data == nil && spec.Size < MappedFrom {
@@ -99,6 +108,31 @@ func (b *Block) Bytes(lo, hi int64) []byte {
 	}
 	s.touched = max(s.touched, hi)
 	return s.data[lo:hi:hi]
+}
+
+// Disown gives adopted memory back to the program. Work that is still pending goes on in a copy.
+func (b *Block) Disown() {
+	own := AlignedBytes(b.size)
+	copy(own, b.data)
+	b.data = own
+}
+
+// watchedBytes bounds the part of an allocation that is watched, since even asking
+// which pages of a terabyte are in use takes seconds.
+const watchedBytes = 1 << 30
+
+// usedParts yields the watched ranges within [lo, hi) that can hold anything but zeros.
+func (s *storage) usedParts(lo, hi int64) iter.Seq2[int64, int64] {
+	return func(yield func(lo, hi int64) bool) {
+		hi := min(hi, watchedBytes)
+		switch {
+		case s.data == nil || lo >= hi:
+		case s.size >= MappedFrom && !s.adopted:
+			residentParts(s.data, lo, hi, yield)
+		default:
+			yield(lo, hi)
+		}
+	}
 }
 
 // AlignedBytes returns zeroed memory that is aligned for any element.

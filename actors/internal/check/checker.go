@@ -27,15 +27,16 @@ type Checker struct {
 	roster   *agent.Roster
 	journal  *journal.Journal
 
-	spares spares
-	kept   []*Block
-	races  []shadow.Race[*use] // scratch
+	watcher *watcher // nil in most executions
+	spares  spares
+	kept    []*Block
+	races   []shadow.Race[*use] // scratch
 }
 
 // Reset readies the checker for another execution.
 func (c *Checker) Reset(settings Settings, roster *agent.Roster) {
 	c.settings, c.roster, c.journal = settings, roster, roster.Journal
-	c.kept = nil
+	c.kept, c.watcher = nil, nil
 	c.spares.reset()
 }
 

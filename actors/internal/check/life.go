@@ -52,6 +52,11 @@ func (a *Accessor) End(b *Block, how Ending, rule string, after *agent.Mark) {
 	}
 }
 
+// EndedBefore reports whether b's life has ended, and now is ordered after that.
+func (b *Block) EndedBefore(now agent.Mark) bool {
+	return b.endings != nil && now.Clock.Covers(b.endings.clock.Now())
+}
+
 // birth is the point after which stream-ordered memory exists (A38).
 type birth struct {
 	point *agent.Point

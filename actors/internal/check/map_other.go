@@ -13,3 +13,6 @@ func mapMemory(s *storage) []byte {
 	}
 	return AlignedBytes(s.size)
 }
+
+// residentParts yields all of [lo, hi), since nothing is mapped on this system.
+func residentParts(_ []byte, lo, hi int64, yield func(lo, hi int64) bool) { yield(lo, hi) }

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"syscall"
+	"unsafe"
 )
 
 // The collector does not count mapped memory, so a search would map a buffer
@@ -29,4 +30,24 @@ func mapMemory(s *storage) []byte {
 	}
 	runtime.AddCleanup(s, func(data []byte) { _ = syscall.Munmap(data) }, data)
 	return data
+}
+
+// residentParts yields the ranges of mapped memory within [lo, hi) that the
+// system has provided. The rest has never been touched, and is slow to read.
+func residentParts(data []byte, lo, hi int64, yield func(lo, hi int64) bool) {
+	pageSize := int64(syscall.Getpagesize())
+	base := lo - lo%pageSize
+	pages := make([]byte, (hi-base+pageSize-1)/pageSize)
+	_, _, failure := syscall.Syscall(syscall.SYS_MINCORE,
+		uintptr(unsafe.Pointer(&data[base])), uintptr(hi-base), uintptr(unsafe.Pointer(&pages[0])))
+	if failure != 0 {
+		yield(lo, hi)
+		return
+	}
+	for i, state := range pages {
+		from := base + int64(i)*pageSize
+		if state&1 != 0 && !yield(max(from, lo), min(from+pageSize, hi)) {
+			return
+		}
+	}
 }

@@ -51,6 +51,7 @@ func (c *Checker) reportRaces(b *Block, later *use) {
 			if first := earliestIssued(earlier, later); first.Rule != "" {
 				f.Rule, f.Unfinished = first.Rule, first.Op
 			}
+			f.Remarks = explainViews(earlier, later)
 			if first, second := earlier.block, later.block; first != second && first.parent != nil && second.parent != nil {
 				if first.Info.ID > second.Info.ID {
 					first, second = second, first
@@ -60,6 +61,17 @@ func (c *Checker) reportRaces(b *Block, later *use) {
 			return f
 		})
 	}
+}
+
+// explainViews says, of each use that no call announced, where its bytes were handed out.
+func explainViews(uses ...*use) (remarks []trace.Phrase) {
+	for _, u := range uses {
+		if u.View != nil {
+			const text = "the write came after that call, with none of its own, through a slice from "
+			remarks = append(remarks, trace.Phrase{Text: text, Site: u.View.Position()})
+		}
+	}
+	return remarks
 }
 
 func earliestIssued(a, b *use) *use {

@@ -6,6 +6,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/streamsim/streamsim/actors/internal/agent"
+	"github.com/streamsim/streamsim/actors/internal/check"
 	"github.com/streamsim/streamsim/actors/internal/journal"
 	"github.com/streamsim/streamsim/actors/internal/mailbox"
 	"github.com/streamsim/streamsim/scheduler"
@@ -87,6 +88,9 @@ func (s *StreamActor) Wake() { s.post.Send(s.pid, wake{}) }
 
 // Origin returns the call behind the stream's first item.
 func (s *StreamActor) Origin() *journal.Origin { return s.head.origin }
+
+// Accessor returns the stream's latest item as it touches memory.
+func (s *StreamActor) Accessor() *check.Accessor { return &s.work.accessor }
 
 func (s *StreamActor) push(it *item) {
 	s.roster.Enabled.Backlog++

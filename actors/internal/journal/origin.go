@@ -33,6 +33,8 @@ type Use struct {
 	Role   string
 	Step   int
 	Inside *stack.Site // the line within a kernel
+	// View is set for a write that no call announced. It is the line that handed out the bytes.
+	View *stack.Site
 }
 
 // Party returns the use as a party to a finding.

@@ -20,7 +20,12 @@ func NameOf(function any) Function {
 // inside, or "" if it is inside none.
 func Innermost(functions ...Function) Function {
 	counters := make([]uintptr, 256)
-	frames := runtime.CallersFrames(counters[:runtime.Callers(2, counters)])
+	n := runtime.Callers(2, counters)
+	for n == len(counters) {
+		counters = make([]uintptr, 4*n)
+		n = runtime.Callers(2, counters)
+	}
+	frames := runtime.CallersFrames(counters[:n])
 	for {
 		frame, more := frames.Next()
 		if slices.Contains(functions, Function(frame.Function)) {
@@ -57,11 +62,4 @@ func InProgram(function, file string) bool {
 		return strings.HasSuffix(file, "_test.go")
 	}
 	return function != "panic" && !slices.ContainsFunc(libraryPackages, inPackage)
-}
-
-// Goroutine names the calling goroutine by the start of its stack dump, such as "goroutine 7 ".
-func Goroutine() string {
-	var buffer [40]byte
-	name, _, _ := strings.Cut(string(buffer[:runtime.Stack(buffer[:], false)]), "[")
-	return name
 }

@@ -3,6 +3,8 @@ package stack
 import (
 	"runtime"
 	"slices"
+
+	"github.com/streamsim/streamsim/scheduler"
 )
 
 // A Table turns program counters into sites, and stores each site once.
@@ -34,6 +36,45 @@ func (t *Table) Caller() *Site {
 		}
 		if n < len(counters) {
 			return nil
+		}
+	}
+}
+
+// maxDepth bounds the frames that tell one call stack from another.
+const maxDepth = 64
+
+// Hash identifies the program's part of the call stack. It is the same in every
+// execution, but not in another build.
+func (t *Table) Hash() uint64 {
+	var counters [maxDepth]uintptr
+	var hash uint64
+	for _, counter := range counters[:runtime.Callers(2, counters[:])] {
+		site := t.siteOf(counter)
+		if site == root {
+			break
+		}
+		if site != nil {
+			hash = scheduler.Mix(hash, uint64(counter))
+		}
+	}
+	return hash
+}
+
+// Frames returns the program's part of the call stack, innermost first.
+func (t *Table) Frames() []runtime.Frame {
+	var counters [maxDepth]uintptr
+	var program []runtime.Frame
+	frames := runtime.CallersFrames(counters[:runtime.Callers(2, counters[:])])
+	for {
+		frame, more := frames.Next()
+		if slices.Contains(t.Roots, Function(frame.Function)) {
+			return program
+		}
+		if InProgram(frame.Function, frame.File) {
+			program = append(program, frame)
+		}
+		if !more {
+			return program
 		}
 	}
 }

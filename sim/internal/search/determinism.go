@@ -2,9 +2,9 @@ package search
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
+	"runtime"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
@@ -49,22 +49,49 @@ func (r *repeats) offer(t task, e *signed) {
 	}
 }
 
-// confirm runs executions again, in turn, and notes a finding if one differs.
+// confirm looks for what would make "verified" untrue, though no execution had a
+// finding: nondeterminism, hidden state, unannounced writes and loops that give up.
 func (c *search) confirm() {
+	x := &explorer{acquireWorker(c.ctx, c.program, c.Settings), c.explorers[0].strategy}
+	defer x.release()
+	if c.repeatAll(x) {
+		c.examineLoops(x)
+	}
+	r := &c.result
+	switch {
+	case c.ctx.Err() != nil: // which has cut some of those runs short
+		c.witnesses, c.needed = nil, c.Rules
+		r.Exhaustive, r.Bound, r.Reason = false, whyEnded(c.ctx), ""
+	case r.Reason != "" && (r.Exhaustive || r.Bound == LongPolling):
+		r.Exhaustive, r.Bound = false, LongPolling
+	default:
+		r.Reason = ""
+	}
+}
+
+// repeatAll runs the kept executions again, in turn, and reports whether none differed.
+func (c *search) repeatAll(x *explorer) bool {
 	kept := c.repeats.kept
 	if len(kept) == 0 {
-		return
+		return true
 	}
-	x := &explorer{acquireWorker(context.Background(), c.program, c.Settings), c.explorers[0].strategy}
-	defer x.release()
 	rounds := min(max(rerunSteps/max(c.repeats.steps, 1), 1), maxReruns)
 	for i := range cmp.Or(c.Reruns, rounds*len(kept)) {
 		r := kept[i%len(kept)]
-		if step, differs := r.differsFrom(sign(x.run(r.task))); differs {
+		c.reruns++
+		step, differs := r.differsFrom(sign(x.run(r.task)))
+		if differs {
 			c.note(r.task, []witness{x.nondeterminism(r.task, step)})
-			return
+			return false
+		}
+		runtime.Gosched() // a stray goroutine must get to make its call while it can be refused
+	}
+	for i, r := range kept[:min(cmp.Or(c.Reruns, len(kept)), len(kept))] {
+		if !c.audit(x, r, i) {
+			return false
 		}
 	}
+	return true
 }
 
 // A signed execution has a hash of each of its steps.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/scheduler"
 )
 
@@ -46,9 +47,11 @@ type summary struct {
 	findings []witness
 	signed   *signed // for an execution of the complete search
 	gap      Bound   // why its children may be incomplete
+	loops    []actors.Loop
 	err      error
 
 	finished, parked, interrupted bool
+	busyLoopEnded                 bool
 	diverged                      bool
 }
 
@@ -87,10 +90,16 @@ func (x *explorer) begin(t task) (scheduler.Strategy, *scheduler.Log) {
 const samplesPerShard = 1 << 40
 
 // run runs t without source lines. The log is nil for a sample.
-func (x *explorer) run(t task) (execution, *scheduler.Log) {
+func (x *explorer) run(t task) (execution, *scheduler.Log) { return x.runWith(t, nil) }
+
+// runWith is run with a change to the configuration.
+func (x *explorer) runWith(t task, adjust func(*actors.Config)) (execution, *scheduler.Log) {
 	strategy, log := x.begin(t)
 	config := x.configure(strategy, x.settings.searchStepLimit())
 	config.Log = log
+	if adjust != nil {
+		adjust(config)
+	}
 	return x.execute(config), log
 }
 
@@ -98,6 +107,7 @@ func (x *explorer) run(t task) (execution, *scheduler.Log) {
 func (x *explorer) perform(t task) (summary, []task) {
 	e, log := x.run(t)
 	done := summary{steps: e.Steps, parked: e.Parked, interrupted: e.Interrupted, err: e.Err}
+	done.loops, done.busyLoopEnded = e.Loops, e.BusyLoopEnded
 	if e.Interrupted {
 		return done, nil
 	}

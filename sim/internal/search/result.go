@@ -21,7 +21,8 @@ const (
 	OneExecution      Bound = "one execution is not a search"
 	OneShard          Bound = "one shard is not the whole search"
 	StepsPerExecution Bound = "the limit on the steps of one execution"
-	LongPolling       Bound = "a thread that was parked for polling went on with nothing changed; see PollBound"
+	LongPolling       Bound = "a polling loop may end in a way that was not searched"
+	KeptViews         Bound = "the program writes through a slice that it has kept"
 	ExecutionBudget   Bound = "the budget of executions"
 	StepBudget        Bound = "the budget of steps"
 	TimeBudget        Bound = "the budget of time"
@@ -35,9 +36,11 @@ type Result struct {
 	Err      error
 
 	Executions, Sampled int64
+	Runs                int64
 	Steps               int64
 	Exhaustive          bool
 	Bound               Bound
+	Reason              string
 	PollBound           int
 
 	Outcomes  []Outcome

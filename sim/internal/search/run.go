@@ -2,6 +2,8 @@ package search
 
 import (
 	"context"
+	"fmt"
+	"os"
 
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/advice"
@@ -11,7 +13,13 @@ import (
 func Run(p Program, s *Settings) Result {
 	ctx, cancel := s.deadline()
 	defer cancel()
-	return run(ctx, p, s)
+	// A run stays on its caller's goroutine, so all that it can do for a program that hangs is to say why.
+	s.strays = &strays{alert: func(err error) { fmt.Fprintln(os.Stderr, "streamsim:", err) }}
+	r := run(ctx, p, s)
+	if err := s.strays.close(); err != nil {
+		return Result{Err: err}
+	}
+	return r
 }
 
 func run(ctx context.Context, p Program, s *Settings) Result {

@@ -14,27 +14,80 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 )
 
-// Check runs the complete search, or else [Settings.Samples] samples.
+// Check runs the complete search, or else [Settings.Samples] samples. It may
+// change the rules in s, which the results' recordings are then to be replayed under.
 func Check(p Program, s *Settings) Result {
 	ctx, cancel := s.deadline()
 	defer cancel()
-	if s.Samples == 1 {
-		return runOneSample(ctx, p, s)
+	// Every shard must see the same tree, so none can start again under other rules.
+	s.PlainPollsOnly = s.PlainPollsOnly || s.Share.Count > 1
+	return supervise(ctx, s, func(ctx context.Context) Result {
+		if s.Samples == 1 {
+			return runOneSample(ctx, p, s)
+		}
+		return searchUntilRulesFit(ctx, p, s)
+	})
+}
+
+// maxPasses bounds how often a search starts again.
+const maxPasses = 8
+
+// searchUntilRulesFit starts with the rules that are cheapest to search. If the
+// program turns out to need more care, it starts again with those that it needs.
+func searchUntilRulesFit(ctx context.Context, p Program, s *Settings) Result {
+	var earlierRuns int64
+	for pass := 1; ; pass++ {
+		c := newSearch(ctx, p, s)
+		r := c.run()
+		if r.Err != nil || len(r.Findings) > 0 {
+			return r
+		}
+		earlierRuns += r.Executions + c.reruns
+		r.Runs = earlierRuns
+		if !c.needsOtherRules() {
+			return r
+		}
+		if pass == maxPasses || s.Share.Count > 1 {
+			r.Exhaustive, r.Bound, r.Reason = false, c.whyOtherRules(), "only a search in one piece can start again to follow that"
+			if pass == maxPasses {
+				r.Reason = "each search found a longer one"
+			}
+			return r
+		}
+		s.Rules = c.needed
 	}
-	c := &search{
-		Settings: s, program: p, ctx: ctx,
-		outcomes: outcomeSet{}, seen: map[actors.FindingKey]bool{}, injected: make([]bool, len(s.Injections)),
+}
+
+func newSearch(ctx context.Context, p Program, s *Settings) *search {
+	return &search{
+		Settings: s, program: p, ctx: ctx, needed: s.Rules,
+		outcomes: outcomeSet{}, seen: map[actors.FindingKey]bool{}, knownLoops: map[uint64]bool{},
+		injected: make([]bool, len(s.Injections)),
 	}
+}
+
+func (c *search) run() Result {
 	defer c.releaseWorkers()
-	for range s.Workers {
+	for range c.Workers {
 		c.explorers = append(c.explorers, c.newExplorer())
 	}
-	if s.Samples > 0 {
+	if c.Samples > 0 {
 		c.sampleOnly()
 	} else {
 		c.explore()
 	}
 	return c.conclude()
+}
+
+func (c *search) needsOtherRules() bool {
+	return c.needed.KeptViews != c.KeptViews || c.needed.PlainPollsOnly != c.PlainPollsOnly || c.needed.PollGrace != c.PollGrace
+}
+
+func (c *search) whyOtherRules() Bound {
+	if c.needed.KeptViews != c.KeptViews {
+		return KeptViews
+	}
+	return LongPolling
 }
 
 // A search gathers its executions in depth-first order, however many workers run them.
@@ -44,16 +97,20 @@ type search struct {
 	ctx       context.Context
 	explorers []*explorer
 
-	result    Result
-	limit     Budget
-	headroom  []byte
-	outcomes  outcomeSet
-	witnesses []witness
-	seen      map[actors.FindingKey]bool
-	repeats   repeats
-	injected  []bool // by index, the injections that have met their call
-	longest   int    // of the executions, in steps
-	gap       Bound  // why some executions can no longer be reached
+	result     Result
+	limit      Budget
+	headroom   []byte
+	outcomes   outcomeSet
+	witnesses  []witness
+	seen       map[actors.FindingKey]bool
+	repeats    repeats
+	injected   []bool // by index, the injections that have met their call
+	longest    int    // of the executions, in steps
+	loops      []parkedLoop
+	knownLoops map[uint64]bool
+	reruns     int64        // runs of the program that are not among its executions
+	needed     actors.Rules // the rules that the program has turned out to need
+	gap        Bound        // why some executions can no longer be reached
 }
 
 // A search keeps almost nothing, so Go would collect its garbage every few hundred
@@ -167,6 +224,7 @@ func (c *search) visit(t task, done summary) bool {
 	if done.parked {
 		r.PollBound = c.PollBound
 	}
+	c.noteLoops(t, done.loops)
 	if done.finished {
 		c.outcomes.add(done.hash, done.outcome)
 	}
@@ -180,6 +238,8 @@ func (c *search) visit(t task, done summary) bool {
 	switch {
 	case len(c.witnesses) > 0 && !c.All || done.diverged:
 		r.Bound = FirstFinding
+	case done.busyLoopEnded && t.branch != nil:
+		r.Bound, c.needed.PlainPollsOnly = LongPolling, true
 	case r.Executions == c.limit.Executions:
 		r.Bound = ExecutionBudget
 	case c.limit.Steps > 0 && r.Steps >= c.limit.Steps:
@@ -211,10 +271,10 @@ func (c *search) conclude() Result {
 	if r.Err != nil {
 		return Result{Err: r.Err}
 	}
-	if r.Exhaustive && len(c.witnesses) == 0 {
+	if len(c.witnesses) == 0 && c.gap != Interrupted && !c.needsOtherRules() {
 		c.confirm()
 	}
-	if r.Exhaustive && len(c.witnesses) == 0 && c.Share.Count <= 1 {
+	if r.Exhaustive && len(c.witnesses) == 0 && c.Share.Count <= 1 && !c.needsOtherRules() {
 		if i := slices.Index(c.injected, false); i >= 0 {
 			return Result{Err: fmt.Errorf("no execution has the call that Inject number %d names, so that error path was not tested", i+1)}
 		}

@@ -24,6 +24,7 @@ type Settings struct {
 	StepLimit   int          // of one execution; zero is the default
 	Without     []trace.Site // the lines whose waits and syncs do nothing
 	NoAdvice    bool
+	Coroutines  bool
 
 	// These are for one execution.
 	Strategy   scheduler.Strategy
@@ -46,6 +47,7 @@ type Settings struct {
 	Unreduced bool
 	NoShrink  bool
 
+	strays   *strays
 	replayer *scheduler.Replayer // follows Replay, once the execution has begun
 }
 

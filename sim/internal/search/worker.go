@@ -90,7 +90,10 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 	if s.replayer != nil && s.Replay.Partial {
 		stepLimit = s.Replay.Steps
 	}
-	w.config = actors.Config{Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit), Without: s.Without, Word: word}
+	w.config = actors.Config{
+		Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit),
+		Without: s.Without, Coroutines: s.Coroutines, Strays: s.strays, Word: word,
+	}
 	return &w.config
 }
 

@@ -1,0 +1,137 @@
+package actors
+
+import (
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler"
+)
+
+// A Loop is a polling loop that was still going when its thread was parked.
+type Loop struct {
+	// Key is the same wherever one thread, at one call stack, waits for the same thing.
+	Key uint64
+	// Stack is that of its poll, if [Config.LoopStacks] asks for it and the program is in Go.
+	Stack []runtime.Frame
+	// Busy means that it takes other steps between its polls.
+	Busy bool
+}
+
+// A Probe finds out whether a loop ends by itself. Where an execution would park
+// the loop, the probe lets it go on alone instead, and then stops the execution.
+type Probe struct {
+	Key    uint64
+	Rounds int // how many to allow
+
+	// These are the result.
+	Outcome ProbeOutcome
+	Polls   int // how many more the loop made, inspections included
+}
+
+// A ProbeOutcome is what became of a probe's loop.
+type ProbeOutcome uint8
+
+// The outcomes. The zero one means that the loop was not met, or that its answer changed.
+const (
+	LoopEnded ProbeOutcome = iota + 1
+	LoopWentOn
+)
+
+// noteLoop records a loop that is about to be parked, and reports whether the probe takes it over.
+func (b *Polling) noteLoop(s *streak, p *poll) bool {
+	w, t := b.w, b.w.current
+	if w.Log == nil {
+		return false
+	}
+	loop := Loop{Key: scheduler.Mix(uint64(t.ID), p.handle), Busy: s.busy}
+	loop.Key = scheduler.Mix(loop.Key, s.sites[len(s.sites)-1])
+	for _, point := range p.points {
+		loop.Key = scheduler.Mix(loop.Key, point.Object)
+	}
+	if w.LoopStacks && t.Site == nil {
+		loop.Stack = w.sites.Frames()
+	}
+	w.end.Loops = append(w.end.Loops, loop)
+	if w.Probe == nil || w.Probe.Key != loop.Key {
+		return false
+	}
+	pollsPerRound := max(len(s.polls), len(s.sites))
+	b.probe = &prober{Probe: w.Probe, w: w, thread: t, sites: s.sites, left: w.Probe.Rounds * pollsPerRound}
+	w.Strategy, w.StepLimit, w.Journal.Log = b.probe, math.MaxInt, nil
+	return true
+}
+
+// A prober runs a probe's loop. It is the strategy from then on.
+type prober struct {
+	*Probe
+	w      *World
+	thread *Thread
+	sites  []uint64
+	left   int // polls
+}
+
+// siteEvery spaces out the looks at the call stack, which are slow. It is prime,
+// so that it does not keep in step with the loop.
+const siteEvery = 61
+
+func (p *prober) beforePoll(t *Thread, handle uint64) {
+	if t != p.thread {
+		return
+	}
+	p.left--
+	switch {
+	case p.left%siteEvery == 0 && p.hasMovedOn(handle):
+		p.conclude(LoopEnded)
+	case p.left <= 0:
+		p.conclude(LoopWentOn)
+	}
+}
+
+// hasMovedOn reports whether one of the loop's handles is being polled from somewhere else.
+func (p *prober) hasMovedOn(handle uint64) bool {
+	known := p.thread.polls.find(handle)
+	return known != nil && known.located && !slices.Contains(p.sites, p.thread.pollSite(&p.w.sites))
+}
+
+// sharesStep spares the loop's polls their steps, which nothing will look at.
+func (p *prober) sharesStep(t *Thread, op trace.Op) bool {
+	switch {
+	case t != p.thread || op == trace.OpChoose:
+	case isPoll(op):
+		p.Polls++
+		return true
+	case !t.polls.busy || !mayBeInLoop(op):
+		p.conclude(LoopEnded)
+	}
+	return false
+}
+
+func (p *prober) leaves(t *Thread) {
+	if t == p.thread {
+		p.conclude(LoopEnded)
+	}
+}
+
+func (p *prober) answerChanged(t *Thread) {
+	if t == p.thread {
+		p.conclude(0)
+	}
+}
+
+// conclude stops the execution. The thread unwinds at its next step.
+func (p *prober) conclude(outcome ProbeOutcome) {
+	if !p.w.stopped {
+		p.Outcome, p.w.end.Interrupted = outcome, true
+		p.w.stop()
+	}
+}
+
+// Pick moves another agent only while the loop waits for a lock.
+func (p *prober) Pick(enabled *scheduler.Enabled) int {
+	i, _ := enabled.Find(p.thread.ID)
+	return i
+}
+
+func (p *prober) Choose(int) int { return 0 }

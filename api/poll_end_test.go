@@ -1,0 +1,167 @@
+package api_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim"
+)
+
+// afterWaiting reads a kernel's result after a wait that should have outlasted the kernel.
+func afterWaiting(wait func(*rig)) sim.Program {
+	return func(h *api.Host) {
+		r := newRig(h, false)
+		r.a.Launch("write", set(r.pinned, 1))
+		wait(r)
+		r.pinned.Read(h)
+	}
+}
+
+// rounds make one round of a loop, which reports whether the kernel is done.
+var rounds = map[string]func(*rig) func() bool{
+	"query":    func(r *rig) func() bool { return r.a.Query },
+	"variable": func(r *rig) func() bool { return raisedLater(r).Load },
+	"several variables": func(r *rig) func() bool {
+		a, b, done := api.NewVar(r.Host, false), api.NewVar(r.Host, false), raisedLater(r)
+		return func() bool { return a.Load() || b.Load() || done.Load() }
+	},
+	"query under a lock": func(r *rig) func() bool {
+		mu := api.NewMutex(r.Host)
+		r.a.Callback("needs the lock", func(*api.Host) { mu.Lock(); mu.Unlock() })
+		return func() bool {
+			mu.Lock()
+			defer mu.Unlock()
+			return r.a.Query()
+		}
+	},
+	"query and a read": func(r *rig) func() bool {
+		setting := alloc(r.dev, 1, api.In(api.Pinned))
+		return func() bool { return setting.Read(r.Host)[0] == 0 && r.a.Query() }
+	},
+	"plain variable under a lock": func(r *rig) func() bool {
+		mu, done := api.NewMutex(r.Host), false
+		r.a.Callback("raise", func(*api.Host) { mu.Lock(); done = true; mu.Unlock() })
+		return func() bool {
+			mu.Lock()
+			defer mu.Unlock()
+			return done
+		}
+	},
+}
+
+func TestAnEndlessLoopIsVerified(t *testing.T) {
+	for name, round := range rounds {
+		result := sim.Check(afterWaiting(func(r *rig) {
+			for done := round(r); !done(); {
+			}
+		}), sim.Reruns(1))
+		assert.Equal(t, sim.Verified, result.Verdict, "%s: %v", name, result)
+		assert.Less(t, result.Executions, int64(100), name)
+	}
+}
+
+func TestALoopThatGivesUpIsFound(t *testing.T) {
+	for name, round := range rounds {
+		for _, limit := range []int{1, 20, 103, 3000} {
+			p := afterWaiting(func(r *rig) {
+				done := round(r)
+				for try := 0; try < limit && !done(); try++ {
+				}
+			})
+			result := sim.Check(p, sim.Reruns(1), sim.NoShrink(), sim.NoAdvice())
+			require.Equal(t, []trace.Kind{trace.Race}, kinds(result), "%s, %d: %v", name, limit, result)
+			assert.Equal(t, kinds(result), kinds(sim.Run(p, sim.Replay(result.Token), sim.NoAdvice())), name)
+		}
+	}
+}
+
+func TestALoopIsFollowedFor100000Rounds(t *testing.T) {
+	check := func(limit int, thenSync bool) sim.Result {
+		return sim.Check(afterWaiting(func(r *rig) {
+			for try := 0; try < limit && !r.a.Query(); try++ {
+			}
+			if thenSync {
+				r.a.Synchronize()
+			}
+		}), sim.Reruns(1), sim.NoShrink(), sim.NoAdvice())
+	}
+	assert.Equal(t, sim.Failed, check(100_000, false).Verdict)
+	assert.Equal(t, sim.Verified, check(1000, true).Verdict)
+
+	longer := check(200_000, false)
+	assert.Equal(t, sim.Incomplete, longer.Verdict)
+	assert.Equal(t, sim.LongPolling, longer.Bound)
+	assert.Contains(t, longer.Reason, "poll_end_test.go")
+}
+
+func TestEachWaitOfOneHelperIsFollowed(t *testing.T) {
+	result := sim.Check(func(h *api.Host) {
+		r := newRig(h, false)
+		for _, limit := range []int{-1, 500} {
+			r.a.Launch("write", set(r.pinned, 1))
+			for try := 0; try != limit && !r.a.Query(); try++ {
+			}
+			r.pinned.Read(h)
+		}
+	}, sim.Reruns(1))
+	assert.Equal(t, []trace.Kind{trace.Race}, kinds(result))
+}
+
+func TestALoopWithADeadlineIsNotVerified(t *testing.T) {
+	for name, wait := range map[string]func(*rig){
+		"clock": func(r *rig) {
+			for end := time.Now().Add(time.Hour); !r.a.Query() && time.Now().Before(end); {
+			}
+		},
+		"context": func(r *rig) {
+			ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+			defer cancel()
+			for !r.a.Query() && ctx.Err() == nil {
+			}
+		},
+	} {
+		result := sim.Check(afterWaiting(wait), sim.Reruns(1))
+		assert.Equal(t, sim.Incomplete, result.Verdict, name)
+		assert.Contains(t, result.String(), "looks at a clock", name)
+	}
+}
+
+func TestLoadsAfterALoopAreNoPolls(t *testing.T) {
+	for _, n := range []int{0, 7, 12, 300} {
+		result := sim.Check(func(h *api.Host) {
+			v := api.NewVar(h, 0)
+			h.Go(func(*api.Host) { v.Store(1) })
+			for range n {
+				v.Load()
+			}
+			checked := v.Load()
+			assert.Equal(h, checked, v.Load())
+		}, sim.Reruns(1))
+		assert.Equal(t, []trace.Kind{trace.Assert}, kinds(result), n)
+	}
+}
+
+func TestAFiniteLoopOfLocksIsSearchedRoundByRound(t *testing.T) {
+	const n = 30
+	result := sim.Test(t, func(h *api.Host) {
+		mu, count := api.NewMutex(h), 0
+		h.Go(func(h *api.Host) {
+			mu.Lock()
+			defer mu.Unlock()
+			h.Observe("seen", int64(count))
+		})
+		for range n {
+			mu.Lock()
+			count++
+			mu.Unlock()
+		}
+	}, sim.Reruns(1))
+	assert.Len(t, result.Outcomes, n+1, fmt.Sprint(result.Outcomes))
+}
