@@ -89,6 +89,7 @@ func (b *branch) addNode(n node) {
 	}
 	b.awaited, b.lastNode = b.awaited[:0], len(c.nodes)
 	c.nodes = append(c.nodes, n)
+	c.hasMemory = c.hasMemory || n.memory != nil
 }
 
 // fenceTask returns an item that does nothing but wait for its dependencies.

@@ -9,16 +9,6 @@ import (
 	"github.com/streamsim/streamsim/scheduler/spans"
 )
 
-// A CaptureStatus is a stream's state of capture.
-type CaptureStatus uint8
-
-// The states.
-const (
-	NotCapturing CaptureStatus = iota
-	Capturing
-	CaptureInvalidated
-)
-
 // A capture is a graph that is being made.
 type capture struct {
 	run      *run
@@ -32,6 +22,9 @@ type capture struct {
 	spoiled  bool
 	spoiler  *actors.Site // the first illegal call, with detail
 	ended    bool
+
+	hasMemory bool   // some node allocates or frees
+	instance  *Graph // the latest, until it is destroyed
 }
 
 // captureCell places the captures that begin on s. To the search, all captures
@@ -55,7 +48,8 @@ func (r *run) readCaptures() {
 // spoil invalidates the capture, if it is in progress (A49).
 func (c *capture) spoil() {
 	c.touch(true)
-	if c.spoiled = !c.ended; c.spoiler == nil && c.run.w.Detail {
+	c.spoiled = !c.ended
+	if c.spoiler == nil && c.run.w.Detail {
 		c.spoiler = c.run.w.Here()
 	}
 }
@@ -93,7 +87,8 @@ func (s *Stream) capturing() *branch {
 	if s.branch == nil {
 		return nil
 	}
-	if s.branch.capture.touch(false); s.branch.capture.ended {
+	s.branch.capture.touch(false)
+	if s.branch.capture.ended {
 		return nil
 	}
 	return s.branch
@@ -224,36 +219,6 @@ func (s *Stream) EndCapture(opts ...Option) (*Graph, error) {
 		}
 	}
 	return c.newGraph(o.name), nil
-}
-
-// Capture returns the stream's state of capture, and an id of that capture.
-func (s *Stream) Capture() (id uint64, status CaptureStatus) {
-	h := s.owner().enter("Stream.Capture")
-	defer h.leave()
-	h.step(trace.OpInspect)
-	s.run.w.Journal.Touch(uint64(s.queue.ID), false)
-	s.run.w.Journal.About(s.queue.Info, nil, nil)
-	if s.run.rare != nil && s.run.rare.everCaptured {
-		s.run.w.Journal.Varies()
-	}
-	switch b := s.capturing(); {
-	case b == nil:
-		return 0, NotCapturing
-	case b.capture.spoiled:
-		return b.capture.id, CaptureInvalidated
-	default:
-		return b.capture.id, Capturing
-	}
-}
-
-// Capturing reports whether any of the device's streams is in a capture. It is
-// for an allocator, which must not wait for the device then (C22).
-func (d *Device) Capturing() bool {
-	h := d.owner().enter("Device.Capturing")
-	defer h.leave()
-	h.step(trace.OpInspect)
-	d.run.readCaptures()
-	return d.run.rare != nil && slices.ContainsFunc(d.run.rare.captures, func(c *capture) bool { return c.includes(d, false) })
 }
 
 // reportOpenCaptures reports each capture that is still in progress at the end (A43).

@@ -41,7 +41,8 @@ func (h *Host) injects(kind FaultKind, call, name string) bool {
 	inject := h.isNamed(kind, call)
 	inject = name != "" && name != call && h.isNamed(kind, name) || inject
 	if !inject && w.FaultKinds&kind != 0 {
-		if inject = h.choose(faultChoices[kind], func() bool { return r.more().injected < w.FaultBound }); inject {
+		inject = h.choose(faultChoices[kind], func() bool { return r.more().injected < w.FaultBound })
+		if inject {
 			r.rare.injected++
 		}
 	}

@@ -452,7 +452,8 @@ func TestA58_AllRanksCaptureAndLaunch(t *testing.T) {
 			g := capture(k.s, func() {
 				_ = api.AllReduce(c, k.s, k.data, k.data, api.Sum) // here
 			})
-			if g.Launch(k.s); i == 0 || r.fixed {
+			g.Launch(k.s)
+			if i == 0 || r.fixed {
 				g.Launch(k.s) // here
 				k.s.Launch("check", expect(k.data, 6))
 			}

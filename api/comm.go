@@ -31,14 +31,14 @@ type Comm struct {
 }
 
 // NewComm returns a communicator whose rank i is devices[i]. It takes [Named] and [Lenient].
-// If it fails, it sets the last error and every use of the handle is rejected.
+// If it fails, it sets the last error, and every use of the handle is rejected.
 func NewComm(h *Host, devices []*Device, opts ...Option) *Comm {
 	const call = "NewComm"
 	h = h.owner().enter(call)
 	defer h.leave()
 	r, o := h.run, h.parse(opts)
 	h.begin(call, o.name, trace.OpCreate)
-	c := &Comm{run: r, ranks: map[int]int{}, life: stillborn, lenient: o.has(optLenient)}
+	c := &Comm{run: r, ranks: map[int]int{}, life: neverMade, lenient: o.has(optLenient)}
 	if h.admit(call) != nil || h.accept(call, o.given, optNamed|optLenient) != nil {
 		return c
 	}

@@ -145,7 +145,7 @@ func (d *Device) builtInStream(call string, find func(*Device, *Host) *Stream) *
 	h := d.owner().enter(call)
 	defer h.leave()
 	if h.checkDevice(call, d.index) != nil {
-		return d.deadStream()
+		return d.neverMadeStream()
 	}
 	return find(d, h)
 }

@@ -28,23 +28,35 @@ func (e *Event) owner() *run {
 	return e.run
 }
 
-// NewEvent makes an event. It takes [Named], [Timing] and [LayerOwned]. If it
-// fails, it sets the last error and every use of the handle is rejected.
+// NewEvent is [Device.CreateEvent] for a program that does not handle failure.
+// If it fails, every use of the handle is rejected.
 func (d *Device) NewEvent(opts ...Option) *Event {
+	e, err := d.CreateEvent(opts...)
+	if err != nil {
+		return &Event{run: d.run, device: d, life: neverMade}
+	}
+	return e
+}
+
+// CreateEvent makes an event. It takes [Named], [Timing] and [LayerOwned].
+func (d *Device) CreateEvent(opts ...Option) (*Event, error) {
 	const call = "Device.NewEvent"
 	h := d.owner().enter(call)
 	defer h.leave()
 	r, o := d.run, h.parse(opts)
 	h.begin(call, o.name, trace.OpCreate)
-	if d.admit(h, call) != nil || h.accept(call, o.given, optNamed|optTiming|optLayerOwned) != nil {
-		return &Event{run: r, device: d, life: stillborn}
+	if err := d.admit(h, call); err != nil {
+		return nil, err
+	}
+	if err := h.accept(call, o.given, optNamed|optTiming|optLayerOwned); err != nil {
+		return nil, err
 	}
 	e := &Event{run: r, device: d, actor: r.w.Machine.NewEvent(o.name, d.index), timing: o.has(optTiming)}
 	r.w.Journal.About(nil, e.actor.Info, nil)
 	if !o.has(optLayerOwned) {
 		r.acquire(e.actor.ID, "event", e.actor.Info)
 	}
-	return e
+	return e, nil
 }
 
 // Device returns the event's device.
@@ -77,6 +89,19 @@ func (e *Event) checkLife(h *Host, call string) error {
 		return nil
 	}
 	return h.checkLife(call, "event", e.life, e.actor.Info)
+}
+
+// Check returns the error that any use of the event would give for its handle.
+func (e *Event) Check() error {
+	const call = "Event.Check"
+	h := e.owner().enter(call)
+	defer h.leave()
+	h.step(trace.OpInspect)
+	e.touch(false)
+	if err := h.admit(call); err != nil {
+		return err
+	}
+	return e.checkLife(h, call)
 }
 
 // Record makes a new event and records it on the stream. It takes the options

@@ -277,7 +277,8 @@ func TestSearchTriesEachPairOfCallsBothWays(t *testing.T) {
 			for k, prepare := range preparations {
 				for _, streams := range [][2]int{{0, 0}, {0, 1}, {1, 0}, {1, 2}, {2, 1}} {
 					for n := range 3 {
-						if tried++; tried%*stride == 0 {
+						tried++
+						if tried%*stride == 0 {
 							require.Nil(t, try(prepare, [2]move{first, second}, streams, n), "moves %d and %d, preparation %d, streams %v, n %d", i, j, k, streams, n)
 						}
 					}

@@ -17,7 +17,7 @@ type Graph struct {
 	queues  []actors.Stream // one for each branch
 	latest  *actors.Point   // the end of the latest launch
 	life    life
-	// executable means that it stands for a cudaGraphExec_t: it is a clone, or has been launched.
+	// executable means that it stands for a cudaGraphExec_t: it is an instance, or has been launched.
 	executable bool
 }
 
@@ -213,23 +213,47 @@ func (g *Graph) peerLaunches() (launches []*actors.Point) {
 	return launches
 }
 
-// Clone is cudaGraphInstantiate: it returns the same work as a graph whose
-// launches are not ordered with this one's. If it fails, it sets the last error
-// and every use of the handle is rejected.
+// Clone is [Graph.Instantiate] for a program that does not handle failure. If it
+// fails, every use of the handle is rejected.
 func (g *Graph) Clone() *Graph {
+	clone, err := g.Instantiate()
+	if err != nil {
+		return &Graph{run: g.run, life: neverMade}
+	}
+	return clone
+}
+
+// Instantiate is cudaGraphInstantiate: it returns the same work as a graph whose
+// launches are not ordered with this one's. Work that allocates or frees memory
+// can have one instance at a time (A50).
+func (g *Graph) Instantiate() (*Graph, error) {
 	const call = "Graph.Clone"
 	h := g.owner().enter(call)
 	defer h.leave()
 	g.begin(h, call, trace.OpCreate, false)
-	if g.admit(h, call) != nil {
-		return &Graph{run: g.run, life: stillborn}
+	limited := g.touchInstances()
+	if err := g.admit(h, call); err != nil {
+		return nil, err
 	}
-	clone := g.capture.newGraph(g.name)
-	clone.executable = true
-	return clone
+	if limited && g.capture.instance != nil {
+		return nil, h.reject(call, "A50", ErrInvalidValue, "%s allocates or frees memory, and has an instance already", title("graph", g.info))
+	}
+	instance := g.capture.newGraph(g.name)
+	instance.executable, g.capture.instance = true, instance
+	return instance, nil
 }
 
-// Destroy returns at once. Launches already issued still run. For a clone, or a
+// touchInstances reports whether the graph's work is limited to one instance.
+// If so, it notes that the current step may make or destroy that.
+func (g *Graph) touchInstances() (limited bool) {
+	if g.capture == nil || !g.capture.hasMemory || g.run.replaysVersion1() {
+		return false
+	}
+	g.run.w.Journal.Touch(g.capture.id, true)
+	return true
+}
+
+// Destroy returns at once. Launches already issued still run. For an instance, or a
 // graph that has been launched, it is unsafe during a capture (A48).
 func (g *Graph) Destroy() error {
 	const call = "Graph.Destroy"
@@ -237,6 +261,7 @@ func (g *Graph) Destroy() error {
 	defer h.leave()
 	g.begin(h, call, trace.OpDestroy, true)
 	g.run.readGlobalCaptures()
+	g.touchInstances()
 	if err := g.admit(h, call); err != nil {
 		return err
 	}
@@ -246,6 +271,9 @@ func (g *Graph) Destroy() error {
 		}
 	}
 	g.life = destroyed
+	if g.capture.instance == g {
+		g.capture.instance = nil
+	}
 	for i := range g.queues {
 		g.run.w.Machine.DestroyStream(&g.queues[i])
 	}

@@ -73,7 +73,8 @@ func (m *memory) toggle() (used int64, ok bool) {
 		m.run.release(m.block.ID)
 		return m.device.reserve(m.kind, -m.end)
 	}
-	if used, ok = m.device.reserve(m.kind, m.end); ok {
+	used, ok = m.device.reserve(m.kind, m.end)
+	if ok {
 		m.gone = false
 		m.run.acquire(m.block.ID, "buffer", m.block.Info)
 	}

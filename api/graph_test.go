@@ -392,7 +392,8 @@ func TestA50_GraphLaunchIsOneItem(t *testing.T) {
 		g := capture(r.a, func() {
 			r.a.Launch("add", add(r.x, 1)) // here
 		})
-		if g.Launch(r.a); !r.fixed {
+		g.Launch(r.a)
+		if !r.fixed {
 			g = g.Clone()
 		}
 		g.Launch(r.b)
@@ -440,8 +441,47 @@ func TestGraphKeepsItsCachedBlocksPrivate(t *testing.T) {
 		_ = scratch.Release(r.Host) // here
 		next := must(caching.Alloc[int64](r.Host, cache, r.a, 1))
 		r.a.Launch("next holder", set(next.Data, 2))
-		if g.Launch(r.a); r.fixed {
+		g.Launch(r.a)
+		if r.fixed {
 			r.a.Launch("intact", expect(next.Data, 2))
 		}
+	})
+}
+
+func TestA46_CaptureInfoOnTheLegacyStream(t *testing.T) {
+	both(t).rejects(api.ErrCaptureImplicit, func(r *rig) (err error) {
+		blocking := r.dev.NewStream(api.Blocking())
+		capture(blocking, func() {
+			_, _, err = legacy(r).CaptureInfo() // here
+			_, status, _ := blocking.CaptureInfo()
+			assert.Equal(r, api.Capturing, status)
+		})
+		return err
+	})
+	both(t).verified(func(r *rig) { capture(r.a, func() { _, _, _ = legacy(r).CaptureInfo() }) })
+}
+
+func TestA46_CallbackThatSurvivesAFaultCannotBeCaptured(t *testing.T) {
+	both(t).spoils(api.ErrCaptureUnsupported, func(r *rig) error {
+		begin(r.a)
+		return r.a.Callback("c", func(*api.Host) {}, api.AfterFault()) // here
+	})
+}
+
+func TestA50_WorkThatAllocatesHasOneInstanceAtATime(t *testing.T) {
+	allocating := func(r *rig) *api.Graph { return capture(r.a, func() { must(api.AllocAsync[int64](r.a, 1)) }) }
+	both(t).needsFix(trace.Misuse, func(r *rig) {
+		g := allocating(r)
+		first := must(g.Instantiate())
+		if r.fixed {
+			_ = first.Destroy()
+		}
+		_, _ = g.Instantiate() // here
+	})
+	both(t).observes([]int64{0, 1}, func(r *rig) {
+		g := allocating(r)
+		first := g.Clone()
+		r.Go(func(*api.Host) { _ = first.Destroy() })
+		r.Observe("r", bit(r.Try(func() error { return errorOf(g.Instantiate()) }) == nil))
 	})
 }

@@ -113,6 +113,9 @@ func (s *Stream) Callback(name string, f func(*Host), opts ...Option) error {
 	h.begin(call, name, trace.OpCallback)
 	s.touch(true)
 	b, err := s.admit(h, call)
+	if b != nil && o.has(optAfterFault) && !r.replaysVersion1() {
+		err = s.admitUncaptured(h, call) // A46
+	}
 	if err == nil {
 		err = h.accept(call, o.given, optAfterFault)
 	}

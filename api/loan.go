@@ -45,7 +45,8 @@ func (b Buffer[T]) Release() error {
 	h := m.run.enter(call)
 	defer h.leave()
 	h.step(trace.OpRelease)
-	switch m.touchLife(true); {
+	m.touchLife(true)
+	switch {
 	case m.lender == nil:
 		return h.reject(call, "", ErrInvalidValue, "%v is not on loan from an allocator", m.block)
 	case m.gone:

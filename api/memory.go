@@ -86,7 +86,8 @@ func MustAlloc[T Element](d *Device, n int, opts ...Option) Buffer[T] {
 }
 
 // AllocAsync returns at once n elements of device memory that exist when s gets
-// to this call. Every access must be ordered after that (A38). It takes [Named].
+// to this call. Every access must be ordered after that (A38). It takes [Named]
+// and [PoolOf].
 //
 // In a capture, each launch of the graph allocates the buffer anew, and it must
 // be freed, in the graph or outside it, before the next.
@@ -101,6 +102,9 @@ func (r *run) allocate(q *request, opts []Option) (region, error) {
 	o := h.parse(opts)
 	if q.stream != nil {
 		q.device = q.stream.device
+		if o.pool.owner() == r {
+			q.device = o.pool
+		}
 	}
 	exhausted := r.injecting && o.kind != Pageable && h.injects(OutOfMemory, q.call, o.name)
 	if err := h.beginAlloc(q, &o); err != nil {
@@ -135,7 +139,7 @@ func (h *Host) beginAlloc(q *request, o *options) (err error) {
 	allowed := optNamed | optIn
 	switch {
 	case q.stream != nil:
-		allowed = optNamed
+		allowed = optNamed | optPool
 		h.begin(q.call, o.name, trace.OpAllocAsync)
 		q.stream.touch(true)
 		q.device.touchCapacity(true)
@@ -150,6 +154,8 @@ func (h *Host) beginAlloc(q *request, o *options) (err error) {
 	switch {
 	case err != nil:
 		return err
+	case o.has(optPool) && (o.pool.owner() != h.run || !h.run.hasDevice(o.pool.index)):
+		return h.reject(q.call, "A11", ErrInvalidDevice, "the pool's device is not one of this run")
 	case q.length < 0:
 		return h.reject(q.call, "A35", ErrInvalidValue, "the length is %d", q.length)
 	case o.kind > Managed:
@@ -224,7 +230,8 @@ func (b Buffer[T]) Attributes() (Attributes, error) {
 	h := m.run.enter(call)
 	defer h.leave()
 	h.step(trace.OpInspect)
-	if m.touchLife(false); m.gone && !m.captured {
+	m.touchLife(false)
+	if m.gone && !m.captured {
 		return Attributes{}, h.reject(call, "A35", ErrInvalidValue, "%v has been freed", m.block)
 	}
 	return Attributes{m.kind, m.device.index, m.block.ID, b.lo - m.start, m.end - m.start}, nil

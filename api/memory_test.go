@@ -349,3 +349,15 @@ func TestA39_FreeMustFollowItsAllocation(t *testing.T) {
 	driver(t).verify(secondLaunch(true))
 	assert.Equal(t, []trace.Kind{trace.UseAfterFree}, kinds(driver(t).search(secondLaunch(false), nil)))
 }
+
+func TestA38_AllocationFromAnotherDevicesPool(t *testing.T) {
+	both(t).verified(func(r *rig) {
+		z, there := must(api.AllocAsync[int64](r.a, 1, api.PoolOf(r.peer))), r.peer.NewStream()
+		assert.Equal(r, 1, must(z.Attributes()).Device)
+		there.Wait(r.a.Record())
+		there.Launch("write", set(z, 1))
+	})
+	both(t).rejects(api.ErrInvalidDevice, func(r *rig) error {
+		return errorOf(api.AllocAsync[int64](r.a, 1, api.PoolOf(nil))) // here
+	})
+}

@@ -32,12 +32,13 @@ const (
 	optMapped
 	optLenient
 	optFrom
+	optPool
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
-	"Lenient", "From",
+	"Lenient", "From", "PoolOf",
 }
 
 type options struct {
@@ -48,6 +49,7 @@ type options struct {
 	priority  int
 	duration  time.Duration
 	rows      *rows
+	pool      *Device
 	after     *Mark
 	cache     *Cache
 }
@@ -102,6 +104,9 @@ func Timing() Option { return Option{flag: optTiming} }
 // In chooses the kind of memory to allocate. The default is [DeviceMemory].
 func In(kind MemoryKind) Option { return Option{optIn, func(o *options) { o.kind = kind }} }
 
+// PoolOf makes [AllocAsync] take its memory from a device other than its stream's (A38).
+func PoolOf(d *Device) Option { return Option{optPool, func(o *options) { o.pool = d }} }
+
 // Static promises that which bytes a kernel or a [Host.Access] touches does not
 // depend on what it reads. The search then never repeats an execution on its account.
 func Static() Option { return Option{flag: optStatic} }
@@ -121,7 +126,7 @@ func Direction(kind CopyKind) Option {
 func Mapped() Option { return Option{flag: optMapped} }
 
 // Rows makes a copy or a fill two-dimensional: height rows of width elements,
-// that start a pitch apart. A fill ignores srcPitch.
+// each of which starts a pitch after the last. A fill ignores srcPitch.
 func Rows(height, width, dstPitch, srcPitch int) Option {
 	return Option{optRows, func(o *options) { o.rows = &rows{height, width, dstPitch, srcPitch} }}
 }
@@ -130,7 +135,8 @@ func Rows(height, width, dstPitch, srcPitch int) Option {
 func After(m Mark) Option { return Option{optAfter, func(o *options) { o.after = &m }} }
 
 // AfterFault makes a callback run even when the devices are lost, as one of
-// cudaStreamAddCallback does (A21). [Host.PeekError] gives it the error.
+// cudaStreamAddCallback does (A21). [Host.PeekError] gives it the error. It
+// cannot be captured (A46).
 func AfterFault() Option { return Option{flag: optAfterFault} }
 
 // External lets a capturing stream wait for an event from outside its capture.

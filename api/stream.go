@@ -25,14 +25,14 @@ type life uint8
 const (
 	alive life = iota
 	destroyed
-	stillborn
+	neverMade // the call that was to make it failed
 )
 
 func (h *Host) checkLife(call, kind string, l life, info *actors.Info) error {
 	switch l {
 	case destroyed:
 		return h.reject(call, "A10", ErrInvalidHandle, "%s has been destroyed", title(kind, info))
-	case stillborn:
+	case neverMade:
 		return h.reject(call, "A10", ErrInvalidHandle, "the call that was to make the %s failed", kind)
 	}
 	return nil
@@ -60,19 +60,31 @@ func (s *Stream) owner() *run {
 	return s.run
 }
 
-func (d *Device) deadStream() *Stream { return &Stream{run: d.run, device: d, life: stillborn} }
+func (d *Device) neverMadeStream() *Stream { return &Stream{run: d.run, device: d, life: neverMade} }
 
-// NewStream makes a stream, non-blocking unless it is told otherwise (A4). It
-// takes [Named], [Blocking], [Priority] and [LayerOwned]. If it fails, it sets the
-// last error and every use of the handle is rejected.
+// NewStream is [Device.CreateStream] for a program that does not handle failure.
+// If it fails, every use of the handle is rejected.
 func (d *Device) NewStream(opts ...Option) *Stream {
+	s, err := d.CreateStream(opts...)
+	if err != nil {
+		return d.neverMadeStream()
+	}
+	return s
+}
+
+// CreateStream makes a stream, which is non-blocking unless it is told otherwise (A4).
+// It takes [Named], [Blocking], [Priority] and [LayerOwned].
+func (d *Device) CreateStream(opts ...Option) (*Stream, error) {
 	const call = "Device.NewStream"
 	h := d.owner().enter(call)
 	defer h.leave()
 	r, o := d.run, h.parse(opts)
 	h.begin(call, o.name, trace.OpCreate)
-	if d.admit(h, call) != nil || h.accept(call, o.given, optNamed|optBlocking|optPriority|optLayerOwned) != nil {
-		return d.deadStream()
+	if err := d.admit(h, call); err != nil {
+		return nil, err
+	}
+	if err := h.accept(call, o.given, optNamed|optBlocking|optPriority|optLayerOwned); err != nil {
+		return nil, err
 	}
 	spec := actors.StreamSpec{Name: o.name, Priority: o.priority}
 	if o.has(optBlocking) {
@@ -83,7 +95,7 @@ func (d *Device) NewStream(opts ...Option) *Stream {
 	if !o.has(optLayerOwned) {
 		r.acquire(uint64(s.queue.ID), "stream", s.queue.Info)
 	}
-	return s
+	return s, nil
 }
 
 // Device returns the stream's device.

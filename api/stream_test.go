@@ -297,7 +297,8 @@ func TestA7_ThreadsThatSyncOneStreamEachKeepTheirOwnEnd(t *testing.T) {
 		r.a.Launch("first", idle)
 		bound := api.NewShared(r.Host, false)
 		r.Go(func(h *api.Host) {
-			if r.a.Synchronize(); bound.Load() {
+			r.a.Synchronize()
+			if bound.Load() {
 				r.pinned.Read(h) // here
 			}
 		})
@@ -305,5 +306,22 @@ func TestA7_ThreadsThatSyncOneStreamEachKeepTheirOwnEnd(t *testing.T) {
 		r.a.Launch("second", set(r.pinned, 1)) // here
 		r.a.Synchronize()
 		bound.Update(func(done *bool) { *done = true })
+	})
+}
+
+func TestConstructorsReturnTheirError(t *testing.T) {
+	for _, p := range []func(*rig) error{
+		func(r *rig) error { return errorOf(r.dev.CreateStream(api.Timing())) },  // here
+		func(r *rig) error { return errorOf(r.dev.CreateEvent(api.Blocking())) }, // here
+	} {
+		driver(t).rejects(api.ErrInvalidValue, p)
+	}
+	driver(t, sim.AllowFaults()).verified(func(r *rig) {
+		g := capture(r.b, func() {})
+		r.a.Launch("fault", func(k *api.Kernel) { k.Fail(api.ErrDeviceAssert) })
+		r.a.Synchronize()
+		for _, err := range []error{errorOf(r.dev.CreateStream()), errorOf(r.dev.CreateEvent()), errorOf(g.Instantiate())} {
+			assert.ErrorIs(r, err, api.ErrDeviceAssert)
+		}
 	})
 }

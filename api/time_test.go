@@ -142,7 +142,8 @@ func TestA6_TimedStrategyHonoursPriority(t *testing.T) {
 			bulk, urgent := dev.NewStream(), dev.NewStream(api.Priority(priority))
 			start := bulk.Record(api.Timing())
 			for i := range 5 {
-				if bulk.Launch("bulk", idle, api.Duration(2*ms)); i == 0 {
+				bulk.Launch("bulk", idle, api.Duration(2*ms))
+				if i == 0 {
 					urgent.Wait(bulk.Record())
 				}
 			}

@@ -70,8 +70,9 @@ func AllowRaces() Option { return func(s *settings) { s.AllowRaces = true } }
 // AllowFaults makes a kernel's fault or panic no finding. It still loses the devices (A41).
 func AllowFaults() Option { return func(s *settings) { s.AllowFaults = true } }
 
-// Stalls also tries blocking each call that may block, so that the deadlocks
-// behind them show (A20, A36, A37, A53, A55, A57).
+// Stalls tries every block that CUDA's and NCCL's documents allow, and runs
+// callbacks and collectives one at a time too (A20, A36, A53, A55, A58). The default
+// tries only the blocks that today's drivers make (A57).
 func Stalls() Option { return func(s *settings) { s.Stalls = true } }
 
 // MessageGrain makes each delivery between actors a choice too. It tests the

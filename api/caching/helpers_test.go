@@ -67,7 +67,8 @@ func (r rig) stats() caching.Stats {
 
 // observeReuse makes it the run's outcome whether y took the place of x.
 func (r rig) observeReuse(x, y block) {
-	if r.Observe("reused", 0); x.Address() == y.Address() {
+	r.Observe("reused", 0)
+	if x.Address() == y.Address() {
 		r.Observe("reused", 1)
 	}
 }

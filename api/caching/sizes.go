@@ -55,7 +55,7 @@ func (a *arena) suits(cached, size int) bool {
 	return cached < size+mediumSegment
 }
 
-// splits reports whether the rest of a span is worth keeping apart (C17).
+// splits reports whether the rest of a span is worth caching by itself (C17).
 func (a *arena) splits(cached, size int) bool {
 	if size <= smallLimit {
 		return cached-size >= granule

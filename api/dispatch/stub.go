@@ -35,7 +35,7 @@ func hasSlot(t guard.DeviceType) bool {
 // A Stub names an operator whose kernels have type K, usually a function type.
 type Stub[K any] struct{ id *stubID }
 
-// A stubID is compared by address, so that stubs of one name stay apart.
+// A stubID is compared by address, so that stubs of one name stay distinct.
 type stubID struct{ name string }
 
 // NewStub declares a stub, usually at package level.
@@ -80,7 +80,8 @@ func (s Stub[K]) Kernel(t *Table, device guard.DeviceType) (K, error) {
 	}
 	at, where := slot{s.id, device, Default}, device.String()
 	if device == guard.CPU {
-		if at.capability = t.capability; at.capability == AVX512 && t.kernels[at] == nil {
+		at.capability = t.capability
+		if at.capability == AVX512 && t.kernels[at] == nil {
 			at.capability = AVX2
 		}
 		where += " with capability " + at.capability.String()

@@ -35,7 +35,7 @@ func TestC26OneKernelPerDeviceType(t *testing.T) {
 		assert.Equal(t, typ.String(), kernel)
 	}
 	_, err := dispatch.NewStub[string]("abs").Kernel(full, guard.CUDA)
-	assert.ErrorIs(t, err, dispatch.ErrMissingKernel, "stubs of one name stay apart")
+	assert.ErrorIs(t, err, dispatch.ErrMissingKernel, "stubs of one name stay distinct")
 }
 
 func TestC26StubNeverFallsBack(t *testing.T) {

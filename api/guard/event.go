@@ -69,7 +69,8 @@ func (e *Event) record(h *api.Host, s Stream, old binding) error {
 	}
 	var overtaken bool
 	e.binding.Update(func(b *binding) {
-		if overtaken = b.native != nil; !overtaken {
+		overtaken = b.native != nil
+		if !overtaken {
 			*b = binding{s.Device.Index, native}
 		}
 	})

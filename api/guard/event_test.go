@@ -86,7 +86,8 @@ func TestC14EventQueriesAndSyncsAreReal(t *testing.T) {
 		write(a)
 		require.NoError(h, e.Record(h, a))
 		done := must(e.Query(h))
-		if observe(h, done); !done {
+		observe(h, done)
+		if !done {
 			require.NoError(h, e.Synchronize(h))
 		}
 		write(b)

@@ -42,7 +42,8 @@ func races(t *testing.T, p sim.Program) {
 }
 
 func observe(h *api.Host, done bool) {
-	if h.Observe("done", 0); done {
+	h.Observe("done", 0)
+	if done {
 		h.Observe("done", 1)
 	}
 }

@@ -59,7 +59,8 @@ func (b *Simulated) StreamFromPool(h *api.Host, device, priority int) (Stream, e
 	}
 	if p.natives[slot] == nil {
 		var err error
-		if p.slots[slot], p.natives[slot], err = b.create(h, key); err != nil {
+		p.slots[slot], p.natives[slot], err = b.create(h, key)
+		if err != nil {
 			return Stream{}, err
 		}
 	}

@@ -46,7 +46,8 @@ func Register(h *api.Host, impl Impl, hooks Hooks) error {
 	b := &backend{impl: impl, hooks: hooks, mu: api.NewMutex(h, api.Unordered(), api.Named("lazy init"))}
 	var taken bool
 	registered.Get(h).Update(func(r *registry) {
-		if taken = r[t] != nil; !taken {
+		taken = r[t] != nil
+		if !taken {
 			r[t] = b
 		}
 	})
@@ -87,6 +88,18 @@ func HooksFor(h *api.Host, t DeviceType) (Hooks, error) {
 		return nil, h.Misuse("guard.HooksFor", fmt.Errorf("%w with hooks for %v", ErrNoBackend, t))
 	}
 	return lazyHooks{b}, nil
+}
+
+// IsInitialized is is_initialized: it reports whether the backend of a device type
+// has had its Init. It does not run that, and it orders nothing.
+func IsInitialized(h *api.Host, t DeviceType) bool {
+	b := find(h, t)
+	if b == nil || b.hooks == nil || views.Get(h).ready[t] {
+		return b != nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.ready
 }
 
 // initialize runs Init unless it has succeeded before.

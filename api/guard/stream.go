@@ -39,6 +39,20 @@ func CurrentStream(h *api.Host, d Device) (Stream, error) {
 	return impl.CurrentStream(h, index)
 }
 
+// IsCurrentStreamCapturing reports whether the calling thread's current stream on d is in a capture.
+func IsCurrentStreamCapturing(h *api.Host, d Device) (bool, error) {
+	s, err := CurrentStream(h, d)
+	if err != nil {
+		return false, err
+	}
+	native, err := s.Native(h)
+	if err != nil {
+		return false, err
+	}
+	_, status, err := native.CaptureInfo()
+	return status != api.NotCapturing, err
+}
+
 // DefaultStream returns the stream that is current on d when a thread starts.
 func DefaultStream(h *api.Host, d Device) (Stream, error) {
 	impl, index, err := resolve(h, d)

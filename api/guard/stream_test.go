@@ -184,7 +184,8 @@ func TestC14StreamQueriesAndSyncsAreReal(t *testing.T) {
 		a, b := pooled(h, cuda0), pooled(h, cuda0)
 		write(a)
 		done := must(a.Query(h))
-		if observe(h, done); !done {
+		observe(h, done)
+		if !done {
 			require.NoError(h, a.Synchronize(h))
 		}
 		write(b)
@@ -207,4 +208,27 @@ func TestOnlyTheProgramsOwnEventsLeak(t *testing.T) {
 	}
 	sim.Test(t, program(false), sim.ReportLeaks())
 	assert.Contains(t, sim.Check(program(true), sim.ReportLeaks()).String(), "leak: event")
+}
+
+func TestIsInitializedOnlyAfterTheFirstUse(t *testing.T) {
+	sim.Test(t, with(func(h *api.Host, _ func(guard.Stream)) {
+		assert.False(h, guard.IsInitialized(h, guard.CUDA))
+		assert.False(h, guard.IsInitialized(h, guard.MTIA))
+		h.Go(func(h *api.Host) { pooled(h, cuda0) }).Join()
+		assert.True(h, guard.IsInitialized(h, guard.CUDA))
+	}))
+}
+
+func TestIsCurrentStreamCapturing(t *testing.T) {
+	sim.Test(t, with(func(h *api.Host, _ func(guard.Stream)) {
+		s := pooled(h, cuda0)
+		native := must(s.Native(h))
+		require.NoError(h, native.BeginCapture(api.CaptureGlobal))
+		assert.False(h, must(guard.IsCurrentStreamCapturing(h, cuda0)))
+		require.NoError(h, guard.WithStream(h, s, func() error {
+			assert.True(h, must(guard.IsCurrentStreamCapturing(h, cuda0)))
+			return nil
+		}))
+		must(native.EndCapture())
+	}))
 }

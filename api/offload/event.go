@@ -11,6 +11,7 @@ import (
 // cannot be recorded again (E4).
 type Event struct {
 	event     *api.Event
+	queue     *Queue
 	profiling bool
 }
 
@@ -25,7 +26,7 @@ const (
 
 // CreateEvent creates an event and records it on q.
 func CreateEvent(h *api.Host, q *Queue, flags EventFlags) (*Event, error) {
-	e := &Event{profiling: flags == EventFlagsEnableProfiling}
+	e := &Event{queue: q, profiling: flags == EventFlagsEnableProfiling}
 	err := enter(h, "CreateEvent").handle(q != nil, "queue").
 		require(flags <= EventFlagsEnableProfiling, ErrInvalidEnumeration, "unknown event flags").
 		run(ErrInvalidQueue, func() error {
@@ -67,6 +68,14 @@ func SyncEvent(h *api.Host, e *Event) error {
 func EventComplete(h *api.Host, e *Event) (complete bool, err error) {
 	err = onEvent(h, "EventComplete", e, func(e *api.Event) error { return poll(e.Poll(), &complete) })
 	return complete, err
+}
+
+// EventQueue is the query OL_EVENT_INFO_QUEUE.
+func EventQueue(h *api.Host, e *Event) (*Queue, error) {
+	if err := onEvent(h, "EventQueue", e, (*api.Event).Check); err != nil {
+		return nil, err
+	}
+	return e.queue, nil
 }
 
 // DestroyEvent orders nothing. Waits already issued still hold (E7).

@@ -196,7 +196,8 @@ func TestE6QueriesOrderWhenTrue(t *testing.T) {
 	} {
 		result := sim.Test(t, with(func(h *api.Host, r rig) {
 			r.write(r.a)
-			if h.Observe("seen", 0); must(query(r)) {
+			h.Observe("seen", 0)
+			if must(query(r)) {
 				h.Observe("seen", int64(r.cell.Read(h)[0]))
 			}
 		}))
@@ -318,4 +319,29 @@ func Example() {
 	})
 	fmt.Println(result.Verdict)
 	// Output: verified
+}
+
+func TestHostFunctionRunsInTheQueuesOrder(t *testing.T) {
+	program := func(on func(rig) *offload.Queue) sim.Program {
+		return with(func(h *api.Host, r rig) {
+			r.write(r.a)
+			require.NoError(h, offload.LaunchHostFunction(h, on(r), "read", func(h *api.Host) { r.cell.Read(h) }))
+			h.Expect(offload.ErrInvalidNullPointer, func() error { return offload.LaunchHostFunction(h, r.a, "none", nil) })
+		})
+	}
+	sim.Test(t, program(func(r rig) *offload.Queue { return r.a }))
+	races(t, program(func(r rig) *offload.Queue { return r.b }))
+}
+
+func TestQueuesAndEventsKnowTheirOwners(t *testing.T) {
+	sim.Test(t, with(func(h *api.Host, r rig) {
+		e := r.event(r.b)
+		assert.Same(h, r.b, must(offload.EventQueue(h, e)))
+		assert.Same(h, h.Device(1), must(offload.QueueDevice(h, r.b)))
+		require.NoError(h, offload.DestroyEvent(h, e))
+		require.NoError(h, offload.DestroyQueue(h, r.b))
+		h.Expect(offload.ErrInvalidEvent, func() error { return errOf(offload.EventQueue(h, e)) })
+		h.Expect(offload.ErrInvalidQueue, func() error { return errOf(offload.QueueDevice(h, r.b)) })
+		h.Expect(offload.ErrInvalidNullHandle, func() error { return errOf(offload.QueueDevice(h, nil)) })
+	}))
 }

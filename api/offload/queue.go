@@ -24,7 +24,8 @@ func Init(h *api.Host) {
 func ShutDown(h *api.Host) error {
 	var started bool
 	users.Get(h).Update(func(n *int) {
-		if started = *n > 0; started {
+		started = *n > 0
+		if started {
 			*n--
 		}
 	})
@@ -73,7 +74,8 @@ func onQueue(h *api.Host, name string, q *Queue, f func(*api.Stream) error) erro
 
 // poll stores the answer of a query, and returns its failure.
 func poll(err error, done *bool) error {
-	if *done = err == nil; errors.Is(err, api.ErrNotReady) {
+	*done = err == nil
+	if errors.Is(err, api.ErrNotReady) {
 		return nil
 	}
 	return err
@@ -87,4 +89,19 @@ func LaunchKernel(h *api.Host, q *Queue, d *api.Device, name string, kernel func
 	}
 	return c.require(q.stream.Device().Index() == d.Index(), ErrInvalidDevice, "the queue belongs to another device").
 		run(ErrInvalidQueue, func() error { return q.stream.Launch(name, kernel, opts...) }).err
+}
+
+// LaunchHostFunction enqueues a function that runs on the host, and holds up
+// the queue until it returns. It may not call the library (A20, A21).
+func LaunchHostFunction(h *api.Host, q *Queue, name string, f func(*api.Host)) error {
+	return enter(h, "LaunchHostFunction").handle(q != nil, "queue").require(f != nil, ErrInvalidNullPointer, "the function is null").
+		run(ErrInvalidQueue, func() error { return q.stream.Callback(name, f) }).err
+}
+
+// QueueDevice is the query OL_QUEUE_INFO_DEVICE.
+func QueueDevice(h *api.Host, q *Queue) (*api.Device, error) {
+	if err := onQueue(h, "QueueDevice", q, (*api.Stream).Check); err != nil {
+		return nil, err
+	}
+	return q.stream.Device(), nil
 }

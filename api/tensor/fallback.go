@@ -18,7 +18,8 @@ func onCPU[A any](h *api.Host, impl Impl[A], out *Tensor, in []*Tensor, args A, 
 			return t
 		}
 		if mirrors[t] == nil {
-			if mirrors[t], err = t.Runtime().Empty(h, Spec{Shape: t.shape, DType: t.dtype}); err != nil {
+			mirrors[t], err = t.Runtime().Empty(h, Spec{Shape: t.shape, DType: t.dtype})
+			if err != nil {
 				return t
 			}
 			made = append(made, mirrors[t])
@@ -58,7 +59,8 @@ func hostCopy(h *api.Host, t, mirror *Tensor, kind api.CopyKind) (err error) {
 		if kind == api.HostToDevice {
 			dst, src = src, dst
 		}
-		if err = api.CopyAsync(s, dst, src); err != nil {
+		err = api.CopyAsync(s, dst, src)
+		if err != nil {
 			break
 		}
 		at += run.Len()

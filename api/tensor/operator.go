@@ -66,7 +66,8 @@ func (op Operator[A]) Call(h *api.Host, args A, in ...*Tensor) (*Tensor, error) 
 	}
 	out := in[0]
 	if !output.InPlace {
-		if out, err = r.Empty(h, Spec{Shape: output.Shape, DType: output.DType, Device: device, Name: op.Name() + " result"}); err != nil {
+		out, err = r.Empty(h, Spec{Shape: output.Shape, DType: output.DType, Device: device, Name: op.Name() + " result"})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +95,8 @@ func (op Operator[A]) plan(in []*Tensor, args A) (output Output, device guard.De
 	if len(in) == 0 || slices.Contains(in, nil) {
 		return output, device, fmt.Errorf("%w: a tensor is missing", api.ErrInvalidValue)
 	}
-	if output, err = op.meta(in, args); err != nil {
+	output, err = op.meta(in, args)
+	if err != nil {
 		return output, device, err
 	}
 	if output.InPlace && in[0].repeats() {

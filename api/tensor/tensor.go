@@ -78,7 +78,8 @@ func (r Runtime) Empty(h *api.Host, spec Spec) (*Tensor, error) {
 	switch {
 	case spec.Device.Type != guard.CPU:
 		var owner *api.Stream
-		if s.device, owner, err = currentStream(h, spec.Device); err == nil {
+		s.device, owner, err = currentStream(h, spec.Device)
+		if err == nil {
 			s.block, err = caching.Alloc[byte](h, r.Allocator, owner, bytes, opts...)
 		}
 		s.data = s.block.Data
@@ -143,7 +144,8 @@ func Values[T Number](h *api.Host, t *Tensor) (values []T, err error) {
 	}
 	host := t
 	if t.Device().Type != guard.CPU {
-		if host, err = t.To(h, guard.Device{}, Blocking); err != nil {
+		host, err = t.To(h, guard.Device{}, Blocking)
+		if err != nil {
 			return nil, err
 		}
 	}

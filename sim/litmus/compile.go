@@ -14,7 +14,7 @@ type instruction struct {
 	run  action
 }
 
-type action func(*execution, *api.Host)
+type action func(*interpreter, *api.Host)
 
 // A compiler is the second pass over a file.
 type compiler struct {
@@ -51,7 +51,7 @@ func (c *compiler) block(body Block) []instruction {
 func (c *compiler) statement(st Statement) action {
 	switch st := st.(type) {
 	case Device:
-		return func(_ *execution, h *api.Host) { _ = h.SetDevice(st.Index) }
+		return func(_ *interpreter, h *api.Host) { _ = h.SetDevice(st.Index) }
 	case Stream:
 		return c.newStream(st)
 	case Event:
@@ -108,16 +108,16 @@ func (c *compiler) statement(st Statement) action {
 		return c.joinThread(st)
 	case Signal:
 		slot := c.mention(flags, st.Flag).slot
-		return func(x *execution, _ *api.Host) { x.flags[slot].Signal() }
+		return func(x *interpreter, _ *api.Host) { x.flags[slot].Signal() }
 	case Await:
 		slot := c.mention(flags, st.Flag).slot
-		return func(x *execution, _ *api.Host) { x.flags[slot].Await() }
+		return func(x *interpreter, _ *api.Host) { x.flags[slot].Await() }
 	case Lock:
 		slot := c.mention(mutexes, st.Mutex).slot
-		return func(x *execution, _ *api.Host) { x.mutexes[slot].Lock() }
+		return func(x *interpreter, _ *api.Host) { x.mutexes[slot].Lock() }
 	case Unlock:
 		slot := c.mention(mutexes, st.Mutex).slot
-		return func(x *execution, _ *api.Host) { _ = x.mutexes[slot].Unlock() }
+		return func(x *interpreter, _ *api.Host) { _ = x.mutexes[slot].Unlock() }
 	}
 	c.refuse("", "expected a statement held by value, found a %T", st)
 	return nil

@@ -7,8 +7,8 @@ import (
 	"github.com/streamsim/streamsim/api/caching"
 )
 
-// An execution holds what the names are bound to, in one run of a program.
-type execution struct {
+// An interpreter holds what the names are bound to, in one execution of a program.
+type interpreter struct {
 	handles   table[handle]
 	buffers   table[buffer]
 	registers table[int64]
@@ -20,10 +20,10 @@ type execution struct {
 	allocator *caching.Allocator
 }
 
-// newExecution makes all that threads share before any starts, so that every
+// newInterpreter makes all that threads share before any starts, so that every
 // execution gives it the same identity.
-func newExecution(h *api.Host, p *Program) *execution {
-	x := &execution{
+func newInterpreter(h *api.Host, p *Program) *interpreter {
+	x := &interpreter{
 		handles:   newTable[handle](h, p.vars[handles]),
 		buffers:   newTable[buffer](h, p.vars[buffers]),
 		registers: newTable[int64](h, p.vars[registers]),
@@ -51,7 +51,7 @@ func newExecution(h *api.Host, p *Program) *execution {
 
 // run drops the errors of the calls that it makes: a rejected call is already
 // a finding, and the program goes on without it.
-func (x *execution) run(h *api.Host, code []instruction) {
+func (x *interpreter) run(h *api.Host, code []instruction) {
 	for _, in := range code {
 		h.At(in.site)
 		in.run(x, h)
@@ -113,7 +113,7 @@ type handle interface {
 }
 
 // handle returns nil after reporting misuse, as do stream and event.
-func (x *execution) handle(h *api.Host, v *variable) handle {
+func (x *interpreter) handle(h *api.Host, v *variable) handle {
 	if v == nil {
 		return h.CurrentDevice().LegacyStream()
 	}
@@ -121,15 +121,15 @@ func (x *execution) handle(h *api.Host, v *variable) handle {
 	return binding
 }
 
-func (x *execution) stream(h *api.Host, v *variable) *api.Stream {
+func (x *interpreter) stream(h *api.Host, v *variable) *api.Stream {
 	return handleAs[*api.Stream](x, h, v, "it is an event here, not a stream")
 }
 
-func (x *execution) event(h *api.Host, v *variable) *api.Event {
+func (x *interpreter) event(h *api.Host, v *variable) *api.Event {
 	return handleAs[*api.Event](x, h, v, "it is a stream here, not an event")
 }
 
-func handleAs[T handle](x *execution, h *api.Host, v *variable, otherwise string) T {
+func handleAs[T handle](x *interpreter, h *api.Host, v *variable, otherwise string) T {
 	binding := x.handle(h, v)
 	wanted, ok := binding.(T)
 	if binding != nil && !ok {
@@ -152,7 +152,7 @@ type buffer struct {
 }
 
 // place returns the buffer of p with its cells cut down to p.
-func (x *execution) place(h *api.Host, p place) (buffer, bool) {
+func (x *interpreter) place(h *api.Host, p place) (buffer, bool) {
 	b, ok := bound(h, x.buffers, p.buffer)
 	if !ok || p.hi == 0 {
 		return b, ok
@@ -173,7 +173,7 @@ func fits(h *api.Host, p place, b buffer, want int) bool {
 	return b.cells.Len() == want
 }
 
-func (x *execution) setRegister(h *api.Host, v *variable, value int64) {
+func (x *interpreter) setRegister(h *api.Host, v *variable, value int64) {
 	x.registers.store(v, value)
 	h.Observe(v.name, value)
 }

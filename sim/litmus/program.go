@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim"
 )
 
@@ -16,7 +17,7 @@ type Program struct {
 
 	firstAlloc *api.Site // nil if there is none
 
-	long, sequential bool
+	long, sequential, blocksOnRanks bool
 }
 
 // Compile checks the names, lengths and size of f, and reports the first
@@ -39,8 +40,9 @@ func Compile(f *File) (*Program, error) {
 	}
 	return &Program{
 		file: f, code: code, vars: c.vars, firstAlloc: c.firstAlloc,
-		long:       c.cost.statements >= longProgram,
-		sequential: !c.chooses && !f.AllowRace && f.Options == Options{Strict: f.Options.Strict},
+		blocksOnRanks: c.blocksOnRanks,
+		long:          c.cost.statements >= longProgram,
+		sequential:    !c.chooses && !f.AllowRace && f.Options == Options{Strict: f.Options.Strict},
 	}, nil
 }
 
@@ -48,7 +50,7 @@ func Compile(f *File) (*Program, error) {
 func (p *Program) File() *File { return p.file }
 
 // Main is the program's main thread: a [sim.Program], to be run with [Program.Options].
-func (p *Program) Main(h *api.Host) { newExecution(h, p).run(h, p.code) }
+func (p *Program) Main(h *api.Host) { newInterpreter(h, p).run(h, p.code) }
 
 // Options returns the options that the file's header asks for, followed by more.
 func (p *Program) Options(more ...sim.Option) []sim.Option {
@@ -83,11 +85,18 @@ func (p *Program) Check(options ...sim.Option) sim.Result {
 // A sequential program has no thread, callback, query or record_stream, allows
 // no race, and sets no option but the rules. Only a race can make two of its
 // executions differ, and any one of them shows that race. So one decides.
+// If a call may block on another rank, a second run blocks every such call.
 func (p *Program) CheckLong(options ...sim.Option) (sim.Result, bool) {
 	if !p.long || !p.sequential {
 		return sim.Result{}, false
 	}
 	r := p.Run(options...)
+	if p.blocksOnRanks && r.Bound == sim.OneExecution && len(r.Findings) == 0 {
+		blocked := p.Run(append(slices.Clip(options), sim.Using(alwaysBlocking{scheduler.Lazy()}))...)
+		if blocked.Bound != sim.OneExecution || len(blocked.Findings) > 0 {
+			r = blocked
+		}
+	}
 	switch {
 	case r.Err != nil || r.Bound != sim.OneExecution:
 	case r.Verdict == sim.Failed:
@@ -103,6 +112,11 @@ func (p *Program) CheckLong(options ...sim.Option) (sim.Result, bool) {
 func (p *Program) Sample(strategy string, n int64, options ...sim.Option) sim.Result {
 	return sim.Check(p.Main, append(p.Options(options...), sim.Sample(strategy, n))...)
 }
+
+// alwaysBlocking blocks each call that may block, which is a sequential program's only choice.
+type alwaysBlocking struct{ scheduler.Strategy }
+
+func (alwaysBlocking) Choose(n int) int { return n - 1 }
 
 // Run is [sim.Run] with the file's options: it runs one execution.
 func (p *Program) Run(options ...sim.Option) sim.Result {

@@ -122,3 +122,15 @@ func TestOnlyALongSequentialProgramSkipsTheSearch(t *testing.T) {
 		require.Equal(t, want, ok, text)
 	}
 }
+
+func TestALongSequentialProgramIsTriedWithItsFreesBlocking(t *testing.T) {
+	const ranks = "comm c ranks 2; buffer x; buffer spare; stream a; device 1; buffer y; stream b; repeat 100000 {; signal f; }; "
+	for calls, want := range map[string]sim.Verdict{
+		"allreduce c x on a; allreduce c y on b; free spare": sim.Verified,
+		"allreduce c x on a; free spare; allreduce c y on b": sim.Failed,
+	} {
+		result, ok := compile(t, lines(ranks+calls)).CheckLong()
+		require.True(t, ok)
+		require.Equal(t, want, result.Verdict, calls)
+	}
+}

@@ -41,7 +41,8 @@ func (c *compiler) assignment(a Assign) assignment {
 			terms[i].register = c.use(registers, name, "a buffer or a register")
 		default:
 			var n int
-			if terms[i].place, n = c.place(t.Place); n != 1 {
+			terms[i].place, n = c.place(t.Place)
+			if n != 1 {
 				c.requireLength(t.Place, n, length)
 			}
 		}
@@ -53,7 +54,7 @@ func (c *compiler) assignment(a Assign) assignment {
 
 // bind appends the arguments of a: its target, then its terms. It gives up if
 // usable refuses one of the buffers.
-func (a *assignment) bind(x *execution, h *api.Host, args []argument, usable func(buffer) bool) ([]argument, bool) {
+func (a *assignment) bind(x *interpreter, h *api.Host, args []argument, usable func(buffer) bool) ([]argument, bool) {
 	to, ok := x.place(h, a.to)
 	if !ok || !usable(to) {
 		return nil, false
@@ -119,7 +120,7 @@ func (c *compiler) launch(st Launch) action {
 	}
 	stream, name := c.stream(st.Stream), st.kernel()
 
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		s := x.stream(h, stream)
 		if s == nil {
 			return
@@ -128,7 +129,8 @@ func (c *compiler) launch(st Launch) action {
 		args := make([]argument, 0, count)
 		for i := range kernel {
 			var ok bool
-			if args, ok = kernel[i].bind(x, h, args, reachable); !ok {
+			args, ok = kernel[i].bind(x, h, args, reachable)
+			if !ok {
 				return
 			}
 		}
@@ -155,7 +157,7 @@ func (c *compiler) read(st Read) action {
 	register := c.declared(registers, st.Register)
 	from, length := c.place(st.From)
 	c.requireLength(st.From, length, 1)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if b, ok := x.place(h, from); ok && fits(h, from, b, 1) && onHost(h, b, api.Buffer[int64].Read) {
 			x.setRegister(h, register, b.cells.Read(h)[0])
 		}
@@ -164,7 +166,7 @@ func (c *compiler) read(st Read) action {
 
 func (c *compiler) write(st Write) action {
 	a := c.assignment(Assign{st.To, st.Value})
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		access := api.Buffer[int64].Write
 		args, ok := a.bind(x, h, make([]argument, 0, 1+len(a.terms)), func(b buffer) bool {
 			usable := onHost(h, b, access)

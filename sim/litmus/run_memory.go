@@ -15,14 +15,14 @@ func (c *compiler) newBuffer(st Buffer) action {
 	v, length, kind := c.declared(buffers, st.Name), max(st.Len, 1), memoryKinds[st.Memory]
 	c.charge(cost{cellsAllocated: float64(length)})
 	if st.Stream == "" {
-		return func(x *execution, h *api.Host) {
+		return func(x *interpreter, h *api.Host) {
 			if cells, err := api.Alloc[int64](h.CurrentDevice(), length, api.Named(v.name), api.In(kind)); err == nil {
 				x.buffers.store(v, buffer{cells: cells, onDevice: kind == api.DeviceMemory})
 			}
 		}
 	}
 	stream := c.stream(st.Stream)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if s := x.stream(h, stream); s != nil {
 			if cells, err := api.AllocAsync[int64](s, length, api.Named(v.name)); err == nil {
 				x.buffers.store(v, buffer{cells: cells, onDevice: true})
@@ -34,14 +34,14 @@ func (c *compiler) newBuffer(st Buffer) action {
 func (c *compiler) free(st Free) action {
 	v := c.use(buffers, st.Buffer, "a buffer")
 	if st.Stream == "" {
-		return func(x *execution, h *api.Host) {
+		return func(x *interpreter, h *api.Host) {
 			if b, ok := bound(h, x.buffers, v); ok {
 				_ = b.cells.Free()
 			}
 		}
 	}
 	stream := c.stream(st.Stream)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		b, ok := bound(h, x.buffers, v)
 		if s := x.stream(h, stream); s != nil && ok {
 			_ = b.cells.FreeAsync(s)
@@ -54,14 +54,14 @@ func (c *compiler) alloc(st Alloc) action {
 	c.charge(cost{cellsAllocated: float64(length)})
 	c.firstAlloc = cmp.Or(c.firstAlloc, c.site)
 	if st.Stream == "" {
-		return func(x *execution, h *api.Host) {
+		return func(x *interpreter, h *api.Host) {
 			if block, err := caching.AllocPinned[int64](h, x.allocator, length, api.Named(v.name)); err == nil {
 				x.buffers.store(v, buffer{cells: block.Data, block: &block})
 			}
 		}
 	}
 	stream := c.stream(st.Stream)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if s := x.stream(h, stream); s != nil {
 			if block, err := caching.Alloc[int64](h, x.allocator, s, length, api.Named(v.name)); err == nil {
 				x.buffers.store(v, buffer{cells: block.Data, onDevice: true, block: &block})
@@ -71,7 +71,7 @@ func (c *compiler) alloc(st Alloc) action {
 }
 
 // block returns nil after reporting misuse.
-func (x *execution) block(h *api.Host, v *variable) *caching.Block[int64] {
+func (x *interpreter) block(h *api.Host, v *variable) *caching.Block[int64] {
 	b, ok := bound(h, x.buffers, v)
 	if ok && b.block == nil {
 		reject(h, v, api.ErrInvalidValue, "it came from buffer, not from alloc, so no caching allocator knows it")
@@ -81,7 +81,7 @@ func (x *execution) block(h *api.Host, v *variable) *caching.Block[int64] {
 
 func (c *compiler) recordStream(st RecordStream) action {
 	v, stream := c.use(buffers, st.Buffer, "a buffer"), c.stream(st.Stream)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if block, s := x.block(h, v), x.stream(h, stream); block != nil && s != nil {
 			_ = block.RecordStream(h, s)
 		}
@@ -90,7 +90,7 @@ func (c *compiler) recordStream(st RecordStream) action {
 
 func (c *compiler) release(st Release) action {
 	v := c.use(buffers, st.Buffer, "a buffer")
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if block := x.block(h, v); block != nil {
 			_ = block.Release(h)
 		}
@@ -106,7 +106,7 @@ func (c *compiler) copy(st Copy) action {
 	if !blocking {
 		stream = c.stream(st.Stream)
 	}
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		dst, dstOK := x.place(h, to)
 		src, srcOK := x.place(h, from)
 		if !dstOK || !srcOK || !fits(h, from, src, dst.cells.Len()) {

@@ -6,8 +6,8 @@ import (
 	"github.com/streamsim/streamsim/api"
 )
 
-// A constructor tells of its rejection only by the last error, and reading that
-// would add steps. So the declarations below test for the causes themselves.
+// A declaration that is refused leaves its name as it was. One that fails because
+// the devices are lost binds its name, so that later uses get the same sticky error.
 
 func (c *compiler) newStream(st Stream) action {
 	c.charge(cost{streams: 1})
@@ -18,7 +18,7 @@ func (c *compiler) newStream(st Stream) action {
 	if st.High {
 		options = append(options, api.Priority(-1))
 	}
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if s := h.CurrentDevice().NewStream(options...); !h.InCallback() {
 			x.handles.store(v, s)
 		}
@@ -27,7 +27,7 @@ func (c *compiler) newStream(st Stream) action {
 
 func (c *compiler) newEvent(st Event) action {
 	v := c.declared(handles, st.Name)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if e := h.CurrentDevice().NewEvent(api.Named(v.name)); !h.InCallback() {
 			x.handles.store(v, e)
 		}
@@ -36,7 +36,7 @@ func (c *compiler) newEvent(st Event) action {
 
 func (c *compiler) eventOnStream(eventName, streamName string, call func(*api.Event, *api.Stream)) action {
 	event, stream := c.event(eventName), c.stream(streamName)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if e, s := x.event(h, event), x.stream(h, stream); e != nil && s != nil {
 			call(e, s)
 		}
@@ -45,10 +45,10 @@ func (c *compiler) eventOnStream(eventName, streamName string, call func(*api.Ev
 
 func (c *compiler) sync(st Sync) action {
 	if st.Target == "" {
-		return func(_ *execution, h *api.Host) { _ = h.CurrentDevice().Synchronize() }
+		return func(_ *interpreter, h *api.Host) { _ = h.CurrentDevice().Synchronize() }
 	}
 	v := c.handle(st.Target)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if target := x.handle(h, v); target != nil {
 			_ = target.Synchronize()
 		}
@@ -57,7 +57,7 @@ func (c *compiler) sync(st Sync) action {
 
 func (c *compiler) query(st Query) action {
 	register, v := c.declared(registers, st.Register), c.handle(st.Target)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		target := x.handle(h, v)
 		if target == nil {
 			return
@@ -72,7 +72,7 @@ func (c *compiler) query(st Query) action {
 
 func (c *compiler) destroy(st Destroy) action {
 	v := c.handle(st.Target)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if target := x.handle(h, v); target != nil {
 			_ = target.Destroy()
 		}
@@ -81,7 +81,7 @@ func (c *compiler) destroy(st Destroy) action {
 
 func (c *compiler) callback(st Callback) action {
 	stream, body := c.stream(st.Stream), c.block(st.Body)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		if s := x.stream(h, stream); s != nil {
 			_ = s.Callback("", func(h *api.Host) { x.run(h, body) })
 		}
@@ -91,7 +91,7 @@ func (c *compiler) callback(st Callback) action {
 func (c *compiler) newComm(st Comm) action {
 	c.charge(cost{statements: float64(st.Ranks)})
 	v := c.declared(comms, st.Name)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		devices := make([]*api.Device, st.Ranks)
 		for i := range devices {
 			devices[i] = h.Device(i)
@@ -106,7 +106,7 @@ func (c *compiler) allReduce(st AllReduce) action {
 	v := c.use(comms, st.Comm, "a communicator")
 	p, _ := c.place(st.Place)
 	stream := c.stream(st.Stream)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		comm, commOK := bound(h, x.comms, v)
 		b, placeOK := x.place(h, p)
 		if s := x.stream(h, stream); s != nil && commOK && placeOK {
@@ -122,7 +122,7 @@ func (c *compiler) capture(st Capture) action {
 	c.graphCost.statements = max(c.graphCost.statements, (c.cost.statements-before.statements)/times)
 	c.graphCost.cellWork = max(c.graphCost.cellWork, (c.cost.cellWork-before.cellWork)/times)
 
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		s := x.stream(h, stream)
 		began := s != nil && s.BeginCapture(api.CaptureGlobal) == nil
 		x.run(h, body)
@@ -138,7 +138,7 @@ func (c *compiler) capture(st Capture) action {
 func (c *compiler) replay(st Replay) action {
 	c.charge(c.graphCost)
 	v, stream := c.use(graphs, st.Graph, "a graph"), c.stream(st.Stream)
-	return func(x *execution, h *api.Host) {
+	return func(x *interpreter, h *api.Host) {
 		g, ok := bound(h, x.graphs, v)
 		switch s := x.stream(h, stream); {
 		case s == nil || !ok:

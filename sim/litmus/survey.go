@@ -16,6 +16,8 @@ type survey struct {
 	captures bool // so any callback may be captured, and replayed many times
 	// chooses says that the order of steps may matter even without a race.
 	chooses bool
+	// blocksOnRanks says that a free or a copy may block on a rank that has yet to call (A57).
+	blocksOnRanks bool
 
 	index   int
 	started map[*variable]*scope // the body of each thread's latest declaration
@@ -27,14 +29,22 @@ func surveyFile(f *File) *survey {
 	for ns := range s.byName {
 		s.byName[ns] = map[string]*variable{}
 	}
+	var collectives, mayBlock bool
 	for st := range f.Body.All() {
-		switch st.(type) {
+		switch st := st.(type) {
+		case AllReduce:
+			collectives = true
+		case Free:
+			mayBlock = mayBlock || st.Stream == ""
+		case Buffer:
+			mayBlock = mayBlock || st.Memory == Pageable
 		case Capture:
 			s.captures = true
 		case Thread, Callback, Query, RecordStream:
 			s.chooses = true
 		}
 	}
+	s.blocksOnRanks = collectives && mayBlock
 	main := &scope{times: 1}
 	main.agent, main.thread = main, main
 	s.block(f.Body, main)

@@ -75,7 +75,8 @@ type Event struct {
 func (d *Device) RecordEvent(h *api.Host, slot *Event, q *offload.Queue) (err error) {
 	if d.plugin != nil {
 		if slot.reused == nil {
-			if slot.reused, err = d.plugin.CreateEvent(h, d.device); err != nil {
+			slot.reused, err = d.plugin.CreateEvent(h, d.device)
+			if err != nil {
 				return fail(err)
 			}
 		}

@@ -59,7 +59,8 @@ func (r rig) finish(t *omptarget.Task) { require.NoError(r, t.Finish(r.Host)) }
 // refs returns the reference count of x, or -1 if it is not mapped.
 func (r rig) refs() int {
 	refs, present, err := omptarget.RefCount(r.Host, r.d, r.x)
-	if require.NoError(r, err); !present {
+	require.NoError(r, err)
+	if !present {
 		return -1
 	}
 	return refs

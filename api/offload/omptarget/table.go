@@ -82,12 +82,13 @@ func (d *Device) insert(h *api.Host, x extent) (*entry, error) {
 	return e, nil
 }
 
-// settle follows the sync of a task that ended e. It deletes the entry unless it
+// deleteIfUnused follows the sync of a task that ended e. It deletes the entry unless it
 // was mapped again meanwhile, or another task has yet to finish with it (E15).
-func (d *Device) settle(h *api.Host, e *entry) error {
+func (d *Device) deleteIfUnused(h *api.Host, e *entry) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if e.ending--; e.refs > 0 || e.ending > 0 {
+	e.ending--
+	if e.refs > 0 || e.ending > 0 {
 		return nil
 	}
 	d.entries.Delete(e)
@@ -98,7 +99,8 @@ func (d *Device) settle(h *api.Host, e *entry) error {
 // whether there is one. An entry stays, at zero, until its last task finishes.
 func RefCount[T api.Element](h *api.Host, d *Device, host api.Buffer[T]) (refs int, present bool, err error) {
 	err = lookUp(h, "omptarget.RefCount", d, host, func(m mapping[T]) error {
-		if present = m.entry != nil; present {
+		present = m.entry != nil
+		if present {
 			refs = m.entry.refs
 		}
 		return nil

@@ -54,7 +54,7 @@ func (t *Task) Finish(h *api.Host) error {
 	}
 	var failures []error
 	for _, e := range t.ended {
-		failures = append(failures, t.device.settle(h, e))
+		failures = append(failures, t.device.deleteIfUnused(h, e))
 	}
 	t.ended, t.finished = nil, true
 	return fail(errors.Join(append(failures, offload.DestroyQueue(h, t.queue))...))
@@ -91,7 +91,8 @@ func Begin[T api.Element](h *api.Host, t *Task, host api.Buffer[T], how MapType)
 			return h.Misuse(call, ErrNotPresent)
 		}
 		if created {
-			if m.entry, err = t.device.insert(h, m.extent); err != nil {
+			m.entry, err = t.device.insert(h, m.extent)
+			if err != nil {
 				return err
 			}
 		}
@@ -122,7 +123,8 @@ func End[T api.Element](h *api.Host, t *Task, host api.Buffer[T], how MapType) e
 			return absent(h, call, how)
 		}
 		last := e.refs == 1 || how&Delete != 0
-		if e.refs = max(e.refs-1, 0); last {
+		e.refs = max(e.refs-1, 0)
+		if last {
 			e.refs = 0
 		}
 		e.ending++
@@ -182,7 +184,7 @@ func absent(h *api.Host, call string, how MapType) error {
 }
 
 // during is lookUp for a task. A finished one must leave the table alone, as
-// nothing would settle its changes.
+// nothing would delete the mappings that it ends.
 func during[T api.Element](h *api.Host, call string, t *Task, host api.Buffer[T], f func(mapping[T]) error) error {
 	if t.finished {
 		return fail(h.Misuse(call, fmt.Errorf("%w: the task has finished", offload.ErrInvalidQueue)))
