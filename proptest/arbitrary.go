@@ -200,7 +200,8 @@ func (g *arbitrary) destroy(s *scope) {
 	if name == litmus.Default {
 		return
 	}
-	if s.emit(litmus.Destroy{Target: name}); g.maybe(Misuse, 2) || s.capture != nil {
+	s.emit(litmus.Destroy{Target: name})
+	if g.maybe(Misuse, 2) || s.capture != nil {
 		return
 	}
 	g.events = slices.DeleteFunc(g.events, func(event string) bool { return event == name })
@@ -252,7 +253,8 @@ func (g *arbitrary) capture(s *scope) {
 		origin = *g.streams[0]
 	}
 	s.emit(litmus.Capture{Graph: name, Stream: origin.name, Body: g.nested(s, func(s *scope) { s.capture = &origin })})
-	if g.graphs = append(g.graphs, name); g.pick(4) != 3 {
+	g.graphs = append(g.graphs, name)
+	if g.pick(4) != 3 {
 		g.replay(s, name)
 	}
 }
@@ -292,7 +294,8 @@ func (g *arbitrary) allReduce(s *scope) {
 			stream = other
 		}
 		data := g.use(s, g.buffers[len(g.buffers)-2+rank])
-		if s.emit(litmus.AllReduce{Comm: *comm, Place: litmus.Whole(data.name), Stream: g.streamName(stream)}); g.maybe(0, 7) {
+		s.emit(litmus.AllReduce{Comm: *comm, Place: litmus.Whole(data.name), Stream: g.streamName(stream)})
+		if g.maybe(0, 7) {
 			return
 		}
 		if s.depth == 0 {

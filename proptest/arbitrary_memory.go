@@ -80,7 +80,8 @@ func (g *arbitrary) retire(s *scope, suits func(*bufferSlot) bool) (b bufferSlot
 		return b, false
 	}
 	slot := g.use(s, pickSlot(g.draft, g.buffers, suits))
-	if b = *slot; !g.maybe(0, 4) {
+	b = *slot
+	if !g.maybe(0, 4) {
 		slot.name = ""
 	}
 	return b, true
@@ -119,7 +120,8 @@ func (g *arbitrary) readBack() {
 			main.emit(litmus.Join{Thread: thread.name})
 		}
 	}
-	if main.emit(litmus.Sync{}); g.has(Devices) || g.has(Collectives) {
+	main.emit(litmus.Sync{})
+	if g.has(Devices) || g.has(Collectives) {
 		main.emit(litmus.Device{Index: 1 - main.device}, litmus.Sync{})
 	}
 	landing := &bufferSlot{memory: litmus.Pinned, length: 1}

@@ -118,7 +118,8 @@ func TestVerifySearchesEveryScheduleOfEachCase(t *testing.T) {
 			Verify(t, func(h *api.Host) {
 				s, first := h.Device(0).NewStream(), h.Device(0).NewEvent()
 				for i := range n {
-					if s.Launch("work", func(*api.Kernel) {}); i == 0 {
+					s.Launch("work", func(*api.Kernel) {})
+					if i == 0 {
 						first.Record(s)
 					}
 				}

@@ -243,7 +243,8 @@ func TestACorrectProgramHasNoFinding(t *testing.T) {
 	counts := newTally(t)
 	rapid.Check(t, forPrograms(Synchronized(wellOrdered), func(p *litmus.Program) (string, bool) {
 		r := search(p, 5000)
-		if counts.note(p, r); r.Err != nil || r.Verdict == sim.Failed {
+		counts.note(p, r)
+		if r.Err != nil || r.Verdict == sim.Failed {
 			return commented(r.String()), true
 		}
 		return "", r.Verdict == sim.Verified
@@ -259,7 +260,8 @@ func TestAMissingWaitIsARace(t *testing.T) {
 		if races(r) && r.Executions == 1 {
 			counts["found in the first execution"]++
 		}
-		if counts.note(p, r); !races(r) {
+		counts.note(p, r)
+		if !races(r) {
 			return commented(r.String()), true
 		}
 		return "", true

@@ -58,7 +58,8 @@ func (d *draft) pick(n int) int { return int(anyByte.Draw(d.t, "")) % n }
 func (d *draft) evenly(n int) int {
 	value := 0
 	for range 7 {
-		if value *= 2; anyBool.Draw(d.t, "") {
+		value *= 2
+		if anyBool.Draw(d.t, "") {
 			value++
 		}
 	}
@@ -89,7 +90,8 @@ func (d *draft) move(moves []move) {
 		if !d.has(m.needs) {
 			continue
 		}
-		if n -= m.weight; n < 0 {
+		n -= m.weight
+		if n < 0 {
 			m.write()
 			return
 		}
@@ -251,7 +253,8 @@ func (d *draft) bufferSlots() []*bufferSlot {
 		if i > 0 {
 			slot = choose(d, kinds...)
 		}
-		if slot.length = 1; d.maybe(Ranges, 2) {
+		slot.length = 1
+		if d.maybe(Ranges, 2) {
 			slot.length = 3
 		}
 		if d.maybe(Devices, 3) && slot.memory == litmus.DeviceMemory {

@@ -99,7 +99,8 @@ func (h *history) waitsAreTransitive() error {
 	}
 	early := each(name, h.items, func(it *item) error {
 		past := []*item{it.previous, lastToEnd[it.previous], it.record, lastToEnd[it.record]}
-		if past = slices.DeleteFunc(past, func(p *item) bool { return p == nil }); len(past) == 0 {
+		past = slices.DeleteFunc(past, func(p *item) bool { return p == nil })
+		if len(past) == 0 {
 			return nil
 		}
 		lastToEnd[it] = slices.MaxFunc(past, func(a, b *item) int { return end(a) - end(b) })

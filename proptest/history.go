@@ -20,8 +20,8 @@ type history struct {
 	lost      []*trace.Step // calls that succeeded and enqueued nothing
 	strays    []*trace.Step // steps of items that no call enqueued
 
-	clocks [][]int32 // for each step, the latest step, from 1, of each agent that it follows
-	lanes  map[trace.ID]int
+	clocks  [][]int32        // for each step, the latest step, from 1, of each agent that it follows
+	columns map[trace.ID]int // each agent's place in a clock
 }
 
 // An item is a piece of stream work.
@@ -65,12 +65,12 @@ type reading struct {
 	uses     map[trace.ID][]*item
 	captured map[trace.ID]bool // streams that have been in a capture, and events that are
 	blocked  map[trace.ID]int  // the question that each thread is in
-	latest   [][]int32         // the clock of each lane
+	latest   [][]int32         // the clock of each agent
 }
 
 func read(t *trace.Trace) *history {
 	r := reading{
-		history:  &history{Trace: t, lanes: map[trace.ID]int{}},
+		history:  &history{Trace: t, columns: map[trace.ID]int{}},
 		numbered: map[int]*item{}, tails: map[trace.ID]*item{}, records: map[trace.ID]*item{}, running: map[trace.ID]*item{},
 		uses: map[trace.ID][]*item{}, captured: map[trace.ID]bool{}, blocked: map[trace.ID]int{},
 	}
@@ -189,12 +189,12 @@ func (r *reading) covered(call *trace.Step) []*item {
 
 // tick gives a step its clock.
 func (r *reading) tick(step *trace.Step) {
-	if _, known := r.lanes[step.Agent]; !known {
-		r.lanes[step.Agent] = len(r.latest)
+	if _, known := r.columns[step.Agent]; !known {
+		r.columns[step.Agent] = len(r.latest)
 		r.latest = append(r.latest, nil)
 	}
-	lane, clock := r.lanes[step.Agent], make([]int32, len(r.latest))
-	copy(clock, r.latest[lane])
+	column, clock := r.columns[step.Agent], make([]int32, len(r.latest))
+	copy(clock, r.latest[column])
 	for _, edge := range step.Edges {
 		if edge.Kind.Orders() && edge.From >= 0 && edge.From < step.Index {
 			for i, seen := range r.clocks[edge.From] {
@@ -202,8 +202,8 @@ func (r *reading) tick(step *trace.Step) {
 			}
 		}
 	}
-	clock[lane] = int32(step.Index + 1)
-	r.clocks, r.latest[lane] = append(r.clocks, clock), clock
+	clock[column] = int32(step.Index + 1)
+	r.clocks, r.latest[column] = append(r.clocks, clock), clock
 }
 
 // precedes reports whether edges lead from one step, which may not have happened, to another.
@@ -211,8 +211,8 @@ func (h *history) precedes(earlier, later *trace.Step) bool {
 	if earlier == nil {
 		return false
 	}
-	lane, clock := h.lanes[earlier.Agent], h.clocks[later.Index]
-	return lane < len(clock) && int(clock[lane]) > earlier.Index
+	column, clock := h.columns[earlier.Agent], h.clocks[later.Index]
+	return column < len(clock) && int(clock[column]) > earlier.Index
 }
 
 // follows checks that a step, if it has happened, is ordered after the end of some items.

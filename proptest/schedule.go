@@ -101,7 +101,8 @@ func (d *detouring) turn(choice, n int) int {
 		return choice
 	}
 	next := d.ahead[0]
-	if d.passed++; d.passed <= next.after {
+	d.passed++
+	if d.passed <= next.after {
 		return choice
 	}
 	d.ahead, d.passed = d.ahead[1:], 0

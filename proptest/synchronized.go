@@ -32,7 +32,7 @@ func MissingWait(shape Shape) *rapid.Generator[*litmus.File] {
 	return rapid.Custom(func(t *rapid.T) *litmus.File {
 		g := synchronize(t, shape)
 		for g.necessary == 0 {
-			g.launch(g.hosts[0], g.lane(g.hosts[0]))
+			g.launch(g.hosts[0], g.stream(g.hosts[0]))
 			g.readBack()
 		}
 		f, missing := g.file(), 1+g.evenly(g.necessary)
@@ -67,7 +67,7 @@ type synchronized struct {
 type buffer struct {
 	*bufferSlot
 	values []int64
-	owner  *lane // of a cached device block
+	owner  *stream // of a cached device block
 }
 
 // A task is what one piece of work touches, and what it computes.
@@ -96,13 +96,13 @@ func synchronize(t *rapid.T, shape Shape) *synchronized {
 			h.author = g.newThread()
 		}
 		for _, slot := range g.streamSlots() {
-			h.lanes = append(h.lanes, g.newLane(h, slot))
+			h.streams = append(h.streams, g.newStream(h, slot))
 		}
 		g.hosts = append(g.hosts, h)
 	}
 	if main := g.hosts[0]; g.has(DefaultStream) {
-		g.legacy = g.newLane(main, &streamSlot{name: litmus.Default})
-		main.lanes = append(main.lanes, g.legacy)
+		g.legacy = g.newStream(main, &streamSlot{name: litmus.Default})
+		main.streams = append(main.streams, g.legacy)
 	}
 	for _, slot := range g.bufferSlots() {
 		g.buffers = append(g.buffers, &buffer{bufferSlot: slot})
@@ -114,8 +114,8 @@ func synchronize(t *rapid.T, shape Shape) *synchronized {
 
 func (g *synchronized) operation(h *host) {
 	g.move([]move{
-		{0, 6, func() { g.launch(h, g.lane(h)) }},
-		{0, 1, func() { g.record(g.lane(h)) }},
+		{0, 6, func() { g.launch(h, g.stream(h)) }},
+		{0, 1, func() { g.record(g.stream(h)) }},
 		{0, 1, func() { g.read(h, g.part(g.buffer(h, forHosts), 1)) }},
 		{0, 1, func() { g.write(h) }},
 		{Copies, 4, func() { g.copy(h) }},
@@ -130,10 +130,10 @@ func (g *synchronized) operation(h *host) {
 	})
 }
 
-func (g *synchronized) lane(h *host) *lane {
-	l := choose(g.draft, h.lanes...)
-	g.streamName(l.streamSlot)
-	return l
+func (g *synchronized) stream(h *host) *stream {
+	s := choose(g.draft, h.streams...)
+	g.streamName(s.streamSlot)
+	return s
 }
 
 func (g *synchronized) buffer(h *host, suits func(*bufferSlot) bool) *buffer {
@@ -147,7 +147,7 @@ func (g *synchronized) use(h *host, b *buffer) *buffer {
 	}
 	b.values, b.owner = make([]int64, b.length), nil
 	g.allocate(b.bufferSlot, h.author, func() string {
-		b.owner = g.lane(h)
+		b.owner = g.stream(h)
 		return b.owner.name
 	})
 	if b.origin != plain {
@@ -192,10 +192,10 @@ func (g *synchronized) assignment(h *host, suits func(*bufferSlot) bool) (litmus
 	return g.assign(to, &from)
 }
 
-func (g *synchronized) onStream(l *lane, work task, st litmus.Statement) {
-	g.orderStream(l, work.accesses, true)
-	l.host.emit(st)
-	g.enqueue(l, work.accesses)
+func (g *synchronized) onStream(s *stream, work task, st litmus.Statement) {
+	g.orderStream(s, work.accesses, true)
+	s.host.emit(st)
+	g.enqueue(s, work.accesses)
 	work.compute()
 }
 
@@ -206,15 +206,15 @@ func (g *synchronized) onHost(h *host, work task, statements ...litmus.Statement
 	work.compute()
 }
 
-func (g *synchronized) launch(h *host, l *lane) {
+func (g *synchronized) launch(h *host, s *stream) {
 	a, work := g.assignment(h, forKernels)
-	g.onStream(l, work, litmus.Launch{Assigns: []litmus.Assign{a}, Stream: l.name})
+	g.onStream(s, work, litmus.Launch{Assigns: []litmus.Assign{a}, Stream: s.name})
 }
 
 func (g *synchronized) callback(h *host) {
 	a, work := g.assignment(h, forHosts)
-	l := g.lane(h)
-	g.onStream(l, work, litmus.Callback{Stream: l.name, Body: litmus.Block{litmus.Write{To: a.To, Value: a.Value}}})
+	s := g.stream(h)
+	g.onStream(s, work, litmus.Callback{Stream: s.name, Body: litmus.Block{litmus.Write{To: a.To, Value: a.Value}}})
 }
 
 func (g *synchronized) write(h *host) {
@@ -237,7 +237,7 @@ func (g *synchronized) readBack() {
 		from := g.part(b, 1)
 		if !forHosts(b.bufferSlot) {
 			to := access{buffer: g.use(main, landing), n: 1}
-			g.transfer(g.lane(main), to, from, false)
+			g.transfer(g.stream(main), to, from, false)
 			from = to
 		}
 		g.read(main, from)
@@ -248,17 +248,17 @@ func (g *synchronized) copy(h *host) {
 	to := g.buffer(h, anyBuffer)
 	from := g.buffer(h, anyBuffer)
 	if from == to {
-		g.launch(h, g.lane(h))
+		g.launch(h, g.stream(h))
 		return
 	}
-	n, l := min(to.length, from.length), g.lane(h)
-	g.transfer(l, g.part(to, n), g.part(from, n), l == g.legacy && g.maybe(0, 2))
+	n, s := min(to.length, from.length), g.stream(h)
+	g.transfer(s, g.part(to, n), g.part(from, n), s == g.legacy && g.maybe(0, 2))
 }
 
 // transfer copies by the table of A22 to A29.
-func (g *synchronized) transfer(l *lane, to, from access, synchronous bool) {
+func (g *synchronized) transfer(s *stream, to, from access, synchronous bool) {
 	to.write = true
-	h, st := l.host, litmus.Copy{To: to.place(), From: from.place(), Stream: l.name}
+	h, st := s.host, litmus.Copy{To: to.place(), From: from.place(), Stream: s.name}
 	if synchronous {
 		st.Stream = ""
 	}
@@ -267,40 +267,41 @@ func (g *synchronized) transfer(l *lane, to, from access, synchronous bool) {
 	whole := synchronous && driver && (to.memory == litmus.Managed || from.memory == litmus.Managed)
 	if !whole && from.memory == litmus.Pageable && !toHost && (synchronous || driver) {
 		// Only the waits that come last are counted, since they may make up for the first.
-		g.orderStream(l, []access{to}, false)
+		g.orderStream(s, []access{to}, false)
 		g.orderHost(h, []access{from}, !synchronous)
-		if h.emit(st); synchronous {
-			h.past = h.past.union(g.ahead(l))
+		h.emit(st)
+		if synchronous {
+			h.past = h.past.union(g.ahead(s))
 		}
 		h.past = h.past.with(g.note(h, nil, []access{from}))
-		g.enqueue(l, []access{to})
+		g.enqueue(s, []access{to})
 		work.compute()
 		return
 	}
-	g.onStream(l, work, st)
+	g.onStream(s, work, st)
 	if whole || toHost && fromHost || synchronous && (toHost || fromHost) || driver && to.memory == litmus.Pageable {
-		h.past = h.past.union(l.past)
+		h.past = h.past.union(s.past)
 	}
 }
 
 // destroy replaces a stream, after a record that later work can wait for.
 func (g *synchronized) destroy(h *host) {
-	l := g.lane(h)
-	if l == g.legacy || slices.ContainsFunc(g.buffers, func(b *buffer) bool { return b.name != "" && b.owner == l }) {
+	s := g.stream(h)
+	if s == g.legacy || slices.ContainsFunc(g.buffers, func(b *buffer) bool { return b.name != "" && b.owner == s }) {
 		return
 	}
-	g.record(l).reserved = true
-	h.emit(litmus.Destroy{Target: l.name})
-	successor := *l.streamSlot
-	successor.name, l.destroyed = "", true
-	h.lanes[slices.Index(h.lanes, l)] = g.newLane(h, &successor)
+	g.record(s).reserved = true
+	h.emit(litmus.Destroy{Target: s.name})
+	successor := *s.streamSlot
+	successor.name, s.destroyed = "", true
+	h.streams[slices.Index(h.streams, s)] = g.newStream(h, &successor)
 }
 
 // retire frees or releases a buffer, safely.
 func (g *synchronized) retire(h *host, from origin) {
 	suits := func(b *buffer) bool { return b.name != "" && b.origin == from }
 	if !slices.ContainsFunc(g.buffers, suits) {
-		g.launch(h, g.lane(h))
+		g.launch(h, g.stream(h))
 		return
 	}
 	b := pickSlot(g.draft, g.buffers, suits)
@@ -312,10 +313,10 @@ func (g *synchronized) retire(h *host, from origin) {
 		}
 		h.emit(litmus.Free{Buffer: b.name})
 	case ordered: // A39
-		l := g.lane(h)
-		g.orderStream(l, all, false)
-		h.emit(litmus.Free{Buffer: b.name, Stream: l.name})
-		g.enqueue(l, nil)
+		s := g.stream(h)
+		g.orderStream(s, all, false)
+		h.emit(litmus.Free{Buffer: b.name, Stream: s.name})
+		g.enqueue(s, nil)
 	case cached:
 		g.release(h, b, all)
 	}
@@ -325,12 +326,12 @@ func (g *synchronized) retire(h *host, from origin) {
 
 // release tells the allocator of each other stream that has used b, or else waits for it (C18, C19).
 func (g *synchronized) release(h *host, b *buffer, all []access) {
-	var recorded []*lane
-	for _, l := range h.lanes {
-		used := func(u use) bool { return u.buffer == b && u.lane == l }
-		if l != b.owner && slices.ContainsFunc(g.uses, used) && g.pick(3) != 2 {
-			h.emit(litmus.RecordStream{Buffer: b.name, Stream: l.name})
-			g.uses, recorded = slices.DeleteFunc(g.uses, used), append(recorded, l)
+	var recorded []*stream
+	for _, s := range h.streams {
+		used := func(u use) bool { return u.buffer == b && u.stream == s }
+		if s != b.owner && slices.ContainsFunc(g.uses, used) && g.pick(3) != 2 {
+			h.emit(litmus.RecordStream{Buffer: b.name, Stream: s.name})
+			g.uses, recorded = slices.DeleteFunc(g.uses, used), append(recorded, s)
 		}
 	}
 	if b.owner != nil {
@@ -339,8 +340,8 @@ func (g *synchronized) release(h *host, b *buffer, all []access) {
 		g.orderHost(h, all, false)
 	}
 	h.emit(litmus.Release{Buffer: b.name})
-	for _, l := range recorded { // their events are work too, and so pass through the barrier (C20)
-		g.enqueue(l, nil)
+	for _, s := range recorded { // their events are work too, and so pass through the barrier (C20)
+		g.enqueue(s, nil)
 	}
 }
 
@@ -348,8 +349,8 @@ func (g *synchronized) release(h *host, b *buffer, all []access) {
 func (g *synchronized) capture(h *host) *graph {
 	outer, inner := g.ledger, &host{author: &author{}}
 	g.ledger = ledger{}
-	origin, side := g.newLane(inner, &streamSlot{}), g.newLane(inner, &streamSlot{})
-	inner.lanes = []*lane{origin, side}
+	origin, side := g.newStream(inner, &streamSlot{}), g.newStream(inner, &streamSlot{})
+	inner.streams = []*stream{origin, side}
 	g.streamName(origin.streamSlot)
 	g.streamName(side.streamSlot)
 	g.wait(side, g.record(origin), litmus.Pos{})
@@ -362,10 +363,10 @@ func (g *synchronized) capture(h *host) *graph {
 		}
 	}
 	g.several(1+g.pick(3), func() {
-		l := g.lane(inner)
+		s := g.stream(inner)
 		a, work := g.assignment(h, func(b *bufferSlot) bool { return forKernels(b) && b.origin == plain })
 		made.accesses, kernels = append(made.accesses, work.accesses...), append(kernels, work.compute)
-		g.onStream(l, task{work.accesses, func() {}}, litmus.Launch{Assigns: []litmus.Assign{a}, Stream: l.name})
+		g.onStream(s, task{work.accesses, func() {}}, litmus.Launch{Assigns: []litmus.Assign{a}, Stream: s.name})
 	})
 	g.wait(origin, g.record(side), litmus.Pos{})
 	h.emit(litmus.Capture{Graph: made.name, Stream: origin.name, Body: inner.body})
@@ -374,10 +375,10 @@ func (g *synchronized) capture(h *host) *graph {
 }
 
 func (g *synchronized) replay(h *host, of *graph) {
-	l := g.lane(h)
+	s := g.stream(h)
 	g.implied = of.launched // A50
-	g.onStream(l, of.task, litmus.Replay{Graph: of.name, Stream: l.name})
-	of.launched, g.implied = l.past, past{}
+	g.onStream(s, of.task, litmus.Replay{Graph: of.name, Stream: s.name})
+	of.launched, g.implied = s.past, past{}
 }
 
 // allReduce orders each rank's start before both ranks' ends, and no more (A52).
@@ -389,14 +390,14 @@ func (g *synchronized) allReduce(h *host) {
 	var data [2][]access
 	for rank := range data {
 		data[rank] = []access{{buffer: g.use(h, g.buffers[len(g.buffers)-2+rank]), n: 1, write: true}}
-		g.streamName(h.lanes[rank].streamSlot)
-		g.orderStream(h.lanes[rank], data[rank], false)
+		g.streamName(h.streams[rank].streamSlot)
+		g.orderStream(h.streams[rank], data[rank], false)
 	}
-	g.implied = g.ahead(h.lanes[0]).union(g.ahead(h.lanes[1]))
+	g.implied = g.ahead(h.streams[0]).union(g.ahead(h.streams[1]))
 	sum := data[0][0].values()[0] + data[1][0].values()[0]
-	for rank, l := range h.lanes[:2] {
-		h.emit(litmus.AllReduce{Comm: g.comm, Place: data[rank][0].place(), Stream: l.name})
-		g.enqueue(l, data[rank])
+	for rank, s := range h.streams[:2] {
+		h.emit(litmus.AllReduce{Comm: g.comm, Place: data[rank][0].place(), Stream: s.name})
+		g.enqueue(s, data[rank])
 		data[rank][0].values()[0] = sum
 	}
 	g.implied = past{}

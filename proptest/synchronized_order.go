@@ -12,8 +12,8 @@ import (
 type ledger struct {
 	uses    []use
 	marks   []*mark
-	lanes   []*lane
-	legacy  *lane
+	streams []*stream
+	legacy  *stream
 	implied past // what the next piece of work follows by its nature
 }
 
@@ -35,12 +35,12 @@ func (p past) union(q past) (sum past) {
 // A host is a thread, with streams that no other thread uses.
 type host struct {
 	*author
-	past  past
-	lanes []*lane
+	past    past
+	streams []*stream
 }
 
-// A lane is a stream.
-type lane struct {
+// A stream is a slot, with the thread that uses it and what its work follows.
+type stream struct {
 	*streamSlot
 	host      *host
 	past      past // of the end of its latest work
@@ -50,7 +50,7 @@ type lane struct {
 // A mark is an event, as it was last recorded.
 type mark struct {
 	name     string
-	lane     *lane
+	stream   *stream
 	past     past
 	reserved bool // it must not be recorded again
 }
@@ -73,57 +73,57 @@ type use struct {
 	access
 	operation int
 	host      *host
-	lane      *lane // nil for the host's own
+	stream    *stream // nil for the host's own
 }
 
-func (g *synchronized) newLane(h *host, slot *streamSlot) *lane {
-	g.lanes = append(g.lanes, &lane{streamSlot: slot, host: h})
-	return g.lanes[len(g.lanes)-1]
+func (g *synchronized) newStream(h *host, slot *streamSlot) *stream {
+	g.streams = append(g.streams, &stream{streamSlot: slot, host: h})
+	return g.streams[len(g.streams)-1]
 }
 
-// ahead returns what new work on l follows, leaving its thread aside (A1, A3).
-func (g *synchronized) ahead(l *lane) past {
-	p := l.past
-	for _, other := range g.lanes {
-		if other.device == l.device && (l == g.legacy && other.blocking || l.blocking && other == g.legacy) {
+// ahead returns what new work on s follows, leaving its thread aside (A1, A3).
+func (g *synchronized) ahead(s *stream) past {
+	p := s.past
+	for _, other := range g.streams {
+		if other.device == s.device && (s == g.legacy && other.blocking || s.blocking && other == g.legacy) {
 			p = p.union(other.past)
 		}
 	}
 	return p
 }
 
-func (g *synchronized) start(l *lane) past { return g.ahead(l).union(l.host.past) }
+func (g *synchronized) start(s *stream) past { return g.ahead(s).union(s.host.past) }
 
-func (g *synchronized) note(h *host, l *lane, accesses []access) (operation int) {
+func (g *synchronized) note(h *host, s *stream, accesses []access) (operation int) {
 	operation = g.count("operations")
 	for _, a := range accesses {
-		g.uses = append(g.uses, use{a, operation, h, l})
+		g.uses = append(g.uses, use{a, operation, h, s})
 	}
 	return operation
 }
 
-func (g *synchronized) enqueue(l *lane, accesses []access) {
-	l.past = g.start(l).union(g.implied).with(g.note(l.host, l, accesses))
+func (g *synchronized) enqueue(s *stream, accesses []access) {
+	s.past = g.start(s).union(g.implied).with(g.note(s.host, s, accesses))
 }
 
-// record records an event on l. Where it can, it often takes one that has been recorded before.
-func (g *synchronized) record(l *lane) *mark {
+// record records an event on s. Where it can, it often takes one that has been recorded before.
+func (g *synchronized) record(s *stream) *mark {
 	i := slices.IndexFunc(g.marks, func(m *mark) bool {
-		return !m.reserved && m.lane.host == l.host && m.lane.device == l.device
+		return !m.reserved && m.stream.host == s.host && m.stream.device == s.device
 	})
 	if g.maybe(0, 3) || i < 0 {
-		i, g.marks = len(g.marks), append(g.marks, &mark{name: g.newEvent(l.device)})
+		i, g.marks = len(g.marks), append(g.marks, &mark{name: g.newEvent(s.device)})
 	}
 	m := g.marks[i]
-	l.host.emit(litmus.Record{Event: m.name, Stream: l.name})
-	l.past = g.start(l)
-	m.lane, m.past = l, l.past
+	s.host.emit(litmus.Record{Event: m.name, Stream: s.name})
+	s.past = g.start(s)
+	m.stream, m.past = s, s.past
 	return m
 }
 
-func (g *synchronized) wait(l *lane, m *mark, tag litmus.Pos) {
-	l.host.emit(litmus.Wait{Pos: tag, Event: m.name, Stream: l.name})
-	l.past = g.start(l).union(m.past)
+func (g *synchronized) wait(s *stream, m *mark, tag litmus.Pos) {
+	s.host.emit(litmus.Wait{Pos: tag, Event: m.name, Stream: s.name})
+	s.past = g.start(s).union(m.past)
 }
 
 // A remedy is a statement that orders an earlier use, and all of gains with it.
@@ -166,14 +166,15 @@ func (g *synchronized) order(accesses []access, counted bool, known func() past,
 // markFor returns an event that covers u and that h may use. No record replaces
 // it before release is called, or ever if it is another thread's.
 func (g *synchronized) markFor(h *host, u use) (m *mark, release func()) {
-	i := slices.IndexFunc(g.marks, func(m *mark) bool { return m.lane == u.lane && m.past.has(u.operation) })
+	i := slices.IndexFunc(g.marks, func(m *mark) bool { return m.stream == u.stream && m.past.has(u.operation) })
 	if i >= 0 {
 		m = g.marks[i]
 	} else {
-		m = g.record(u.lane)
+		m = g.record(u.stream)
 	}
 	stays := m.reserved || u.host != h
-	if m.reserved = true; u.host != h {
+	m.reserved = true
+	if u.host != h {
 		g.handOver(h, u.host).write(litmus.Pos{})
 	}
 	return m, func() { m.reserved = stays }
@@ -189,14 +190,14 @@ func (g *synchronized) handOver(h, from *host) remedy {
 	}}
 }
 
-func (g *synchronized) orderStream(l *lane, accesses []access, counted bool) {
-	g.order(accesses, counted, func() past { return g.start(l).union(g.implied) }, func(u use) remedy {
-		if u.lane == nil {
-			return g.handOver(l.host, u.host)
+func (g *synchronized) orderStream(s *stream, accesses []access, counted bool) {
+	g.order(accesses, counted, func() past { return g.start(s).union(g.implied) }, func(u use) remedy {
+		if u.stream == nil {
+			return g.handOver(s.host, u.host)
 		}
-		m, release := g.markFor(l.host, u)
+		m, release := g.markFor(s.host, u)
 		return remedy{m.past, func(tag litmus.Pos) {
-			g.wait(l, m, tag)
+			g.wait(s, m, tag)
 			release()
 		}}
 	})
@@ -204,26 +205,27 @@ func (g *synchronized) orderStream(l *lane, accesses []access, counted bool) {
 
 func (g *synchronized) orderHost(h *host, accesses []access, counted bool) {
 	g.order(accesses, counted, func() past { return h.past }, func(u use) remedy {
-		if u.lane == nil {
+		if u.stream == nil {
 			return g.handOver(h, u.host)
 		}
-		target, gains, release := u.lane.name, g.ahead(u.lane), func() {}
+		target, gains, release := u.stream.name, g.ahead(u.stream), func() {}
 		how := g.pick(4)
-		if how == 3 && len(g.hosts) == 1 && u.lane.device == 0 { // A8
+		if how == 3 && len(g.hosts) == 1 && u.stream.device == 0 { // A8
 			target = ""
-			for _, l := range g.lanes {
-				if l.device == 0 {
-					gains = gains.union(l.past)
+			for _, s := range g.streams {
+				if s.device == 0 {
+					gains = gains.union(s.past)
 				}
 			}
-		} else if how != 0 || u.host != h || u.lane.destroyed {
+		} else if how != 0 || u.host != h || u.stream.destroyed {
 			var m *mark
 			m, release = g.markFor(h, u)
 			target, gains = m.name, m.past
 		}
 		asksFirst := g.maybe(Queries, 2) && target != ""
 		return remedy{gains, func(tag litmus.Pos) {
-			if release(); asksFirst {
+			release()
+			if asksFirst {
 				register := g.fresh("q")
 				h.emit(litmus.Query{Register: register, Target: target},
 					litmus.If{Cond: litmus.Cond{Register: register, Op: litmus.Equal}, Then: litmus.Block{litmus.Sync{Pos: tag, Target: target}}})

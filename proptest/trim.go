@@ -104,7 +104,8 @@ func plainerHeaders(f *litmus.File) (plainer []*litmus.File) {
 		func(f *litmus.File) { f.Options.Capacity = 0 },
 	} {
 		g := *f
-		if unset(&g); g.AllowRace != f.AllowRace || g.Options != f.Options {
+		unset(&g)
+		if g.AllowRace != f.AllowRace || g.Options != f.Options {
 			plainer = append(plainer, &g)
 		}
 	}

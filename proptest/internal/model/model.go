@@ -104,7 +104,8 @@ func (m *model) visit(s *state) {
 	if m.seen[key] || m.err != nil {
 		return
 	}
-	if m.seen[key] = true; len(m.seen) > m.maxStates {
+	m.seen[key] = true
+	if len(m.seen) > m.maxStates {
 		m.unsupported("more than %d states", m.maxStates)
 	}
 	stuck, finished := true, s.ran == s.issued

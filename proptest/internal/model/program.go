@@ -131,7 +131,7 @@ func (m *model) newCells(n int) cells {
 	return span(min(m.cells-n, maxCells), min(n, maxCells))
 }
 
-// lookup finds a name. The class keeps apart the names that litmus does.
+// lookup finds a name. Each class has names of its own, as in litmus.
 func (m *model) lookup(class, text string) *name {
 	n := m.names[class+text]
 	if n == nil {

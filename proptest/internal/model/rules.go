@@ -174,7 +174,8 @@ func (m *model) runtimeCall(in scope, st litmus.Statement) []call {
 		return m.create(m.declare("handle ", st.Name, st), notStream)
 	case litmus.Destroy: // A10, A17
 		return m.on(st.Target, func(s *state, _ *thread, o *object) {
-			if m.outsideCapture(s); !m.reject(o.kind == legacy) {
+			m.outsideCapture(s)
+			if !m.reject(o.kind == legacy) {
 				o.status = gone
 			}
 		})
@@ -262,7 +263,8 @@ func (m *model) wait(st litmus.Wait) []call {
 
 // covered returns the work that a sync or query of a stream or event is about (A7, A14).
 func (m *model) covered(s *state, o *object) set {
-	if m.outsideCapture(s); o.graph != 0 {
+	m.outsideCapture(s)
+	if o.graph != 0 {
 		m.unsupported("a sync or query of a captured event")
 	}
 	return m.ahead(s, o)

@@ -102,7 +102,8 @@ func (m *model) replay(st litmus.Replay) []call {
 	}
 	return m.on(st.Stream, func(s *state, t *thread, stream *object) {
 		g := &s.objects[graph.slot]
-		if m.outsideCapture(s); m.reject(g.status != live) {
+		m.outsideCapture(s)
+		if m.reject(g.status != live) {
 			return
 		}
 		m.enqueue(s, t, stream, begin, g.after)

@@ -78,7 +78,8 @@ func (m *model) copy(st litmus.Copy) []call {
 		if to.memory == litmus.Pageable || from.memory == litmus.Pageable || hostWaits {
 			m.outsideCapture(s)
 		}
-		if m.enqueue(s, t, stream, id, set{}); hostWaits {
+		m.enqueue(s, t, stream, id, set{})
+		if hostWaits {
 			t.after = t.after.union(only(id))
 		}
 	})
@@ -93,7 +94,8 @@ func (m *model) stagedUpload(st litmus.Copy, to, from place) (calls []call) {
 		calls = m.sync(litmus.Default)
 	}
 	return append(calls, m.on(st.Stream, func(s *state, t *thread, stream *object) {
-		if m.outsideCapture(s); !m.missing(s, to, from) {
+		m.outsideCapture(s)
+		if !m.missing(s, to, from) {
 			m.perform(s, t, read)
 			m.enqueue(s, t, stream, write, set{})
 		}
