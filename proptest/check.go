@@ -88,7 +88,14 @@ func identityOf(r sim.Result) string {
 	if len(r.Findings) == 0 {
 		return string(r.Bound)
 	}
-	return string(actors.KeyOf(&r.Findings[0].Finding))
+	// A wrong value is often seen before the race that explains it.
+	isCause := func(f sim.Finding) bool { return f.Kind != trace.Assert }
+	cause := r.Findings[max(slices.IndexFunc(r.Findings, isCause), 0)]
+	if slices.Contains([]trace.Kind{trace.Race, trace.UseAfterFree, trace.Deadlock}, cause.Kind) {
+		// One missing wait shows between many pairs of lines, which change as the case shrinks.
+		return string(cause.Kind)
+	}
+	return string(actors.KeyOf(&cause.Finding))
 }
 
 func failWith(t *rapid.T, identity string, r sim.Result) {
