@@ -114,6 +114,8 @@ func (g *arbitrary) operation(s *scope) {
 			{Syncs, 2, func() { s.emit(litmus.Sync{Target: g.handle(s)}) }},
 			{Syncs, 1, func() { s.emit(litmus.Sync{}) }},
 			{Queries, 3, func() { s.emit(litmus.Query{Target: g.handle(s), Register: g.register(s)}) }},
+			{Callbacks | Locks, when(top, 2), func() { g.holdBack(s) }},
+			{Allocators, when(once, 2), func() { g.recycle(s) }},
 			{Devices, when(top, 1), func() { s.device = 1 - s.device; s.emit(litmus.Device{Index: s.device}) }},
 			{Threads, when(top, 1), g.join},
 			{Control, when(shallow, 1), func() {
@@ -182,6 +184,14 @@ func (g *arbitrary) branch(s *scope) {
 		st.Else = g.nested(s, func(*scope) {})
 	}
 	s.emit(st)
+}
+
+// holdBack stops a stream while the host does something else. Any call that blocks for that stream is a deadlock.
+func (g *arbitrary) holdBack(s *scope) {
+	flag := g.fresh("gate")
+	s.emit(litmus.Callback{Stream: g.stream(s).name, Body: litmus.Block{litmus.Await{Flag: flag}}})
+	s.emit(g.nested(s, func(*scope) {})...)
+	s.emit(litmus.Signal{Flag: flag})
 }
 
 func (g *arbitrary) record(s *scope) string {

@@ -112,6 +112,32 @@ func (g *arbitrary) release(s *scope) {
 	s.emit(litmus.Release{Buffer: b.name})
 }
 
+// recycle puts two blocks in one cache, each after a use on some stream, and then takes one out.
+func (g *arbitrary) recycle(s *scope) {
+	kind, owner := bufferSlot{origin: cached, length: 1}, g.stream(s).name
+	if g.maybe(0, 4) {
+		kind.memory = litmus.Pinned
+	}
+	allocAndUse := func(stream string) (name string) {
+		block := kind
+		g.allocate(&block, s.author, func() string { return owner })
+		write := litmus.Assign{To: litmus.Whole(block.name), Value: litmus.Int(g.constant())}
+		s.emit(litmus.Launch{Stream: stream, Assigns: []litmus.Assign{write}})
+		return block.name
+	}
+	users := []string{g.stream(s).name, g.stream(s).name}
+	for i, name := range []string{allocAndUse(users[0]), allocAndUse(users[1])} {
+		if g.maybe(0, 3) {
+			s.emit(litmus.RecordStream{Buffer: name, Stream: users[i]})
+		}
+		s.emit(litmus.Release{Buffer: name})
+	}
+	if g.maybe(Events, 2) {
+		s.emit(litmus.Wait{Event: g.record(s), Stream: owner})
+	}
+	allocAndUse(owner)
+}
+
 // readBack waits for everything, and then puts a cell of each buffer in a register.
 func (g *arbitrary) readBack() {
 	main := g.threads[0]

@@ -82,6 +82,7 @@ func (counts tally) note(p *litmus.Program, r sim.Result) {
 		"with threads":            count[litmus.Thread](f) > 0,
 		"with locks or flags":     count[litmus.Lock](f)+count[litmus.Await](f) > 0,
 		"with queries":            count[litmus.Query](f) > 0,
+		"with released blocks":    count[litmus.Release](f) > 0,
 		"with callbacks":          count[litmus.Callback](f) > 0,
 		"with several outcomes":   len(r.Outcomes) > 1,
 		"with several executions": r.Executions > 1,
@@ -93,7 +94,7 @@ func (counts tally) note(p *litmus.Program, r sim.Result) {
 	}
 }
 
-const modelled = Everything &^ (Allocators | Stalls | Faults | Audits | MessageGrain)
+const modelled = Everything &^ (Stalls | Faults | Audits | MessageGrain)
 
 func agreesWithModel(counts tally) func(*litmus.Program) (string, bool) {
 	return func(p *litmus.Program) (string, bool) {
@@ -115,6 +116,19 @@ func agreesWithModel(counts tally) func(*litmus.Program) (string, bool) {
 func TestTheSimulatorAgreesWithTheModel(t *testing.T) {
 	quickly(t, 300)
 	rapid.Check(t, forPrograms(Arbitrary(Shape{Size: 7, Vocabulary: modelled}), agreesWithModel(newTally(t))))
+}
+
+// These wrong passes need several things at once, which a draw from the whole vocabulary seldom has.
+func TestTheDefaultsAgreeWithTheModel(t *testing.T) {
+	for name, shape := range map[string]Shape{
+		"allocator": {Size: 5, Streams: 2, Threads: 1, Vocabulary: Allocators | Events | Syncs | HostAccess | Threads | DefaultStream},
+		"blocking":  {Size: 5, Streams: 2, Threads: 1, Vocabulary: Callbacks | Locks | Frees | Copies | Devices | Strict | Managed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			quickly(t, 100)
+			rapid.Check(t, forPrograms(Arbitrary(shape), agreesWithModel(newTally(t))))
+		})
+	}
 }
 
 func FuzzTheSimulatorAgreesWithTheModel(f *testing.F) {

@@ -153,6 +153,9 @@ func (d *draft) newThread() *author {
 
 // file puts the draft together.
 func (d *draft) file() *litmus.File {
+	if len(d.main.body) == 0 { // A file with no statements is a mistake.
+		d.streamName(&streamSlot{})
+	}
 	f := &litmus.File{Name: "generated.litmus", Body: d.declarations[0]}
 	if len(d.declarations[1]) > 0 {
 		f.Body = slices.Concat(f.Body, litmus.Block{litmus.Device{Index: 1}}, d.declarations[1], litmus.Block{litmus.Device{}})

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,7 +62,9 @@ func TestAnyShapeGivesProgramsThatCompile(t *testing.T) {
 		}
 		generators := []*rapid.Generator[*litmus.File]{Arbitrary(shape), Synchronized(shape), MissingWait(shape)}
 		f := drawer(rapid.OneOf(generators...))(t)
-		_, err := litmus.Compile(f)
+		parsed, err := litmus.Parse(f.Name, strings.NewReader(f.String()))
+		require.NoError(t, err, f.String())
+		_, err = litmus.Compile(parsed)
 		require.NoError(t, err, f.String())
 	})
 }

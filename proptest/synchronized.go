@@ -334,10 +334,15 @@ func (g *synchronized) release(h *host, b *buffer, all []access) {
 			g.uses, recorded = slices.DeleteFunc(g.uses, used), append(recorded, s)
 		}
 	}
+	order := func() { g.orderHost(h, all, false) }
 	if b.owner != nil {
-		g.orderStream(b.owner, all, false)
+		order = func() { g.orderStream(b.owner, all, false) }
+	}
+	// The wait need only come before the block's next use, and FSDP has it after the release.
+	if g.maybe(0, 3) {
+		defer order()
 	} else {
-		g.orderHost(h, all, false)
+		order()
 	}
 	h.emit(litmus.Release{Buffer: b.name})
 	for _, s := range recorded { // their events are work too, and so pass through the barrier (C20)

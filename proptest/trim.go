@@ -10,6 +10,9 @@ import (
 // shrinking starts: that removes draws, and one draw can write many statements.
 func trim(p *litmus.Program, fails func(*litmus.Program) bool) *litmus.Program {
 	for _, f := range reductions(p.File()) {
+		if len(f.Body) == 0 {
+			continue // That would not parse once it is saved.
+		}
 		if simpler, err := litmus.Compile(numbered(f)); err == nil && fails(simpler) {
 			return trim(simpler, fails)
 		}

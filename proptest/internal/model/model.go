@@ -7,7 +7,7 @@
 // There are no clocks, no actors and no theory of which steps commute: of the
 // rest of the project, it uses only the litmus syntax tree.
 //
-// This file has the graph and the search, rules.go what each call adds to the
+// This file has the graph and the search, the rules files what each call adds to the
 // graph, and program.go the bookkeeping of names and blocks.
 package model
 
@@ -32,12 +32,21 @@ type Result struct {
 var ErrUnsupported = errors.New("outside the model")
 
 // Explore returns what f can do. Its only error is [ErrUnsupported].
-func Explore(f *litmus.File, maxStates int) (Result, error) {
+func Explore(f *litmus.File, maxStates int) (Result, error) { return explore(f, maxStates, false) }
+
+// ExploreAnyBlock is [Explore] for a caching allocator of which nothing is known
+// but its rules: each request gets any cached block that suits, or a new one.
+func ExploreAnyBlock(f *litmus.File, maxStates int) (Result, error) {
+	return explore(f, maxStates, true)
+}
+
+func explore(f *litmus.File, maxStates int, anyBlock bool) (Result, error) {
 	m := &model{
-		file: f, maxStates: maxStates, names: map[string]*name{},
+		file: f, maxStates: maxStates, anyBlock: anyBlock, names: map[string]*name{},
 		seed: maphash.MakeSeed(), seen: map[uint64]bool{}, kinds: map[trace.Kind]bool{}, outcomes: map[string]bool{},
 	}
-	if start := m.load(); m.err == nil {
+	start := m.load()
+	if m.err == nil {
 		m.visit(start)
 	}
 	if m.err != nil {
@@ -54,6 +63,9 @@ type model struct {
 	names   map[string]*name
 	objects int
 	cells   int
+	loans   []*loan
+
+	anyBlock bool // see [ExploreAnyBlock]
 
 	maxStates int
 	seed      maphash.Seed
@@ -81,6 +93,9 @@ type node struct {
 type call struct {
 	ready func(*state) bool // nil if it never blocks
 	run   func(*state, *thread)
+	// A call that can go several ways has these two in place of run.
+	choices func(*state, *thread) int
+	choose  func(s *state, t *thread, choice int)
 }
 
 // A state is one moment of one execution. It holds no pointers, so assignment copies it.
@@ -91,11 +106,15 @@ type state struct {
 	memory      [maxCells]int64
 	objects     [maxObjects]object
 	threads     [maxThreads]thread
+
+	shift [maxCells]int8 // from a cell to the one that holds its value, where a block has been reused
+	ticks int64
 }
 
 // A thread is a host thread or a callback.
 type thread struct {
 	after                 set // it moves only when these have run, and all that it does follows them
+	mayWaitFor            set // its latest call may block until these have run, and gains no order by that
 	started, next, device int64
 }
 
@@ -122,17 +141,33 @@ func (m *model) visit(s *state) {
 		}
 		finished = false
 		if c := code[t.next]; s.done(t.after) && (c.ready == nil || c.ready(s)) {
-			stuck = false
-			m.try(s, func(s *state) {
-				s.threads[id].next++
-				c.run(s, &s.threads[id])
-			})
+			stuck = stuck && !s.done(t.mayWaitFor)
+			m.move(s, id, c)
 		}
 	}
 	if finished {
 		m.outcomes[m.outcome(s)] = true
 	} else if stuck {
 		m.kinds[trace.Deadlock] = true
+	}
+}
+
+// move has a thread make a call, in each way that it can go.
+func (m *model) move(s *state, id int, c call) {
+	ways := 1
+	if c.choices != nil {
+		ways = c.choices(s, &s.threads[id])
+	}
+	for choice := range ways {
+		m.try(s, func(s *state) {
+			t := &s.threads[id]
+			t.next, t.mayWaitFor = t.next+1, set{}
+			if c.choices != nil {
+				c.choose(s, t, choice)
+			} else {
+				c.run(s, t)
+			}
+		})
 	}
 }
 
@@ -179,19 +214,33 @@ func (m *model) run(s *state, n *node) {
 	for i := range m.nodes {
 		other := &m.nodes[i]
 		ordered := s.before[n.id].has(i)
-		if other.allocates&(n.reads|n.writes) != 0 && !ordered { // A38
+		if other.allocates&n.needsAllocated() != 0 && !ordered { // A38
 			m.kinds[trace.UseAfterFree] = true
 		}
 		if i == n.id || !s.ran.has(i) {
 			continue
 		}
-		if !ordered && !m.file.AllowRace && n.writes&(other.reads|other.writes)|n.reads&other.writes != 0 {
+		if !ordered && !m.file.AllowRace && s.conflict(n, other) {
 			m.kinds[trace.Race] = true
 		}
 		if s.tooLate(n, other) || s.tooLate(other, n) {
 			m.kinds[trace.UseAfterFree] = true
 		}
 	}
+}
+
+// needsAllocated returns the cells whose stream-ordered allocation must come first.
+// The host's own free is no item, and has no such need.
+func (n *node) needsAllocated() cells {
+	if n.call == 0 {
+		return n.reads | n.writes
+	}
+	return n.reads | n.writes | n.frees
+}
+
+// conflict reports whether two nodes touch the same memory, and one of them writes it.
+func (s *state) conflict(a, b *node) bool {
+	return s.physical(a.writes)&s.physical(b.reads|b.writes)|s.physical(a.reads)&s.physical(b.writes) != 0
 }
 
 // tooLate reports whether use touches what free frees without coming first (A37, A39).

@@ -15,6 +15,7 @@ type name struct {
 	cells    cells // of a buffer or register
 	register bool
 	thread   int
+	loan     *loan // of a buffer from alloc
 	nodes    []int // a graph's nodes, or a communicator's meetings
 }
 
@@ -27,6 +28,8 @@ type object struct {
 	graph    int16 // the slot of the graph that a stream or event is captured in, or 0
 	kind     streamKind
 	calls    [4]int16 // a communicator's calls, by rank
+	link     int16    // the slot of a block's owner, or of the stream that record_stream has noted
+	age      int16    // of a block: lower is older
 }
 
 type status int16
@@ -36,6 +39,7 @@ const (
 	live
 	gone // destroyed or freed
 	capturing
+	released // a block that is in the cache
 )
 
 type streamKind int16
@@ -126,6 +130,11 @@ func (m *model) node(n node) int {
 	return n.id
 }
 
+func (m *model) newObject() (slot int) {
+	m.objects++
+	return m.objects - 1
+}
+
 func (m *model) newCells(n int) cells {
 	m.cells += n
 	return span(min(m.cells-n, maxCells), min(n, maxCells))
@@ -135,8 +144,7 @@ func (m *model) newCells(n int) cells {
 func (m *model) lookup(class, text string) *name {
 	n := m.names[class+text]
 	if n == nil {
-		n = &name{slot: m.objects}
-		m.objects++
+		n = &name{slot: m.newObject()}
 		m.names[class+text] = n
 	}
 	return n

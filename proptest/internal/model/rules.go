@@ -55,6 +55,9 @@ func (m *model) outsideCapture(s *state) {
 
 func do(run func(*state, *thread)) []call { return []call{{run: run}} }
 
+// mayBlock adds the return of a call that sets [thread.mayWaitFor], so that there is a move to hold back.
+func mayBlock(calls []call) []call { return append(calls, do(func(*state, *thread) {})...) }
+
 func (m *model) misuse() []call { return do(func(*state, *thread) { m.reject(true) }) }
 
 // statement returns the calls of what the host does by itself.
@@ -211,6 +214,12 @@ func (m *model) runtimeCall(in scope, st litmus.Statement) []call {
 		return m.buffer(st)
 	case litmus.Free:
 		return m.free(st)
+	case litmus.Alloc:
+		return m.alloc(in, st)
+	case litmus.RecordStream:
+		return m.recordStream(in, st)
+	case litmus.Release:
+		return m.release(in, st)
 	case litmus.Copy:
 		return m.copy(st)
 	case litmus.Comm:
@@ -276,12 +285,18 @@ func (m *model) sync(target string) []call {
 	}
 	return do(func(s *state, t *thread) { // A8
 		m.outsideCapture(s)
-		for _, o := range s.objects[:m.objects] {
-			if o.kind != notStream && int64(o.device) == t.device {
-				t.after = t.after.union(o.after)
-			}
-		}
+		t.after = t.after.union(m.workOn(s, int(t.device)))
 	})
+}
+
+// workOn returns the last item of each stream of a device.
+func (m *model) workOn(s *state, device int) (work set) {
+	for _, o := range s.objects[:m.objects] {
+		if o.kind != notStream && int(o.device) == device {
+			work = work.union(o.after)
+		}
+	}
+	return work
 }
 
 // callback is two items, with a thread between them (A20).

@@ -25,6 +25,9 @@ func (m *model) buffer(st litmus.Buffer) []call {
 func (m *model) free(st litmus.Free) []call {
 	n := m.use("data ", st.Buffer)
 	buffer, _ := n.declared.(litmus.Buffer)
+	if n.loan != nil {
+		return m.misuse()
+	}
 	release := func(s *state) bool { // A35
 		m.outsideCapture(s)
 		if m.reject(s.objects[n.slot].status != live) {
@@ -34,12 +37,20 @@ func (m *model) free(st litmus.Free) []call {
 		return true
 	}
 	if st.Stream == "" { // A37, A39
-		id := m.node(node{frees: n.cells, lazily: !m.file.Options.Strict && buffer.Memory != litmus.Pageable && buffer.Stream == ""})
-		return do(func(s *state, t *thread) {
-			if release(s) {
-				m.perform(s, t, id)
+		maySync := buffer.Memory != litmus.Pageable && buffer.Stream == ""
+		id := m.node(node{frees: n.cells, lazily: maySync && !m.file.Options.Strict})
+		return mayBlock(do(func(s *state, t *thread) {
+			if !release(s) {
+				return
 			}
-		})
+			m.perform(s, t, id)
+			for device := range m.devices() {
+				// Every device can use pinned and managed memory.
+				if maySync && (buffer.Memory != litmus.DeviceMemory || device == int(s.objects[n.slot].device)) {
+					t.mayWaitFor = t.mayWaitFor.union(m.workOn(s, device))
+				}
+			}
+		}))
 	}
 	if buffer.Memory != litmus.DeviceMemory {
 		m.unsupported("a stream-ordered free of memory that is not the device's")
@@ -71,18 +82,25 @@ func (m *model) copy(st litmus.Copy) []call {
 		synchronous && (onHost(to) || onHost(from)) || // A23 to A25
 		driver && to.memory == litmus.Pageable // A29
 	id := m.item(node{reads: from.cells, writes: to.cells, run: move(to.cells, from.cells)})
-	return m.on(st.Stream, func(s *state, t *thread, stream *object) {
+	pageable := to.memory == litmus.Pageable || from.memory == litmus.Pageable
+	calls := m.on(st.Stream, func(s *state, t *thread, stream *object) {
 		if m.missing(s, to, from) {
 			return
 		}
-		if to.memory == litmus.Pageable || from.memory == litmus.Pageable || hostWaits {
+		if pageable || hostWaits {
 			m.outsideCapture(s)
 		}
 		m.enqueue(s, t, stream, id, set{})
 		if hostWaits {
 			t.after = t.after.union(only(id))
+		} else if pageable { // A28, A29
+			t.mayWaitFor = only(id)
 		}
 	})
+	if pageable {
+		return mayBlock(calls)
+	}
+	return calls
 }
 
 // stagedUpload has the caller read the source, and the stream write the target (A22, A28).
@@ -93,11 +111,14 @@ func (m *model) stagedUpload(st litmus.Copy, to, from place) (calls []call) {
 	if st.Stream == "" {
 		calls = m.sync(litmus.Default)
 	}
-	return append(calls, m.on(st.Stream, func(s *state, t *thread, stream *object) {
+	return mayBlock(append(calls, m.on(st.Stream, func(s *state, t *thread, stream *object) {
 		m.outsideCapture(s)
 		if !m.missing(s, to, from) {
 			m.perform(s, t, read)
 			m.enqueue(s, t, stream, write, set{})
+			if st.Stream != "" {
+				t.mayWaitFor = only(write)
+			}
 		}
-	})...)
+	})...))
 }

@@ -42,9 +42,26 @@ func (s set) all() iter.Seq[int] {
 type cells uint64
 
 func span(first, n int) cells { return (1<<n - 1) << first }
+func (c cells) first() int    { return bits.TrailingZeros64(uint64(c)) }
 func (c cells) len() int      { return bits.OnesCount64(uint64(c)) }
 
 // at returns the values of a place.
 func (s *state) at(place cells) []int64 {
-	return s.memory[bits.TrailingZeros64(uint64(place)):][:place.len()]
+	return s.memory[s.physical(place).first():][:place.len()]
+}
+
+// physical returns the cells that hold the values of some cells.
+func (s *state) physical(named cells) (held cells) {
+	for ; named != 0; named &= named - 1 {
+		cell := named.first()
+		held |= 1 << (cell + int(s.shift[cell]))
+	}
+	return held
+}
+
+// redirect makes a place stand for another of its length.
+func (s *state) redirect(from, to cells) {
+	for i := range from.len() {
+		s.shift[from.first()+i] = int8(to.first() - from.first())
+	}
 }
