@@ -5,8 +5,8 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-// An Act is a thread's use or free of adopted memory, kept for a later report. It is for
-// a front end whose programs free parts of a buffer behind the simulator's back.
+// An Act is something that a thread has done, kept for a later report. It is for a front
+// end whose programs free memory and wait for each other behind the simulator's back.
 type Act struct {
 	call actors.Call
 	at   actors.Mark
@@ -20,18 +20,22 @@ func (h *Host) Act(role string) Act {
 	return Act{w.ThisCall(role, w.Here()), w.Mark()}
 }
 
+// Inside returns a with the line of an earlier act as the place of its access, as for the launch of a graph.
+func (a Act) Inside(earlier Act) Act {
+	call := *a.call
+	call.Inside, call.Role = earlier.call.Site, earlier.call.Role
+	return Act{&call, a.at}
+}
+
 // Follows reports whether a is ordered after earlier.
 func (a Act) Follows(earlier Act) bool { return a.at.Clock.Covers(earlier.at.Clock.Now()) }
 
-// ReportUseAfterFree reports a use of some of b that outlasts their free.
+// ReportUseAfterFree reports a use of some of b that comes after their free.
 func (b Buffer[T]) ReportUseAfterFree(use, free Act) {
 	h := b.owner().enter("Buffer.ReportUseAfterFree")
 	defer h.leave()
 	h.run.w.Journal.Report(trace.UseAfterFree, func() trace.Finding {
-		block, parties := b.memory.block, []trace.Party{use.call.Party(), free.call.Party()}
-		if free.call.Step <= use.call.Step {
-			parties[0], parties[1] = parties[1], parties[0]
-		}
+		block, parties := b.memory.block, []trace.Party{free.call.Party(), use.call.Party()}
 		return trace.Finding{Problem: trace.AfterFree, Parties: parties, Memory: block.Memory(), Buffer: block.Info.TraceID()}
 	})
 }
@@ -52,4 +56,15 @@ func (h *Host) setDoubting(on bool) {
 
 func (h *Host) doubts(points []*actors.Point) bool {
 	return h.rare != nil && h.rare.doubting && !h.run.w.Behind(points)
+}
+
+// ReportDeadlock reports threads that wait for each other by means that only the front end sees.
+func (h *Host) ReportDeadlock(message string, waits ...Act) {
+	h = h.owner().enter("Host.ReportDeadlock")
+	defer h.leave()
+	calls := make([]actors.Call, len(waits))
+	for i, wait := range waits {
+		calls[i] = wait.call
+	}
+	h.run.w.Journal.ReportCalls(trace.Deadlock, message, "", calls...)
 }

@@ -173,6 +173,13 @@ func TestTheManualsExample(t *testing.T) {
 	require.NoError(t, err)
 	report, _, _ := strings.Cut(strings.ReplaceAll(out, dir+"/", ""), "STREAMSIM_REPLAY=")
 	assert.Contains(t, string(manual), "```\n"+report+"STREAMSIM_REPLAY=TOKEN")
+
+	example, err := os.ReadFile("examples/missing_wait.cu")
+	require.NoError(t, err)
+	fix := regexp.MustCompile("(?s)```c\n(.*?)```").FindSubmatch(manual)[1]
+	fixed := regexp.MustCompile(`// b should wait.*`).ReplaceAllLiteral(example, fix)
+	out, _ = execute(t, nil, build(t, source(t, "fixed.cu", string(fixed))))
+	assert.Equal(t, "42\nexit status 0", out)
 }
 
 func TestSharedLibraryWithoutOptimisation(t *testing.T) {
@@ -211,4 +218,29 @@ int main() { cudaSetDevice(-1); raise(SIGKILL); }`))
 	run, err := native.Trial{Command: []string{"sh", "-c", `"$0"; true`, program}, Schedules: 1}.Run(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, "the checker reported the above", run.Failure)
+}
+
+func TestATrialFindsAFreeThatBlocksBehindAHostFunction(t *testing.T) {
+	t.Parallel()
+	program := build(t, source(t, "free.cu", `#include <mutex>
+std::mutex mutex;
+int main() {
+  int *x;
+  cudaMalloc(&x, 4);
+  mutex.lock();
+  cudaLaunchHostFunc(0, [](void *) { std::lock_guard<std::mutex> held(mutex); }, nullptr);
+  cudaFree(x);
+  mutex.unlock();
+}`))
+	path := filepath.Join(t.TempDir(), "run.trace")
+	run, err := native.Trial{Command: []string{program}, Schedules: 20, Trace: path}.Run(t.Context())
+	require.NoError(t, err)
+	assert.Regexp(t, `deadlock(.|\n)*free.cu:8(.|\n)*a free blocks`, string(run.Output))
+
+	out, status := execute(t, []string{regexp.MustCompile(`STREAMSIM_REPLAY=\S+`).FindString(string(run.Output))}, program)
+	assert.Equal(t, 66, status, out)
+	file, err := tracefile.Open(path)
+	require.NoError(t, err)
+	require.Len(t, file.Findings, 1)
+	assert.ElementsMatch(t, []int{7, 8}, file.Findings[0].Lines())
 }

@@ -86,7 +86,7 @@ STREAMSIM_EXPORT int pthread_barrier_destroy(pthread_barrier_t *barrier) noexcep
 
 STREAMSIM_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) noexcept {
   synchronises();  // The flush comes before the thread counts as blocked.
-  const Blocked blocked;
+  const Blocked blocked(Until::kSignal, CALLER_PC);
   std::shared_ptr<Round> round = arrive(barrier);
   const uintptr_t key = round && !runtime.old_token ? uintptr_t(round.get()) : uintptr_t(barrier);
   release(key);

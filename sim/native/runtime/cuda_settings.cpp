@@ -102,6 +102,18 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
   return cudaSuccess;
 }
 
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *list, size_t count) {
+  REQUIRE(list || !count, "the list is null");
+  REQUIRE(uintptr_t(pool) - 1 < kMaxDevices, "the handle is not a pool's");
+  for (const cudaMemAccessDesc *access = list; access != list + count; access++) {
+    bool allow = access->flags == cudaMemAccessFlagsProtReadWrite;
+    REQUIRE(access->location.type == cudaMemLocationTypeDevice, "the location is not a device");
+    REQUIRE(allow || access->flags == cudaMemAccessFlagsProtNone, "unknown flags");
+    TRY(goPoolAccess, access->location.id, int(uintptr_t(pool) - 1), allow);
+  }
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
   REQUIRE_POINTER(pool);
   return cudaSuccess;

@@ -33,6 +33,11 @@ int acquiredToWrite(pthread_rwlock_t *lock, int result) {
   return acquired(lock, result);
 }
 
+// Another process may hold a lock that is shared, and a spin lock does not say whether it is.
+Until untilFor(pthread_mutex_t *lock, Until until) { return lock->__data.__kind & 128 ? Until::kTime : until; }
+Until untilFor(pthread_rwlock_t *lock, Until until) { return lock->__data.__shared ? Until::kTime : until; }
+Until untilFor(pthread_spinlock_t *, Until until) { return std::min(until, Until::kSignal); }
+
 int64_t nanosecondsOf(const timespec *t) { return t ? std::min<int64_t>(t->tv_sec, 3600) * 1000000000 + t->tv_nsec : 0; }
 
 struct Start {
@@ -85,17 +90,17 @@ STREAMSIM_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *att
     mayBePolling();                              \
     return note(o, NEXT(name) arguments);        \
   }
-#define JOINS(name, parameters, arguments)                     \
+#define JOINS(name, until, parameters, arguments)              \
   STREAMSIM_EXPORT int name parameters {                       \
-    Blocked blocked;                                           \
+    Blocked blocked(Until::until, CALLER_PC);                  \
     return acquired((void *)exitKey(o), NEXT(name) arguments); \
   }
-#define LOCKS(name, attempt, note, parameters, arguments) \
+#define LOCKS(name, until, attempt, note, parameters, arguments) \
   STREAMSIM_EXPORT int name parameters {                  \
     mayBePolling();                                       \
     int result = NEXT(attempt)(o);                        \
     if (result != EBUSY) return note(o, result);          \
-    Blocked blocked;                                      \
+    Blocked blocked(untilFor(o, Until::until), CALLER_PC); \
     return note(o, NEXT(name) arguments);                 \
   }
 #define RELEASES(name, Object)                     \
@@ -103,10 +108,10 @@ STREAMSIM_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *att
     release(uintptr_t(o));                         \
     return NEXT(name)(o);                          \
   }
-#define AWAITS_SIGNAL(name, parameters, arguments) \
+#define AWAITS_SIGNAL(name, until, parameters, arguments) \
   STREAMSIM_EXPORT int name parameters {           \
     release(uintptr_t(o));                         \
-    Blocked blocked;                               \
+    Blocked blocked(Until::until, CALLER_PC);      \
     int result = NEXT(name) arguments;             \
     acquire(uintptr_t(o));                         \
     return result;                                 \
@@ -120,20 +125,20 @@ STREAMSIM_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *att
   }
 #define LOCK_FAMILY(prefix, verb, Object, note)                                                         \
   TRIES(prefix##try##verb, note, (Object * o) noexcept, (o))                                            \
-  LOCKS(prefix##verb, prefix##try##verb, note, (Object * o) noexcept, (o))                              \
-  LOCKS(prefix##timed##verb, prefix##try##verb, note, (Object * o, const timespec *t) noexcept, (o, t)) \
-  LOCKS(prefix##clock##verb, prefix##try##verb, note, (Object * o, clockid_t c, const timespec *t) noexcept, (o, c, t))
+  LOCKS(prefix##verb, kUnlock, prefix##try##verb, note, (Object * o) noexcept, (o))                              \
+  LOCKS(prefix##timed##verb, kTime, prefix##try##verb, note, (Object * o, const timespec *t) noexcept, (o, t)) \
+  LOCKS(prefix##clock##verb, kTime, prefix##try##verb, note, (Object * o, clockid_t c, const timespec *t) noexcept, (o, c, t))
 
-JOINS(pthread_join, (pthread_t o, void **result), (o, result))
-JOINS(pthread_timedjoin_np, (pthread_t o, void **result, const timespec *t), (o, result, t))
-JOINS(pthread_tryjoin_np, (pthread_t o, void **result) noexcept, (o, result))
+JOINS(pthread_join, kUnlock, (pthread_t o, void **result), (o, result))
+JOINS(pthread_timedjoin_np, kTime, (pthread_t o, void **result, const timespec *t), (o, result, t))
+JOINS(pthread_tryjoin_np, kTime, (pthread_t o, void **result) noexcept, (o, result))
 
 LOCK_FAMILY(pthread_mutex_, lock, pthread_mutex_t, acquired)
 RELEASES(pthread_mutex_unlock, pthread_mutex_t)
 LOCK_FAMILY(pthread_rwlock_, rdlock, pthread_rwlock_t, acquired)
 LOCK_FAMILY(pthread_rwlock_, wrlock, pthread_rwlock_t, acquiredToWrite)
 TRIES(pthread_spin_trylock, acquired, (pthread_spinlock_t * o) noexcept, (o))
-LOCKS(pthread_spin_lock, pthread_spin_trylock, acquired, (pthread_spinlock_t * o) noexcept, (o))
+LOCKS(pthread_spin_lock, kUnlock, pthread_spin_trylock, acquired, (pthread_spinlock_t * o) noexcept, (o))
 RELEASES(pthread_spin_unlock, pthread_spinlock_t)
 
 STREAMSIM_EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock) noexcept {
@@ -142,9 +147,9 @@ STREAMSIM_EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock) noexcept {
 }
 
 // A signal orders nothing by itself, since a wait may return without one. The mutex does.
-AWAITS_SIGNAL(pthread_cond_wait, (pthread_cond_t * v, pthread_mutex_t *o), (v, o))
-AWAITS_SIGNAL(pthread_cond_timedwait, (pthread_cond_t * v, pthread_mutex_t *o, const timespec *t), (v, o, t))
-AWAITS_SIGNAL(pthread_cond_clockwait, (pthread_cond_t * v, pthread_mutex_t *o, clockid_t c, const timespec *t),
+AWAITS_SIGNAL(pthread_cond_wait, kSignal, (pthread_cond_t * v, pthread_mutex_t *o), (v, o))
+AWAITS_SIGNAL(pthread_cond_timedwait, kTime, (pthread_cond_t * v, pthread_mutex_t *o, const timespec *t), (v, o, t))
+AWAITS_SIGNAL(pthread_cond_clockwait, kTime, (pthread_cond_t * v, pthread_mutex_t *o, clockid_t c, const timespec *t),
               (v, o, c, t))
 
 PAUSES(int, sched_yield, () noexcept, (), 0)
@@ -174,7 +179,7 @@ STREAMSIM_EXPORT long syscall(long number, ...) noexcept {
   auto pass = [&] { return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]); };
   int command = a[1] & FUTEX_CMD_MASK;
   if (number != SYS_futex || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)) return pass();
-  Blocked blocked;
+  Blocked blocked(a[3] ? Until::kTime : Until::kSignal, CALLER_PC);
   return pass();
 }
 

@@ -22,9 +22,9 @@ int taken(sem_t *semaphore, int result) {
 }
 
 template <class Wait>
-int await(sem_t *semaphore, Wait wait) {
+int await(sem_t *semaphore, Until until, uintptr_t pc, Wait wait) {
   mayBePolling();
-  const Blocked blocked;
+  const Blocked blocked(until, pc);
   return taken(semaphore, wait());
 }
 
@@ -59,13 +59,13 @@ STREAMSIM_EXPORT int sem_trywait(sem_t *semaphore) noexcept {
 }
 
 STREAMSIM_EXPORT int sem_wait(sem_t *semaphore) {
-  return await(semaphore, [=] { return NEXT(sem_wait)(semaphore); });
+  return await(semaphore, Until::kSignal, CALLER_PC, [=] { return NEXT(sem_wait)(semaphore); });
 }
 
 STREAMSIM_EXPORT int sem_timedwait(sem_t *semaphore, const timespec *deadline) {
-  return await(semaphore, [=] { return NEXT(sem_timedwait)(semaphore, deadline); });
+  return await(semaphore, Until::kTime, CALLER_PC, [=] { return NEXT(sem_timedwait)(semaphore, deadline); });
 }
 
 STREAMSIM_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const timespec *deadline) {
-  return await(semaphore, [=] { return NEXT(sem_clockwait)(semaphore, clock, deadline); });
+  return await(semaphore, Until::kTime, CALLER_PC, [=] { return NEXT(sem_clockwait)(semaphore, clock, deadline); });
 }

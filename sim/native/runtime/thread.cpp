@@ -101,7 +101,7 @@ __attribute__((constructor)) void install() {
   pthread_atfork(nullptr, nullptr, [] {
     if (!starting) {  // the child is a process like any other, with one thread
       runtime.threads = own != nullptr;
-      runtime.blocked = 0;
+      runtime.blocked = runtime.forever = runtime.open_ended = 0;
       if (own) own->caller.main = true;
       return;
     }

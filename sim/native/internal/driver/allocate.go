@@ -19,7 +19,7 @@ func (from Caller) Allocate(size uintptr, kind MemoryKind) (address uintptr, err
 		if c.config.OpenReg && kind == Device {
 			in = api.Managed // Once unprotected, it is open to the host.
 		}
-		address, err = c.allocate(Allocation{Size: size, Kind: kind, Device: device.Index()}, func(data []byte) (buffer, error) {
+		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: kind, Device: device.Index()}}, func(data []byte) (buffer, error) {
 			return api.Adopt(device, data, api.In(in))
 		})
 		return err
@@ -35,7 +35,7 @@ func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address
 		if pool != 0 && pool-1 != device {
 			return c.reject(api.ErrInvalidValue, "only the default pool of the stream's own device is simulated")
 		}
-		address, err = c.allocate(Allocation{Size: size, Kind: Device, Device: device}, func(data []byte) (buffer, error) {
+		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: Device, Device: device}, pooled: true}, func(data []byte) (buffer, error) {
 			return api.AdoptAsync(s.Stream, data)
 		})
 		return err
@@ -44,11 +44,10 @@ func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address
 }
 
 // allocate maps pages, has adopt tell the simulator, and returns their address.
-func (c call) allocate(wanted Allocation, adopt func([]byte) (buffer, error)) (uintptr, error) {
-	if wanted.Size == 0 {
+func (c call) allocate(b *block, adopt func([]byte) (buffer, error)) (uintptr, error) {
+	if b.Size == 0 {
 		return 0, nil
 	}
-	b := &block{Allocation: wanted}
 	if b.charge() > c.memory.available(b.Device) {
 		return 0, c.outOfMemory(b.Size, "the device is full")
 	}
@@ -124,13 +123,17 @@ func (from Caller) Unregister(address uintptr) error {
 		if b == nil || b.Base != address || b.origin != registered {
 			return c.reject(errNotRegistered, "the pointer is not the start of a registered range")
 		}
-		err := b.bytes.Free()
-		if err == nil {
-			c.memory.blocks.Delete(b.Base)
-			if !c.oldToken {
-				c.memory.pageable.slice(Span{b.Base, b.Base + b.Size}).Forget()
-			}
-		}
-		return err
+		return c.unregister(b)
 	})
+}
+
+func (c call) unregister(b *block) error {
+	if err := b.bytes.Free(); err != nil {
+		return err
+	}
+	c.memory.blocks.Delete(b.Base)
+	if !c.oldToken {
+		c.memory.pageable.slice(Span{b.Base, b.Base + b.Size}).Forget()
+	}
+	return nil
 }

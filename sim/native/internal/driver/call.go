@@ -88,12 +88,16 @@ func (from Caller) serveThroughAgent(body func(c call) error) error {
 
 func (c call) run(body func(c call) error) error {
 	c.calls.Add(1)
+	site := c.modules.site(c.from.PC)
 	if !c.isTask {
 		c.driving.Add(1)
 		defer c.driving.Add(-1)
+		// Any call may block. One that does not holds the lock throughout, and so is never seen to wait.
+		c.beginWait(site)
+		defer c.endWait()
 	}
 	c.report.call = c.from.Name
-	c.host.At(c.modules.site(c.from.PC))
+	c.host.At(site)
 	if c.options.AllowErrors && !c.config.OpenReg {
 		return c.host.Try(func() error { return body(c) })
 	}

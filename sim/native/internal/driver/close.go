@@ -13,6 +13,9 @@ import (
 // Close runs the work that is left, and returns the exit status that the findings call for.
 // A kernel or host function that calls exit cannot wait for itself.
 func (s *Session) Close(canWait bool) int {
+	if s.deadlocked.Load() {
+		return s.report.conclude(s.report.latestToken, nil)
+	}
 	if !canWait || !s.drain() {
 		s.report.say("the program exited while a kernel or host function was running, so the work left is not checked")
 		if s.report.trace != nil {

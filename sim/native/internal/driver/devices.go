@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -63,15 +64,20 @@ func (from Caller) SynchronizeDevice() error {
 	return from.serveWait(func(c call) error { return c.currentDevice().Synchronize() })
 }
 
-// ResetDevice waits for the current device, withdraws its streams, events and allocations, and restores its variables.
+// ResetDevice waits for the current device, withdraws its streams, events, memory and peer access,
+// and restores its variables. Stream-ordered memory stays, as it does in CUDA.
 func (from Caller) ResetDevice() error {
 	defer from.Thread.reclaim()
 	return from.serve(func(c call) error {
 		device := c.currentDevice()
 		err := c.withdrawAll(device)
 		for index := range c.deviceCount {
-			// Most were never enabled, so the error is expected.
-			_ = c.host.Try(func() error { return device.DisablePeerAccess(c.host.Device(index)) })
+			// Most were never enabled, so the errors are expected.
+			peer := c.host.Device(index)
+			_ = c.host.Try(func() error { return device.DisablePeerAccess(peer) })
+			if !c.oldToken {
+				_ = c.host.Try(func() error { return peer.DisablePeerAccess(device) })
+			}
 		}
 		_ = c.host.LastError()
 		return err
@@ -87,8 +93,12 @@ func (c call) withdrawAll(device *api.Device) error {
 	}
 	maps.DeleteFunc(c.events.live, func(_ Handle, e event) bool { return e.Device() == device })
 	for _, b := range c.memory.blocks.Values() {
-		if err == nil && b.Device == device.Index() && b.origin == allocated && !b.freed {
+		switch {
+		case err != nil || b.Device != device.Index() || b.freed:
+		case b.origin == allocated && (!b.pooled || c.oldToken):
 			err = c.memory.retire(b, b.bytes.Free())
+		case b.origin == registered && !c.oldToken:
+			err = c.unregister(b)
 		}
 	}
 	if err == nil {
@@ -125,5 +135,19 @@ func (from Caller) SetPeerAccess(peer int, enable bool) error {
 			return err
 		}
 		return change()
+	})
+}
+
+// SetPoolAccess lets a device's kernels touch the stream-ordered memory of another, or stops them.
+func (from Caller) SetPoolAccess(user, owner int, allow bool) error {
+	return from.serve(func(c call) error {
+		err := cmp.Or(c.checkDevice(user), c.checkDevice(owner))
+		switch {
+		case err != nil || user == owner && allow:
+			return err
+		case user == owner:
+			return c.reject(api.ErrInvalidDevice, "a device cannot lose access to its own pool")
+		}
+		return c.host.Device(user).SetPoolAccess(c.host.Device(owner), allow)
 	})
 }

@@ -119,11 +119,11 @@ func (c call) checkHostSides(t Transfer, s stream) {
 	}
 }
 
-// checkCapturedUses reports the copies of a graph that is being launched whose memory has ended.
+// checkCapturedUses follows the launch of a graph, and reports its copies whose memory has ended.
 func (c call) checkCapturedUses(g graph) {
 	for _, use := range g.uses {
 		if use.ended != nil {
-			c.memory.pageable.slice(use.Span).ReportUseAfterFree(use.act, *use.ended)
+			c.memory.pageable.slice(use.Span).ReportUseAfterFree(c.host.Act("").Inside(use.act), *use.ended)
 		}
 	}
 }

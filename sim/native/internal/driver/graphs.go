@@ -105,8 +105,11 @@ func (from Caller) UploadGraph(handle, streamHandle Handle) error {
 func (from Caller) LaunchGraph(handle, streamHandle Handle) error {
 	return from.serve(onStream(streamHandle, func(c call, s stream) error {
 		return c.graphs.with(c, handle, func(g graph) error {
-			c.checkCapturedUses(g)
-			return g.Launch(s.Stream)
+			err := g.Launch(s.Stream)
+			if err == nil {
+				c.checkCapturedUses(g)
+			}
+			return err
 		})
 	}))
 }

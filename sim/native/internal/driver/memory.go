@@ -38,6 +38,7 @@ type block struct {
 	bytes  buffer
 	extent uintptr // the size, and the unused bytes after it that catch an overrun
 	origin origin
+	pooled bool // it is stream-ordered
 	freed  bool
 
 	pages   []byte // what the program sees, if we mapped it

@@ -26,13 +26,15 @@ type Process interface {
 
 // Activity is what the process is doing outside the driver.
 type Activity struct {
-	Concurrent  bool          // it has started a thread or queued a host function
-	UsesRelaxed bool          // a host thread has made a relaxed atomic operation
-	Slept       time.Duration // what host threads have asked to sleep for, in all
-	Threads     int           // host threads that have not ended
-	Blocked     int           // those of them that are asleep or waiting
-	Waits       int           // how many such waits have begun
-	Blocks      int           // how many blocks of kernels have begun
+	Concurrent     bool          // it has started a thread or queued a host function
+	UsesRelaxed    bool          // a host thread has made a relaxed atomic operation
+	Slept          time.Duration // what host threads have asked to sleep for, in all
+	Threads        int           // host threads that have not ended
+	Blocked        int           // those of them that are asleep or waiting
+	WaitingForever int           // those that wait with no time limit
+	OpenEndedWaits int           // such waits, also of host functions, that a signal or another process could end
+	Waits          int           // how many waits of host threads have begun
+	Blocks         int           // how many blocks of kernels have begun
 }
 
 // A Span is the addresses from Begin up to End.

@@ -19,11 +19,12 @@ import (
 
 // A reporter prints findings as they happen, and concludes the run.
 type reporter struct {
-	session  *Session
-	trace    *tracefile.Writer
-	findings atomic.Int64
-	call     string             // the name of the latest call
-	rounded  map[*api.Site]bool // the instructions whose accesses were rounded
+	session     *Session
+	trace       *tracefile.Writer
+	findings    atomic.Int64
+	call        string             // the name of the latest call
+	latestToken string             // replays the run up to the latest finding
+	rounded     map[*api.Site]bool // the instructions whose accesses were rounded
 
 	ranAlone     atomic.Bool // the devices ran while the host was elsewhere, at a moment that the clock chose
 	waitedUnseen atomic.Bool // and that was because the host fell silent
@@ -54,6 +55,7 @@ func (r *reporter) add(f sim.Finding) {
 		return
 	}
 	r.findings.Add(1)
+	r.latestToken = f.Replay
 	r.session.config.Process.NoteFinding()
 	if err := r.record(settings.Report{Findings: 1}); err != nil {
 		r.say("%v", err)

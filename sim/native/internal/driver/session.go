@@ -54,8 +54,10 @@ type Session struct {
 	ended       endedMemory
 	doubts      map[uintptr]*doubts             // by instruction
 	hostObjects btree.Map[uintptr, *hostObject] // by key
-	hasGraphs   bool                            // a capture has begun
-	hasTasks    bool                            // a host function has been queued
+	waits       map[*Thread]wait
+	waitsBegun  int
+	hasGraphs   bool // a capture has begun
+	hasTasks    bool // a host function has been queued
 
 	tasks        taskCounts
 	threads      atomic.Int64  // that have made a call
@@ -64,6 +66,7 @@ type Session struct {
 	driving      atomic.Int64  // threads that are in a runtime call, and so run the devices themselves
 	staged       atomic.Uint64 // see maxStaged
 	kernel       atomic.Pointer[launch]
+	deadlocked   atomic.Bool
 	closed       atomic.Bool
 }
 
@@ -72,7 +75,7 @@ func Open(config Config) (*Session, int) {
 	s := &Session{
 		config: config, variables: map[uintptr]*variable{}, workers: workers{byStream: map[*api.Stream]*worker{}},
 		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[graph]("graph"),
-		captures: map[uint64][]*capturedUse{}, doubts: map[uintptr]*doubts{},
+		captures: map[uint64][]*capturedUse{}, waits: map[*Thread]wait{}, doubts: map[uintptr]*doubts{},
 	}
 	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}}
 	if err := s.open(); err != nil {
@@ -84,6 +87,9 @@ func Open(config Config) (*Session, int) {
 	}
 	go s.keepDevicesRunning()
 	go s.watchForHangs()
+	if config.SeesThreads && !s.oldToken {
+		go s.watchForDeadlock()
+	}
 	return s, 0
 }
 
@@ -143,7 +149,11 @@ func (s *Session) rules() []sim.Option {
 	o := s.options
 	const expectedSteps = 200
 	sample := search.Sample{Method: search.Method(o.Schedule), Seed: o.Seed}
-	rules := []sim.Option{sim.Using(sample.Strategy(expectedSteps))}
+	strategy := sample.Strategy(expectedSteps)
+	if s.config.OpenReg && sample.Method.Seeded() {
+		strategy = neverBlocking{strategy}
+	}
+	rules := []sim.Option{sim.Using(strategy)}
 	if s.config.OpenReg {
 		// OpenReg has two devices, stages no copy and waits in no free (B2, B9, B28).
 		return append(rules, sim.Devices(2), sim.Strict(), sim.PeerAccess())
@@ -153,6 +163,11 @@ func (s *Session) rules() []sim.Option {
 	}
 	return append(rules, sim.Devices(o.Devices))
 }
+
+// neverBlocking declines to block a free or a copy, as CUDA's drivers may and OpenReg does not.
+type neverBlocking struct{ scheduler.Strategy }
+
+func (neverBlocking) Choose(int) int { return 0 }
 
 // ReplaysOldToken reports whether the run follows a token of version 1, which has no steps for the accesses seen only since.
 func (s *Session) ReplaysOldToken() bool { return s.oldToken }

@@ -3,7 +3,9 @@
 package driver
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -137,4 +139,53 @@ func TestAnUnmatchedProtectIsMisuse(t *testing.T) {
 	r := newRig(t, setup{openReg: true})
 	assert.NoError(t, r.ExposeOpenReg(must(r.Allocate(8, Device)), -1))
 	r.expect("no orMemoryUnprotect matches it")
+}
+
+func TestFreedMemoryIsDeadUntilItIsForgotten(t *testing.T) {
+	bugAndFix(t, `use after free of pageable host memory\n +free .*\n +read +callback`, func(r *rig, fixed bool) {
+		host := r.hostMemory()
+		r.Thread.Access(r.access(Freed, host, 64))
+		if fixed {
+			r.Thread.Access(r.access(Forget, host, 64))
+		}
+		r.enqueue(r.newStream(), func(task *Thread) { task.Access(r.access(Read, host+60, 8)) })
+	})
+}
+
+func TestAGraphCannotUseMemoryThatHasEndedSinceItsCapture(t *testing.T) {
+	for _, end := range []RangeKind{Freed, EndOfLocal} {
+		bugAndFix(t, "use after free", func(r *rig, fixed bool) {
+			host, s := r.hostMemory(), r.newStream()
+			upload := bytesTransfer(must(r.Allocate(8, Device)), host, 8, hostToDevice)
+			upload.Async, upload.Stream = true, s
+			require.NoError(t, r.BeginCapture(s, 0))
+			require.NoError(t, r.Copy(upload))
+			graph := must(r.InstantiateGraph(must(r.EndCapture(s))))
+			if fixed {
+				host += 8
+			}
+			r.Thread.Access(r.access(end, host, 8))
+			r.Thread.Access(r.access(Forget, host, 8))
+			require.NoError(t, r.LaunchGraph(graph, s))
+		})
+	}
+}
+
+func TestOpenRegsFreeNeverWaitsForATask(t *testing.T) {
+	for seed := range 8 {
+		how := withOptions(fmt.Sprint("schedule=random,seed=", seed))
+		how.openReg = true
+		r := newRig(t, how)
+		x, freed := must(r.Allocate(8, Device)), make(chan struct{})
+		r.enqueue(r.newStream(), func(*Thread) {
+			select {
+			case <-freed:
+			case <-time.After(10 * time.Second):
+				t.Error("the free has waited for the task")
+			}
+		})
+		require.NoError(t, r.FreeOpenReg(x))
+		close(freed)
+		r.expect("")
+	}
 }

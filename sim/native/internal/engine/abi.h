@@ -77,6 +77,8 @@ typedef struct {
   int relaxed;                          /* a host thread has made a relaxed atomic operation */
   int64_t slept;                        /* the nanoseconds that host threads have asked to sleep for */
   int threads, blocked;                 /* host threads, and how many of them wait outside the engine */
+  int forever;                          /* of those, how many wait with no time limit */
+  int open_ended;                       /* such waits, also of host functions, that a signal could end */
   int waits;                            /* how many such waits have begun */
   unsigned blocks;                      /* how many blocks of kernels have begun */
   uintptr_t guarded_begin, guarded_end; /* where OpenReg's device memory lies */

@@ -91,3 +91,8 @@ func goOpenRegFree(from *C.ss_caller, address C.uintptr_t) C.int {
 func goOpenRegCopy(from *C.ss_caller, t C.ss_transfer) C.int {
 	return code(caller(from).CopyOpenReg(transfer(t)))
 }
+
+//export goPoolAccess
+func goPoolAccess(from *C.ss_caller, user, owner C.int, allow C.bool) C.int {
+	return code(caller(from).SetPoolAccess(int(user), int(owner), bool(allow)))
+}

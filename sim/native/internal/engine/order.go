@@ -33,3 +33,9 @@ func goPost(from *C.ss_caller, key C.uintptr_t) { thread(from).Post(uintptr(key)
 func goTake(from *C.ss_caller, key C.uintptr_t, left C.int) {
 	thread(from).Take(uintptr(key), int(left))
 }
+
+//export goBeginWait
+func goBeginWait(from *C.ss_caller, pc C.uintptr_t) { thread(from).BeginWait(uintptr(pc)) }
+
+//export goEndWait
+func goEndWait(from *C.ss_caller) { thread(from).EndWait() }

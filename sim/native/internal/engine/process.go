@@ -102,6 +102,7 @@ func (p process) Activity() driver.Activity {
 		Concurrent: load(&r.concurrent) != 0, UsesRelaxed: load(&r.relaxed) != 0,
 		Slept:   time.Duration(atomic.LoadInt64((*int64)(&r.slept))),
 		Threads: load(&r.threads), Blocked: load(&r.blocked), Waits: load(&r.waits), Blocks: load(&r.blocks),
+		WaitingForever: load(&r.forever), OpenEndedWaits: load(&r.open_ended),
 	}
 }
 

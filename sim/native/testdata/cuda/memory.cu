@@ -220,3 +220,18 @@ WORKS(malloc_in_a_kernel_under_a_data_limit) {
   allocateAndStore<<<1, 1>>>(x);
   CHECK(valueAt(x) == 7);
 }
+
+BUG(peer_needs_access_to_the_pool, "fault") {
+  int *x;
+  cudaMemPool_t pool;
+  OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  OK(cudaMallocAsync(&x, BYTES, 0));
+  OK(cudaDeviceSynchronize());
+  cudaMemAccessDesc access[] = {{{cudaMemLocationTypeDevice, 0}, cudaMemAccessFlagsProtReadWrite},
+                                {{cudaMemLocationTypeDevice, 1}, cudaMemAccessFlagsProtReadWrite}};
+  if (fixed) OK(cudaMemPoolSetAccess(pool, access, 2));
+  OK(cudaSetDevice(1));
+  OK(cudaDeviceEnablePeerAccess(0, 0));
+  fill<<<1, N>>>(x, 7);  // <-
+  OK(cudaDeviceSynchronize());
+}

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "pending.h"
@@ -103,4 +104,24 @@ WORKS(signal_handler_with_a_large_frame) {
   ualarm(500, 500);
   while (ticks.load(std::memory_order_relaxed) < 100) OK(cudaMemset(values, 0, BYTES));
   ualarm(0, 0);
+}
+
+static std::mutex heldByTheHost;
+
+static void needsTheLock(void * /*unused*/) { const std::lock_guard<std::mutex> held(heldByTheHost); }
+
+BUG(wait_under_a_lock_that_a_host_function_needs, "deadlock(.|\n)*blocked +callback") {  // options: patience=5s
+  std::unique_lock<std::mutex> held(heldByTheHost);
+  OK(cudaLaunchHostFunc(nullptr, needsTheLock, nullptr));
+  if (fixed) held.unlock();
+  OK(cudaDeviceSynchronize());  // <-
+}
+
+WORKS(host_function_waits_for_a_slow_thread) {  // options: patience=5s
+  std::unique_lock<std::mutex> held(heldByTheHost);
+  OK(cudaLaunchHostFunc(nullptr, needsTheLock, nullptr));
+  std::thread waiter([] { OK(cudaDeviceSynchronize()); });
+  usleep(1500000);
+  held.unlock();
+  waiter.join();
 }
