@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -92,28 +93,60 @@ func TestABudgetMakesASearchIncomplete(t *testing.T) {
 	assert.Equal(t, sim.Verified, check(sim.MaxExecutions(256)).Verdict)
 }
 
-func TestTheRestOfTheDefaultBudgetIsSampled(t *testing.T) {
-	small := sim.DefaultBudget(90, 200)
-	r := sim.Check(readers(12), sim.AllowRaces(), small)
-	assert.Equal(t, "incomplete: 290 executions, 200 of them sampled; the budget of executions", r.String())
+// behind fails only if its last kernel is early, which comes last in depth-first
+// order, after a million others.
+func behind(h *api.Host) {
+	readers(20)(h)
+	s := h.Device(1).NewStream()
+	s.Launch("late", nothing)
+	assert.False(h, s.Query())
+}
 
-	// The first race comes last in depth-first order, behind all the readers' orders.
-	behind := func(h *api.Host) {
-		readers(12)(h)
-		s := h.Device(1).NewStream()
-		s.Launch("late", nothing)
-		assert.False(h, s.Query())
+func TestSamplesRunUnderEveryBudget(t *testing.T) {
+	for name, budget := range map[string]sim.Option{
+		"default": nil, "executions": sim.MaxExecutions(5), "steps": sim.MaxSteps(1000), "time": sim.Timeout(time.Hour),
+	} {
+		r := sim.Check(behind, sim.AllowRaces(), budget)
+		require.Equal(t, sim.Failed, r.Verdict, name)
+		assert.Positive(t, r.Sampled, name)
+		assert.LessOrEqual(t, r.Executions, int64(32), name)
+		assert.Equal(t, r, sim.Check(behind, sim.AllowRaces(), budget, sim.Workers(3)), name)
+		assert.Equal(t, sim.Failed, sim.Run(behind, sim.Replay(r.Token)).Verdict, name)
 	}
-	require.Equal(t, sim.Incomplete, sim.Check(behind, sim.AllowRaces(), sim.MaxExecutions(290)).Verdict)
-	r = sim.Check(behind, sim.AllowRaces(), small)
-	require.Equal(t, sim.Failed, r.Verdict)
-	assert.Positive(t, r.Sampled)
-	assert.Equal(t, r, sim.Check(behind, sim.AllowRaces(), small, sim.Workers(3)))
-	assert.Equal(t, sim.Failed, sim.Run(behind, sim.Replay(r.Token)).Verdict)
+}
+
+func TestSamplesGoOnTakingAShare(t *testing.T) {
+	r := sim.Check(readers(12), sim.AllowRaces(), sim.MaxExecutions(1600))
+	assert.Equal(t, "incomplete: 1600 executions and 868 samples; the budget of executions", r.String())
+	assert.Equal(t, r, sim.Check(readers(12), sim.AllowRaces(), sim.MaxExecutions(1600), sim.Workers(3)))
+}
+
+func TestSamplesLookPastAnExecutionThatIsCut(t *testing.T) {
+	r := sim.Check(func(h *api.Host) {
+		s := h.Device(0).NewStream()
+		s.Launch("early", nothing)
+		assert.False(h, s.Query())
+		for range 100 {
+			s.Launch("more", nothing)
+		}
+	}, sim.StepLimit(50))
+	assert.Equal(t, sim.Failed, r.Verdict)
+}
+
+func TestAShortSearchRunsNoSample(t *testing.T) {
+	for size, sampled := range map[int]bool{4: false, 6: true} {
+		runs, searched := 0, 0
+		r := sim.Check(func(h *api.Host) {
+			runs++
+			readers(size)(h)
+		}, sim.AllowRaces(), sim.Progress(func(sim.Stats) { searched = runs }))
+		assert.Equal(t, fmt.Sprintf("verified: %d executions (the program ran %d times)", 1<<size, runs), r.String())
+		assert.Equal(t, sampled, searched > 1<<size)
+	}
 }
 
 func TestSampleRunsOneStrategy(t *testing.T) {
-	for strategy, want := range map[string]int64{"lazy": 1, "eager": 1, "timed": 1, "random": 300, "pct": 300} {
+	for strategy, want := range map[string]int64{"lazy": 1, "eager": 1, "timed": 1, "random": 300, "pct": 300, "pos": 300} {
 		options := []sim.Option{sim.Sample(strategy, 300), sim.Seed(5)}
 		r := sim.Test(t, counter(3, observeTotal), options...)
 		assert.Equal(t, sim.Incomplete, r.Verdict, strategy)
@@ -127,9 +160,23 @@ func TestSampleRunsOneStrategy(t *testing.T) {
 	}
 }
 
+// A random walk passes over one step n times with chance 2^-n, and partial-order sampling with 1/(n+1).
+func TestPartialOrderSamplingLetsAStreamFallBehind(t *testing.T) {
+	late := func(h *api.Host) {
+		slow, other := h.Device(0).NewStream(), h.Device(0).NewStream()
+		slow.Launch("slow", nothing)
+		for range 15 {
+			other.Launch("other", nothing)
+		}
+		assert.True(h, slow.Query())
+	}
+	assert.Equal(t, sim.Failed, sim.Check(late, sim.Sample("pos", 200)).Verdict)
+	assert.Equal(t, sim.Incomplete, sim.Check(late, sim.Sample("random", 200)).Verdict)
+}
+
 func TestSampleKeepsToItsBudget(t *testing.T) {
 	r := sim.Check(handOver(true), sim.Sample("random", 1<<60), sim.MaxExecutions(7))
-	assert.Equal(t, "incomplete: 7 executions, 7 of them sampled; the budget of executions", r.String())
+	assert.Equal(t, "incomplete: 7 executions; the budget of executions", r.String())
 	assert.Equal(t, sim.StepsPerExecution, sim.Check(handOver(true), sim.Sample("random", 3), sim.StepLimit(2)).Bound)
 }
 

@@ -29,7 +29,7 @@ func newSettings(options []Option) *settings { return new(settings).apply(option
 
 // apply makes s the defaults, as the options adjust them.
 func (s *settings) apply(options []Option) *settings {
-	*s = settings{Settings: search.Settings{Rules: defaultRules, Fallback: search.DefaultBudget, Workers: 1, HangTimeout: 10 * time.Second}}
+	*s = settings{Settings: search.Settings{Rules: defaultRules, Workers: 1, HangTimeout: 10 * time.Second}}
 	for _, option := range options {
 		if option != nil {
 			option(s)

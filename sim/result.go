@@ -56,7 +56,8 @@ type Result struct {
 	Err error
 
 	// Executions does not count the reruns that shrink, describe or confirm one.
-	// Sampled is how many of them were PCT or random schedules.
+	// Sampled is how many samples ran beside them, if the search did not complete.
+	// With [Sample], the executions are the samples.
 	Executions, Sampled int64
 	// Runs is how often a search with no finding ran the program in all, those reruns included.
 	Runs  int64
@@ -73,6 +74,8 @@ type Result struct {
 	Token    string
 	Makespan time.Duration       // of a run, in virtual time
 	Memory   map[trace.ID][]byte // of a run with [KeepMemory], by buffer
+
+	onlySampled bool
 }
 
 // String returns the findings and the verdict, for a terminal.
@@ -89,8 +92,8 @@ func (r Result) String() string {
 
 func (r Result) summary() string {
 	text := fmt.Sprintf("%v: %s", r.Verdict, report.Count(int(r.Executions), "execution"))
-	if r.Sampled > 0 {
-		text += fmt.Sprintf(", %d of them sampled", r.Sampled)
+	if r.Sampled > 0 && !r.onlySampled {
+		text += " and " + report.Count(r.Sampled, "sample")
 	}
 	if r.Verdict == Verified && r.Runs > r.Executions {
 		text += fmt.Sprintf(" (the program ran %d times)", r.Runs)
@@ -115,7 +118,7 @@ func (s *settings) conclude(found search.Result) Result {
 	r := Result{
 		Err: found.Err, Executions: found.Executions, Sampled: found.Sampled, Runs: found.Runs, Steps: found.Steps,
 		Exhaustive: found.Exhaustive, Bound: Bound(found.Bound), Reason: found.Reason, PollBound: found.PollBound,
-		Token: s.tokenOf(found.Recording), Makespan: found.Makespan, Memory: found.Memory,
+		Token: s.tokenOf(found.Recording), Makespan: found.Makespan, Memory: found.Memory, onlySampled: s.Samples > 0,
 	}
 	for _, outcome := range found.Outcomes {
 		r.Outcomes = append(r.Outcomes, outcome)

@@ -9,8 +9,8 @@ import (
 // MaxExecutions ends a search after n executions. Zero sets no bound.
 //
 // With none of MaxExecutions, [MaxSteps] and [Timeout], the budget is 2,000,000
-// executions or 200,000,000 steps. If the complete search has not finished
-// within nine tenths of that, the last tenth goes to PCT and random schedules.
+// executions or 200,000,000 steps. The samples that run beside the complete search
+// are not counted: they are twice as many as its executions at first, and later a sixteenth.
 func MaxExecutions(n int64) Option {
 	return func(s *settings) { s.Budget.Executions = atLeast(s, "MaxExecutions", n, 0) }
 }
@@ -35,7 +35,7 @@ func NoShrink() Option { return func(s *settings) { s.NoShrink = true } }
 func Workers(n int) Option { return func(s *settings) { s.Workers = within(s, "Workers", n, 1, 1024) } }
 
 // Sample runs n executions of one strategy in place of the complete search, so
-// it verifies nothing. The strategy is "random" or "pct", or else "lazy", "eager"
+// it verifies nothing. The strategy is "random", "pct" or "pos", or else "lazy", "eager"
 // or "timed", which have one execution each.
 func Sample(strategy string, n int64) Option {
 	return func(s *settings) {
@@ -50,10 +50,10 @@ func Sample(strategy string, n int64) Option {
 	}
 }
 
-// Seed seeds the PCT and random schedules of a search.
+// Seed seeds the samples of a search.
 func Seed(seed uint64) Option { return func(s *settings) { s.Sampler.Seed = seed } }
 
-// Depth is the depth of bug that those PCT schedules aim for. The default is 3.
+// Depth is the depth of bug that PCT samples aim for. The default is 3.
 func Depth(depth int) Option {
 	return func(s *settings) { s.Sampler.Depth = within(s, "Depth", depth, 1, 1000) }
 }

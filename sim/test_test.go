@@ -73,7 +73,7 @@ func TestTheShardVariableRunsOneShare(t *testing.T) {
 func TestAnIncompleteSearchFailsUnlessAllowed(t *testing.T) {
 	s, _ := spyOn(t, "Test", readers(4), sim.AllowRaces(), sim.MaxExecutions(3))
 	require.Len(t, s.errors, 1)
-	assert.Contains(t, s.errors[0], "incomplete: 3 executions; the budget of executions")
+	assert.Contains(t, s.errors[0], "incomplete: 3 executions and 6 samples; the budget of executions")
 
 	s, _ = spyOn(t, "Test", readers(4), sim.AllowRaces(), sim.MaxExecutions(3), sim.AllowIncomplete())
 	assert.Empty(t, s.errors)

@@ -15,7 +15,7 @@ import (
 )
 
 // A Trial runs a program that uses one of a [Kit]'s libraries under several
-// schedules: the lazy one, the eager one, and then random and PCT ones in turn.
+// schedules: the lazy one, the eager one, and then random, PCT and partial-order ones in turn.
 // It samples, so finding nothing proves nothing about the schedules left out.
 type Trial struct {
 	Command   []string

@@ -20,7 +20,7 @@ import (
 
 const exhaustive = "exhaustive"
 
-var strategyNames = []string{exhaustive, "eager", "lazy", "timed", "random", "pct"}
+var strategyNames = []string{exhaustive, "eager", "lazy", "timed", "random", "pct", "pos"}
 
 // A checker runs the check command.
 type checker struct {
@@ -58,7 +58,7 @@ found but the search was cut short.`,
 	flags.BoolVar(&c.all, "all", false, "go on after a finding")
 	flags.StringVar(&c.replay, "replay", "", "run again the one execution that `TOKEN` names")
 	flags.StringVar(&c.strategy, "strategy", exhaustive, "how to pick executions: "+strings.Join(strategyNames, ", "))
-	flags.Int64Var(&c.runs, "runs", 1000, "the random and pct strategies sample `N` executions")
+	flags.Int64Var(&c.runs, "runs", 1000, "the random, pct and pos strategies sample `N` executions")
 	flags.BoolVar(&c.unreduced, "unreduced", false, "also search the interleavings that cannot differ")
 	flags.BoolVar(&c.noShrink, "no-shrink", false, "report a failing schedule as it was found")
 	flags.StringVar(&c.trace, "trace", "", "write the failing or replayed execution to `FILE`")

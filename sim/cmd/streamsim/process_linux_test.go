@@ -77,7 +77,7 @@ func TestProgressAndCtrlCOnATerminal(t *testing.T) {
 			require.NoError(t, stop(cmd, terminal))
 			end := restOfScreen(cmd, screen)
 			assert.Equal(t, 3, end.status)
-			assert.Regexp(t, `\r\x1b\[K\x1b\[1;33mincomplete\x1b\[0m: nothing found in [\d,]+ executions? \(interrupted\)\r\n$`, end.stdout)
+			assert.Regexp(t, `\r\x1b\[K\x1b\[1;33mincomplete\x1b\[0m: nothing found in [\d,]+ executions?( and [\d,]+ samples?)? \(interrupted\)\r\n$`, end.stdout)
 			result, err := os.ReadFile(saved)
 			require.NoError(t, err)
 			assert.Equal(t, "incomplete", call{stdout: string(result)}.result(t).Verdict)

@@ -34,7 +34,7 @@ func addSearchFlags(cmd *cobra.Command, shardOf string) *searchFlags {
 	flags.Int64Var(&s.maxExecutions, "max-executions", 0, "stop after `N` executions")
 	flags.Int64Var(&s.maxSteps, "max-steps", 0, "stop after `N` steps, over all executions")
 	flags.DurationVar(&s.timeout, "timeout", 0, "stop after this long, such as 90s or 2h")
-	flags.Uint64Var(&s.seed, "seed", 0, "seed of the random and PCT schedules")
+	flags.Uint64Var(&s.seed, "seed", 0, "seed of the sampled schedules")
 	flags.IntVar(&s.depth, "depth", search.DefaultDepth, "the depth of bug that PCT schedules aim for")
 	flags.StringVar(&s.shard, "shard", "",
 		"take one `share` of "+shardOf+": I/N (I from 0), slurm or k8s/N (default: $STREAMSIM_SHARD)")

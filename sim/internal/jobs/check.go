@@ -42,6 +42,7 @@ func (c Check) Run(ctx context.Context) (result *report.Result, token string, er
 		return nil, "", fmt.Errorf("%s: %w", file.Name, r.Err)
 	}
 	result = describe(r, file)
+	result.Strategy = string(c.Method)
 	if c.Share.Count > 0 {
 		result.Shard = &report.Shard{Index: c.Share.Index, Count: c.Share.Count, All: c.All, Search: c.digest(), Complete: r.Exhaustive}
 		result.Exhaustive = r.Exhaustive && c.Share.Count == 1

@@ -16,6 +16,7 @@ func describe(r sim.Result, file *litmus.File) *report.Result {
 		File:       file.Name,
 		Executions: r.Executions,
 		Sampled:    r.Sampled,
+		Reason:     r.Reason,
 		Steps:      r.Steps,
 		Exhaustive: r.Exhaustive,
 		Bound:      string(r.Bound),

@@ -27,10 +27,12 @@ type Result struct {
 	Kinds      []trace.Kind       `json:"kinds"`
 	Findings   []Entry            `json:"findings"`
 	Executions int64              `json:"executions"`
-	Sampled    int64              `json:"sampled"` // of the executions, those outside the complete search
+	Sampled    int64              `json:"sampled"`            // beside the executions, or with Strategy the same as they
+	Strategy   string             `json:"strategy,omitempty"` // set if it stood in for the complete search
 	Steps      int64              `json:"steps"`
 	Exhaustive bool               `json:"exhaustive"`
-	Bound      string             `json:"bound,omitempty"` // what cut the search short
+	Bound      string             `json:"bound,omitempty"`  // what cut the search short
+	Reason     string             `json:"reason,omitempty"` // more about the bound
 	Outcomes   []map[string]int64 `json:"outcomes"`
 	Shard      *Shard             `json:"shard,omitempty"`
 }
@@ -99,8 +101,8 @@ func (p *Printer) Result(r *Result) {
 // conclusion returns the verdict as a word, and what it rests on.
 func (r *Result) conclusion() (style Style, word, rest string) {
 	ran := Total(r.Executions, "execution")
-	if r.Sampled > 0 && r.Sampled < r.Executions {
-		ran += ", " + humanize.Comma(r.Sampled) + " of them sampled"
+	if r.Sampled > 0 && r.Strategy == "" {
+		ran += " and " + Total(r.Sampled, "sample")
 	}
 	if r.Shard != nil {
 		ran += fmt.Sprintf(" of shard %d/%d", r.Shard.Index, r.Shard.Count)
@@ -112,13 +114,20 @@ func (r *Result) conclusion() (style Style, word, rest string) {
 	case len(r.Findings) > 0 && strings.HasPrefix(r.Bound, FirstFinding):
 		return Alarm, "failed", found + ran + "; --all searches on"
 	case len(r.Findings) > 0:
-		return Alarm, "failed", found + ran + parenthesized(r.Bound)
+		return Alarm, "failed", found + ran + parenthesized(r.whyShort())
 	case r.Exhaustive:
 		return Success, "verified", found + "a complete search of " + ran
 	case r.Finished():
 		return Caution, "shard done", found + ran + "; streamsim merge gives the verdict"
 	}
-	return Caution, "incomplete", found + ran + parenthesized(r.Bound)
+	return Caution, "incomplete", found + ran + parenthesized(r.whyShort())
+}
+
+func (r *Result) whyShort() string {
+	if r.Reason == "" {
+		return r.Bound
+	}
+	return r.Bound + ": " + r.Reason
 }
 
 // tally returns "nothing found" or "2 findings (misuse, race)".

@@ -34,6 +34,7 @@ func Merge(inputs []Saved) (*report.Result, error) {
 		whole.Exhaustive = whole.Exhaustive && in.Shard.Complete
 		if !in.Shard.Complete && in.Bound != "" && whole.Bound == "" {
 			whole.Bound = fmt.Sprintf("%s, in shard %d", in.Bound, in.Shard.Index)
+			whole.Reason = in.Reason
 		}
 	}
 	whole.Findings = mergeFindings(whole.Findings, inputs[0].Shard.All)

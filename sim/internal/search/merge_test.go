@@ -39,11 +39,12 @@ func TestCompleteShardsMergeToOK(t *testing.T) {
 
 func TestOneShardCutShortLeavesTheWholeIncomplete(t *testing.T) {
 	b := part("b", 1, 2)
-	b.Shard.Complete, b.Bound = false, "interrupted"
+	b.Shard.Complete, b.Bound, b.Reason = false, "interrupted", "by a signal"
 	whole, err := Merge([]Saved{part("a", 0, 2), b})
 	require.NoError(t, err)
 	assert.Equal(t, report.Incomplete, whole.Verdict)
 	assert.Equal(t, "interrupted, in shard 1", whole.Bound)
+	assert.Equal(t, "by a signal", whole.Reason)
 }
 
 func TestFindingsMergeInDepthFirstOrder(t *testing.T) {

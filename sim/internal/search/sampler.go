@@ -17,16 +17,17 @@ const (
 	Timed  Method = "timed"
 	Random Method = "random"
 	PCT    Method = "pct"
+	POS    Method = "pos"
 )
 
 // Methods lists them all.
-var Methods = []Method{Eager, Lazy, Timed, Random, PCT}
+var Methods = []Method{Eager, Lazy, Timed, Random, PCT, POS}
 
 // Known reports whether m is one of [Methods].
 func (m Method) Known() bool { return slices.Contains(Methods, m) }
 
 // Seeded reports whether m gives another execution for each seed.
-func (m Method) Seeded() bool { return m == Random || m == PCT }
+func (m Method) Seeded() bool { return m == Random || m == PCT || m == POS }
 
 // DefaultDepth is the depth of bug that PCT aims for, unless it is told another.
 const DefaultDepth = 3
@@ -34,7 +35,7 @@ const DefaultDepth = 3
 // A Sampler is an endless list of schedules to try. It depends on nothing but its fields.
 type Sampler struct {
 	// Only, if set, is the method of every sample. Otherwise the list is the
-	// lazy schedule, the eager one, and then random and PCT ones in turn.
+	// lazy schedule, the eager one, and then random, PCT and partial-order ones in turn.
 	Only  Method
 	Seed  uint64
 	Depth int // zero is DefaultDepth
@@ -59,10 +60,8 @@ func (s Sampler) At(index int64) Sample {
 		sample.Method = Lazy
 	case index == 1:
 		sample.Method = Eager
-	case index%2 == 0:
-		sample.Method = Random
 	default:
-		sample.Method = PCT
+		sample.Method = [...]Method{Random, PCT, POS}[(index-2)%3]
 	}
 	return sample
 }
@@ -90,6 +89,8 @@ func (s Sample) Strategy(steps int) scheduler.Strategy {
 		return scheduler.Random(s.Seed)
 	case PCT:
 		return scheduler.PCT(s.Seed, cmp.Or(s.Depth, DefaultDepth), steps)
+	case POS:
+		return newPartialOrder(s.Seed)
 	}
 	panic("search: unknown method " + s.Method)
 }

@@ -20,7 +20,7 @@ func Check(p Program, s *Settings) Result {
 	ctx, cancel := s.deadline()
 	defer cancel()
 	// Every shard must see the same tree, so none can start again under other rules.
-	s.PlainPollsOnly = s.PlainPollsOnly || s.Share.Count > 1
+	s.PlainPollsOnly = s.PlainPollsOnly || s.Share.Count > 1 && s.PollBound > 0
 	return supervise(ctx, s, func(ctx context.Context) Result {
 		if s.Samples == 1 {
 			return runOneSample(ctx, p, s)
@@ -61,7 +61,7 @@ func searchUntilRulesFit(ctx context.Context, p Program, s *Settings) Result {
 func newSearch(ctx context.Context, p Program, s *Settings) *search {
 	return &search{
 		Settings: s, program: p, ctx: ctx, needed: s.Rules,
-		outcomes: outcomeSet{}, seen: map[actors.FindingKey]bool{}, knownLoops: map[uint64]bool{},
+		outcomes: outcomeSet{}, seen: map[actors.FindingKey]int{}, knownLoops: map[uint64]bool{},
 		injected: make([]bool, len(s.Injections)),
 	}
 }
@@ -102,8 +102,9 @@ type search struct {
 	headroom   []byte
 	outcomes   outcomeSet
 	witnesses  []witness
-	seen       map[actors.FindingKey]bool
+	seen       map[actors.FindingKey]int // places in witnesses
 	repeats    repeats
+	portfolio  portfolio
 	injected   []bool // by index, the injections that have met their call
 	longest    int    // of the executions, in steps
 	loops      []parkedLoop
@@ -122,32 +123,25 @@ const (
 )
 
 func (c *search) releaseWorkers() {
-	for _, x := range c.explorers {
+	for _, x := range slices.Concat(c.explorers, c.portfolio.explorers) {
 		x.release()
 	}
 }
 
-// explore runs the complete search. If the default budget ends it, samples follow.
+// explore runs the complete search, and samples beside it.
 func (c *search) explore() {
 	r := &c.result
-	byDefault := c.Budget == Budget{} && c.Timeout == 0
 	c.limit = c.Budget
-	if byDefault {
-		c.limit = c.Fallback.Search
+	if c.Budget == (Budget{}) && c.Timeout == 0 {
+		c.limit = defaultBudget
 	}
 	if c.walk(c.roots()) && c.gap == "" {
-		r.Exhaustive, r.Bound = true, ""
+		r.Exhaustive, r.Bound, r.Sampled = true, "", 0
 		return
 	}
 	r.Bound = cmp.Or(r.Bound, c.gap)
-	bound := r.Bound
-	if byDefault && (bound == ExecutionBudget || bound == StepBudget || bound == StepsPerExecution) {
-		more := c.Fallback.Samples
-		c.limit = Budget{r.Executions + more.Executions, r.Steps + more.Steps}
-		c.walk([]task{{samples: more.Executions, steps: c.longest}})
-		if r.Bound != Interrupted {
-			r.Bound = bound
-		}
+	if !c.needsOtherRules() {
+		c.sampleAtEnd()
 	}
 }
 
@@ -189,26 +183,38 @@ func NotComplete(m Method) Bound { return Bound("the " + m + " strategy is not a
 
 // walk runs the tasks and all that follow from them, and reports whether it reached their end.
 func (c *search) walk(tasks []task) bool {
-	workers := make([]func(task) (summary, []task), len(c.explorers))
-	for i, x := range c.explorers {
-		workers[i] = x.perform
-	}
-	finished := walkTrees(tasks, workers, c.visit)
+	finished := walkTrees(tasks, performers(c.explorers), c.visit)
 	if !finished && c.result.Bound == "" {
 		c.result.Err = errors.New("the program ended a worker's goroutine, as t.FailNow does: use the Host as its TestingT")
 	}
 	return finished
 }
 
+func performers(explorers []*explorer) []func(task) (summary, []task) {
+	workers := make([]func(task) (summary, []task), len(explorers))
+	for i, x := range explorers {
+		workers[i] = x.perform
+	}
+	return workers
+}
+
+// endedBy reports whether an execution was interrupted or could not run, which ends the search.
+func (c *search) endedBy(done summary) bool {
+	switch {
+	case done.err != nil:
+		c.result.Err, c.result.Bound, c.gap = done.err, Interrupted, Interrupted
+	case done.interrupted:
+		c.result.Bound, c.gap = whyEnded(c.ctx), Interrupted
+	default:
+		return false
+	}
+	return true
+}
+
 // visit takes in one execution, and reports whether the search goes on.
 func (c *search) visit(t task, done summary) bool {
 	r := &c.result
-	if done.err != nil {
-		r.Err, r.Bound, c.gap = done.err, Interrupted, Interrupted
-		return false
-	}
-	if done.interrupted {
-		r.Bound, c.gap = whyEnded(c.ctx), Interrupted
+	if c.endedBy(done) {
 		return false
 	}
 	r.Executions++
@@ -245,18 +251,25 @@ func (c *search) visit(t task, done summary) bool {
 	case c.limit.Steps > 0 && r.Steps >= c.limit.Steps:
 		r.Bound = StepBudget
 	default:
-		return true
+		return t.branch == nil || c.sampleIfDue()
 	}
 	return false
 }
 
-// note keeps the witnesses of findings that are new.
+// note keeps the witnesses of findings that are new. The complete search's
+// witness replaces a sample's, so that its result does not depend on the samples.
 func (c *search) note(t task, witnesses []witness) {
 	for _, w := range witnesses {
-		if !c.seen[w.key] {
-			c.seen[w.key], w.Position = true, t.position()
-			c.witnesses = append(c.witnesses, w)
+		at, seen := c.seen[w.key]
+		if seen && (t.branch == nil || !c.witnesses[at].sampled) {
+			continue
 		}
+		w.Position, w.sampled = t.position(), t.branch == nil
+		if seen {
+			c.witnesses[at].replaced = true
+		}
+		c.seen[w.key] = len(c.witnesses)
+		c.witnesses = append(c.witnesses, w)
 	}
 }
 
@@ -284,6 +297,8 @@ func (c *search) conclude() Result {
 		r.Bound = OneShard
 	}
 	if len(c.witnesses) > 0 {
+		c.witnesses = slices.DeleteFunc(c.witnesses, func(w witness) bool { return w.replaced })
+		slices.SortStableFunc(c.witnesses, func(a, b witness) int { return slices.Compare(a.Position, b.Position) })
 		r.Findings = c.present()
 		r.Recording = r.Findings[0].Recording
 	}

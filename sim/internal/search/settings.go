@@ -33,9 +33,8 @@ type Settings struct {
 	KeepMemory bool
 
 	// These are for a search.
-	Budget   Budget
-	Fallback Split // stands in when there is no Budget and no Timeout
-	Sampler  Sampler
+	Budget  Budget
+	Sampler Sampler
 	// Samples, if positive, is how many of the Sampler's executions are run in
 	// place of the complete search.
 	Samples   int64
@@ -61,14 +60,8 @@ const (
 // A Budget bounds a search. Zero is no bound.
 type Budget struct{ Executions, Steps int64 }
 
-// A Split is a budget for the complete search, and one for samples if that does not finish.
-type Split struct{ Search, Samples Budget }
-
-// DefaultBudget is that of a search which is given none.
-var DefaultBudget = Split{
-	Search:  Budget{Executions: 1_800_000, Steps: 180_000_000},
-	Samples: Budget{Executions: 200_000, Steps: 20_000_000},
-}
+// defaultBudget is that of a search which has no budget and no timeout.
+var defaultBudget = Budget{Executions: 2_000_000, Steps: 200_000_000}
 
 var errTimeBudget = errors.New(string(TimeBudget))
 

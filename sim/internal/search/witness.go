@@ -13,7 +13,9 @@ import (
 // A witness is a finding, with the key that it shares with the same finding in other executions.
 type witness struct {
 	Finding
-	key actors.FindingKey
+	key      actors.FindingKey
+	sampled  bool // a sample found it
+	replaced bool // and the complete search has found it since
 }
 
 // again runs a task once more, with source lines. It takes another worker, so
@@ -32,7 +34,7 @@ func (x *explorer) describe(t task, first *execution) []witness {
 	second, schedule := x.again(t, nil)
 	witnesses := witnessesOf(&second, schedule)
 	if !second.repeats(first) {
-		witnesses = append(witnesses, witness{unrepeatable(first), nondeterminismKey})
+		witnesses = append(witnesses, witness{Finding: unrepeatable(first), key: nondeterminismKey})
 	}
 	return witnesses
 }
@@ -41,7 +43,7 @@ func witnessesOf(e *execution, schedule scheduler.Schedule) []witness {
 	recording := Record(schedule, &e.End)
 	witnesses := make([]witness, len(e.Findings))
 	for i, f := range e.Findings {
-		witnesses[i] = witness{Finding{Finding: f, Recording: recording}, actors.KeyOf(&f)}
+		witnesses[i] = witness{Finding: Finding{Finding: f, Recording: recording}, key: actors.KeyOf(&f)}
 	}
 	return witnesses
 }
@@ -89,16 +91,25 @@ func (w *worker) traceOf(r *Recording) *trace.Trace {
 // shrink replaces each witness with one of fewer switches, where it finds one.
 func (w *worker) shrink(witnesses []witness) {
 	steps := 0
-	run := func(strategy scheduler.Strategy) execution {
+	run := func(strategy scheduler.Strategy, detail bool) execution {
 		config := w.configure(strategy, w.settings.searchStepLimit())
-		config.Detail = true
-		e := w.execute(config)
+		config.Detail = detail
+		return w.execute(config)
+	}
+	// Source lines are dear, and most attempts do not even have a finding of the right kind.
+	shows := func(strategy scheduler.Strategy, want witness) bool {
+		e := run(w.recorder.Record(strategy), false)
 		steps += e.Steps
-		return e
+		if !slices.ContainsFunc(e.Findings, func(f trace.Finding) bool { return f.Kind == want.Kind }) {
+			return false
+		}
+		e = run(scheduler.Replay(w.recorder.Schedule()), true)
+		return slices.ContainsFunc(e.Findings, func(f trace.Finding) bool { return actors.KeyOf(&f) == want.key })
 	}
 	// One execution often has many findings, so each that is tried serves them all.
 	adopt := func(schedule scheduler.Schedule) {
-		e := run(scheduler.Replay(schedule))
+		e := run(scheduler.Replay(schedule), true)
+		steps += e.Steps
 		found := map[actors.FindingKey]witness{}
 		for _, candidate := range witnessesOf(&e, schedule) {
 			found[candidate.key] = candidate
@@ -116,9 +127,7 @@ func (w *worker) shrink(witnesses []witness) {
 	}
 	for i := 0; i < len(witnesses) && steps < shrinkSteps; i++ {
 		if old := witnesses[i]; old.longerThan(shortest) {
-			adopt(scheduler.Shrink(old.Recording.Schedule, shrinkSteps-steps, func(s scheduler.Strategy) bool {
-				return slices.ContainsFunc(run(s).Findings, func(f trace.Finding) bool { return actors.KeyOf(&f) == old.key })
-			}))
+			adopt(scheduler.Shrink(old.Recording.Schedule, shrinkSteps-steps, func(s scheduler.Strategy) bool { return shows(s, old) }))
 		}
 	}
 }

@@ -31,7 +31,7 @@ const (
 // Options configure one run.
 type Options struct {
 	Devices         int
-	Schedule        string // lazy, eager, random or pct
+	Schedule        string // lazy, eager, random, pct or pos
 	Seed            uint64
 	Strict          bool
 	AllowErrors     bool          // a call that returns an error is no finding
@@ -68,8 +68,8 @@ func (o *Options) set(item string) (err error) {
 			return fmt.Errorf("want a number from 1 to %d", maxDevices)
 		}
 	case name == "schedule":
-		if o.Schedule = value; !slices.Contains([]string{"lazy", "eager", "random", "pct"}, value) {
-			return errors.New("want lazy, eager, random or pct")
+		if o.Schedule = value; !slices.Contains([]string{"lazy", "eager", "random", "pct", "pos"}, value) {
+			return errors.New("want lazy, eager, random, pct or pos")
 		}
 	case name == "seed":
 		if o.Seed, err = strconv.ParseUint(value, 10, 64); err != nil {
