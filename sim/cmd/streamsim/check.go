@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/streamsim/streamsim/sim"
-	"github.com/streamsim/streamsim/sim/internal/atomicfile"
 	"github.com/streamsim/streamsim/sim/internal/jobs"
 	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/litmus"
@@ -97,7 +95,7 @@ func (c *checker) validate() error {
 }
 
 func (c *checker) run(path string) error {
-	if err := cmp.Or(c.validate(), c.probeOutputs(path)); err != nil {
+	if err := cmp.Or(c.validate(), c.out.probe(path)); err != nil {
 		return err
 	}
 	job, err := c.job(path)
@@ -115,7 +113,7 @@ func (c *checker) run(path string) error {
 	}
 	// The trace comes first: a closed pipe ends the process.
 	traceErr := c.writeTrace(ctx, job.Program, token)
-	return cmp.Or(traceErr, c.out.give(result))
+	return cmp.Or(traceErr, c.out.giveResult(result))
 }
 
 // job returns the check that the flags ask for.
@@ -136,25 +134,6 @@ func (c *checker) job(path string) (job jobs.Check, err error) {
 		job.Program, err = c.file.compile(path)
 	}
 	return job, err
-}
-
-// probeOutputs fails before a long search, and not after it, if its results could not be kept.
-func (c *checker) probeOutputs(input string) error {
-	var paths []string
-	if c.given("output") {
-		paths = append(paths, c.out.path)
-	}
-	if c.given("trace") {
-		paths = append(paths, c.trace)
-	}
-	if len(paths) == 2 && filepath.Clean(paths[0]) == filepath.Clean(paths[1]) {
-		return errors.New("--output and --trace need a file each")
-	}
-	err := refuseOverwrite([]string{input}, paths...)
-	for _, path := range paths {
-		err = cmp.Or(err, atomicfile.Probe(path))
-	}
-	return err
 }
 
 func (c *checker) writeTrace(ctx context.Context, program *litmus.Program, token string) error {

@@ -26,7 +26,7 @@ one is refused. The exit status is that of check.`,
 	}
 	out := addReportFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
-		if err := refuseOverwrite(paths, out.path); err != nil {
+		if err := out.probe(paths...); err != nil {
 			return err
 		}
 		inputs := make([]search.Saved, len(paths))
@@ -41,7 +41,7 @@ one is refused. The exit status is that of check.`,
 		if err != nil {
 			return err
 		}
-		return out.give(whole)
+		return out.giveResult(whole)
 	}
 	return cmd
 }

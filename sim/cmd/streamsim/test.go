@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,7 @@ type tester struct {
 	cmd     *cobra.Command
 	file    *fileFlags
 	search  *searchFlags
-	json    bool
+	out     *reportFlags
 	verbose bool
 }
 
@@ -34,8 +35,7 @@ cut short before it could tell.`,
   streamsim test --rules strict pipeline.litmus`,
 		Args: needs("a litmus file or a directory", cobra.MinimumNArgs(1)),
 	}
-	t := &tester{cmd: cmd, file: addFileFlags(cmd), search: addSearchFlags(cmd, "the files")}
-	cmd.Flags().BoolVar(&t.json, "json", false, "print the results as one JSON object")
+	t := &tester{cmd: cmd, file: addFileFlags(cmd), search: addSearchFlags(cmd, "the files"), out: addReportFlags(cmd)}
 	cmd.Flags().BoolVarP(&t.verbose, "verbose", "v", false, "also list the files that pass")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error { return t.run(paths) }
 	return cmd
@@ -46,28 +46,24 @@ func (t *tester) run(roots []string) error {
 	if err := errors.Join(shareErr, t.search.validate(), t.file.apply(&litmus.Options{})); err != nil {
 		return err
 	}
+	paths, err := jobs.FindLitmusFiles(roots)
+	if err := cmp.Or(err, t.out.probe(paths...)); err != nil {
+		return err
+	}
 	ctx, stop := interruptible(t.cmd.Context())
 	defer stop()
 
 	out := printerOf(t.cmd)
 	suite, err := jobs.Test{
-		Roots: roots, Share: share, Options: t.search.options(), Compile: t.file.compile,
+		Paths: paths, Share: share, Options: t.search.options(), Compile: t.file.compile,
 		Watch: func() (sim.Option, func()) { return showProgress(t.cmd.ErrOrStderr()) },
 		Done: func(test report.Test) {
-			if !t.json && (t.verbose || test.Status != report.Passed) {
+			if !t.out.json && (t.verbose || test.Status != report.Passed) {
 				out.Test(test)
 			}
 		},
 	}.Run(ctx)
-	if suite == nil {
-		return err
-	}
-	if t.json {
-		err = cmp.Or(report.WriteJSON(t.cmd.OutOrStdout(), suite), err)
-	} else {
-		out.Totals(suite, share.Index, share.Count)
-	}
-	return cmp.Or(err, testExits[suite.Status])
+	return cmp.Or(err, t.out.give(suite,
+		func(w io.Writer) error { return report.WriteJSON(w, suite) },
+		func() { out.Totals(suite, share.Index, share.Count) }))
 }
-
-var testExits = map[report.Status]error{report.BadFile: exitBadInput, report.Failed: exitFindings, report.Undecided: exitIncomplete}

@@ -18,7 +18,7 @@ import (
 
 // A Test is the test of the `expect` lines of litmus files.
 type Test struct {
-	Roots   []string // files, and directories to look in
+	Paths   []string
 	Share   search.Share
 	Options []sim.Option
 	Compile func(path string) (*litmus.Program, error)
@@ -33,12 +33,8 @@ var ErrNothingTested = errors.New("no file has an expect line, so nothing was te
 
 // Run tests the files of this share. Once ctx has ended, the rest are undecided.
 func (t Test) Run(ctx context.Context) (*report.Suite, error) {
-	paths, err := findLitmusFiles(t.Roots)
-	if err != nil {
-		return nil, err
-	}
 	suite := &report.Suite{Version: report.Version, Status: report.Passed, Files: []report.Test{}}
-	for i, path := range paths {
+	for i, path := range t.Paths {
 		if t.Share.Count > 0 && i%t.Share.Count != t.Share.Index {
 			continue
 		}
@@ -54,7 +50,7 @@ func (t Test) Run(ctx context.Context) (*report.Suite, error) {
 			suite.Status = worse
 		}
 	}
-	if suite.Count(report.Skipped) == len(paths) {
+	if suite.Count(report.Skipped) == len(t.Paths) {
 		suite.Status = report.BadFile
 		return suite, ErrNothingTested
 	}
@@ -100,9 +96,9 @@ func (t Test) judge(ctx context.Context, program *litmus.Program) (sim.Result, [
 	return program.Test(options...)
 }
 
-// findLitmusFiles lists the files in a fixed order. Like the go command, it
+// FindLitmusFiles lists the files in a fixed order. Like the go command, it
 // passes over hidden files and directories unless they are named.
-func findLitmusFiles(roots []string) ([]string, error) {
+func FindLitmusFiles(roots []string) ([]string, error) {
 	var paths []string
 	for _, root := range roots {
 		info, err := os.Stat(root)

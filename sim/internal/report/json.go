@@ -18,7 +18,9 @@ const Version = 1
 const maxResultBytes = 256 << 20
 
 // WriteJSON writes a [Result] or a [Suite].
-func WriteJSON[T Result | Suite](w io.Writer, value *T) error {
+func WriteJSON[T Result | Suite](w io.Writer, value *T) error { return writeIndented(w, value) }
+
+func writeIndented(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

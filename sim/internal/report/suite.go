@@ -28,6 +28,26 @@ type Test struct {
 	Result   *Result   `json:"result,omitempty"`
 }
 
+// findings returns those that made the test fail. A test that passes may have others, which it expects.
+func (t Test) findings() []Entry {
+	if t.Status != Failed {
+		return nil
+	}
+	return t.Result.Findings
+}
+
+// reason says in a line why the test did not pass.
+func (t Test) reason() string {
+	switch {
+	case len(t.Problems) > 0:
+		return t.Problems[0].Text
+	case t.Result == nil:
+		return "the run was interrupted before this file"
+	}
+	_, word, rest := t.Result.conclusion()
+	return word + ": " + rest
+}
+
 // A Problem is why a test did not pass. In JSON it is its text.
 type Problem struct {
 	Text string
@@ -48,6 +68,17 @@ type Suite struct {
 	Version int    `json:"version"`
 	Status  Status `json:"status"`
 	Files   []Test `json:"files"`
+}
+
+// AsSuite returns the search as a suite of one test, which passes if it finished and found nothing.
+func (r *Result) AsSuite() *Suite {
+	status := Undecided
+	if len(r.Findings) > 0 {
+		status = Failed
+	} else if r.Finished() {
+		status = Passed
+	}
+	return &Suite{Version: Version, Status: status, Files: []Test{{File: r.File, Status: status, Result: r}}}
 }
 
 // Count returns how many of the files have a status.
