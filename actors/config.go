@@ -95,5 +95,6 @@ type Config struct {
 // Strays takes the errors of goroutines that the simulator did not start. Any goroutine may call it.
 type Strays interface {
 	// Refuse reports whether the error will reach whoever started the run.
-	Refuse(err error) bool
+	// Late means that the execution which the handle is from has ended.
+	Refuse(err error, late bool) bool
 }

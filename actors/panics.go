@@ -128,3 +128,7 @@ func (w *World) Injects(call Injection) (found bool) {
 	}
 	return found
 }
+
+// Fault returns the sticky error that has lost the devices, if there is one (A41).
+// Every call asks, and the compiler inlines the machine's method only by way of this one.
+func (w *World) Fault() error { return w.Machine.Fault() }

@@ -115,6 +115,7 @@ func (b *Polling) sharesStep(t *Thread, op trace.Op) bool {
 	}
 	if joins {
 		b.w.Journal.Varies()
+		b.w.end.SharedPolls++
 	}
 	return joins
 }

@@ -121,6 +121,9 @@ func (w *World) pick() *Agent {
 		w.stop()
 		return nil
 	}
+	if foreseen := enabled.TakeForeseen(); foreseen != nil {
+		return foreseen.Owner.(*Agent)
+	}
 	i := w.Strategy.Pick(enabled)
 	if i < 0 || i >= n {
 		panic(strategyError(fmt.Sprintf("streamsim: the strategy picked agent %d of %d", i, n)))

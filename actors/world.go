@@ -65,6 +65,8 @@ type End struct {
 	Parked bool
 	// Misparked reports that it parked a thread whose loop then ended by itself.
 	Misparked bool
+	// SharedPolls is how many polls took no step of their own.
+	SharedPolls int
 	// BusyLoopEnded reports that this loop took other steps between its polls; see [Rules.PlainPollsOnly].
 	BusyLoopEnded bool
 	// Loops are those that a [Probe] has yet to decide on. Only an execution with a log lists them.
@@ -129,6 +131,7 @@ func (w *World) Start(config *Config) {
 	}, &w.roster)
 	if w.Audit || w.KeptViews {
 		w.Checker.Watch(w.KeptViews, (*hosts)(w).mover)
+		w.Journal.Observe()
 		w.roster.EndStep = w.Checker.EndStep
 	}
 	w.Polling = Polling{w: w}

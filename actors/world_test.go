@@ -121,7 +121,7 @@ func TestAKernelsPanicIsSupervisedOnEveryPath(t *testing.T) {
 		})
 		require.Len(t, end.Findings, 1, name)
 		assert.Equal(t, trace.Fault, end.Findings[0].Kind, name)
-		assert.ErrorContains(t, w.Machine.Fault(), "bad", name)
+		assert.ErrorContains(t, w.Fault(), "bad", name)
 		assert.Equal(t, 1, ran, name)
 		assert.False(t, end.Deadlocked, name)
 

@@ -39,6 +39,7 @@ func (r *run) noteAdoption(q *request, m *memory) {
 	}
 	adopted, start := &r.more().adopted, uintptr(unsafe.Pointer(&q.data[0]))
 	var freed []uintptr
+	var inUse *actors.Block
 	adopted.Descend(start+uintptr(len(q.data))-1, func(at uintptr, earlier adoption) bool {
 		if at+uintptr(len(earlier.data)) <= start {
 			return false
@@ -49,10 +50,13 @@ func (r *run) noteAdoption(q *request, m *memory) {
 			freed = append(freed, at)
 			return true
 		}
-		err := actors.Errorf("some of these bytes were adopted before, as %v: use that buffer, or a slice of it", block)
-		r.w.Refuse(q.call, err, "", r.w.Here())
+		inUse = block
 		return false
 	})
+	if inUse != nil {
+		err := actors.Errorf("some of these bytes were adopted before, as %v: use that buffer, or a slice of it", inUse)
+		r.w.Refuse(q.call, err, "", r.w.Here())
+	}
 	for _, at := range freed {
 		adopted.Delete(at)
 	}

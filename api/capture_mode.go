@@ -40,9 +40,13 @@ func (h *Host) ExchangeCaptureMode(mode CaptureMode) CaptureMode {
 // readGlobalCaptures notes that the current step depends on which captures are in
 // progress in the global mode. No other capture can forbid another thread's call.
 func (r *run) readGlobalCaptures() {
-	if !r.w.Journal.Observed() {
-		return
+	if r.observed {
+		r.touchGlobalCaptures()
 	}
+}
+
+// touchGlobalCaptures is split from readGlobalCaptures so that the test is inlined.
+func (r *run) touchGlobalCaptures() {
 	r.w.Journal.TouchPart(globalCapturesObject, 0, spans.End, false)
 	if r.rare != nil && r.rare.everCaptured {
 		r.w.Journal.Varies()

@@ -129,7 +129,7 @@ func (h *Host) reject(call, rule string, code Code, format string, args ...any) 
 
 // sticky returns the error that has lost the devices, if there is one (A41).
 func (r *run) sticky() error {
-	err := r.w.Machine.Fault()
+	err := r.w.Fault()
 	if _, hasCode := errors.AsType[Code](err); err != nil && !hasCode {
 		return because(ErrLaunchFailure, err.Error())
 	}

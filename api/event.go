@@ -68,7 +68,7 @@ func (e *Event) Device() *Device {
 }
 
 func (e *Event) touch(write bool) {
-	if e.run.w.Journal.Observed() {
+	if e.run.observed {
 		e.noteTouch(write)
 	}
 }

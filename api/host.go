@@ -71,7 +71,15 @@ func (h *Host) await(op trace.Op, kind trace.EdgeKind, points ...*actors.Point) 
 // The search needs a call to touch the same things whether or not it then
 // fails. So each call begins, touches, and only then validates.
 func (h *Host) begin(call, name string, op trace.Op) {
-	lose := h.run.injecting && h.injects(DeviceLoss, call, name)
+	if h.run.injecting {
+		h.beginInjecting(call, name, op)
+	} else {
+		h.step(op)
+	}
+}
+
+func (h *Host) beginInjecting(call, name string, op trace.Op) {
+	lose := h.injects(DeviceLoss, call, name)
 	h.step(op)
 	if lose {
 		h.run.w.Machine.LoseDevices(because(ErrDeviceLost, "injected at "+call))
@@ -87,7 +95,7 @@ func (h *Host) admit(call string) error {
 }
 
 func (h *Host) lost(call string) error {
-	if h.run.w.Machine.Fault() == nil {
+	if h.run.w.Fault() == nil {
 		return nil
 	}
 	h.run.w.After(h.run.w.Machine.WorkBeforeFault())

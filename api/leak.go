@@ -40,7 +40,7 @@ func (r *run) release(id uint64) {
 // ReportUnfinished reports the captures that were never ended, and what is still
 // live if the run asks for that. Nothing can be finished on a lost device, so nothing then counts.
 func (s *Session) ReportUnfinished() {
-	if s.rare == nil || s.w.Machine.Fault() != nil {
+	if s.rare == nil || s.w.Fault() != nil {
 		return
 	}
 	(*run)(s).reportOpenCaptures()

@@ -177,7 +177,7 @@ func TestRepeatedLoadsThatAreNoLoopHideNothing(t *testing.T) {
 	for _, n := range []int{8, 9, 108, 500} {
 		assert.Equal(t, []trace.Kind{trace.Race}, kinds(sim.Check(loads(n))), n)
 	}
-	tooMany := sim.Check(loads(150_000))
+	tooMany := sim.Check(loads(150_000), sim.Reruns(1))
 	assert.Equal(t, sim.Incomplete, tooMany.Verdict)
 	assert.Equal(t, sim.LongPolling, tooMany.Bound)
 	assert.Equal(t, sim.Failed, sim.Check(loads(500), sim.PollBound(0)).Verdict)

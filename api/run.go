@@ -20,6 +20,7 @@ type run struct {
 	ended     bool
 	autoLock  bool
 	injecting bool
+	observed  bool // a search or a report wants to know what steps touch
 	threaded  bool // a second host thread has been started
 
 	first   Device
@@ -85,7 +86,7 @@ func (r *run) enterGuarded(call string) *Host {
 func (r *run) refuseStray(call string) {
 	err := misused(call, ErrNotPermitted, "the call comes from a goroutine that the simulator did not start, "+
 		"and so cannot schedule: start it with h.Go")
-	if r.strays.Refuse(err) {
+	if r.strays.Refuse(err, r.ended) {
 		runtime.Goexit()
 	}
 	panic(misused(call, ErrInvalidHandle, "the handle is used outside its run, which has ended; "+

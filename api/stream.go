@@ -117,7 +117,7 @@ func (s *Stream) Priority() int {
 // touch notes that the current step reads or changes the stream's queue.
 // It is split from noteTouch so that the test is inlined.
 func (s *Stream) touch(write bool) {
-	if s.run.w.Journal.Observed() {
+	if s.run.observed {
 		s.noteTouch(write)
 	}
 }
@@ -135,7 +135,7 @@ func (s *Stream) noteTouch(write bool) {
 
 // admit checks that the stream can be used, and returns its branch if it is capturing.
 func (s *Stream) admit(h *Host, call string) (*branch, error) {
-	if s.life == alive && s.run.rare == nil && !h.thread.InCallback() && s.run.w.Machine.Fault() == nil {
+	if s.life == alive && s.run.rare == nil && !h.thread.InCallback() && s.run.w.Fault() == nil {
 		return nil, nil
 	}
 	if err := h.admit(call); err != nil {
@@ -189,7 +189,7 @@ func (s *Stream) bind(h *Host, call string, op trace.Op) ([]*actors.Point, error
 	if err := s.admitUncaptured(h, call); err != nil {
 		return nil, err
 	}
-	if op != trace.OpCopy {
+	if s.run.rare != nil && op != trace.OpCopy {
 		if err := h.checkSafeInCapture(call); err != nil {
 			return nil, err
 		}

@@ -15,7 +15,8 @@ type Entry struct {
 // devices, then messages, and each kind starts with its lowest id. The rest of
 // the order is arbitrary, but frozen: a token that holds only a seed depends on it.
 //
-// Add, Remove, Take, Again, Promised and Reset are for the simulator. A strategy only reads.
+// Add, Remove, Reset and the methods that take or foresee a pick are for the
+// simulator. A strategy only reads.
 type Enabled struct {
 	// Backlog is how many items devices have been given and have not finished.
 	Backlog int
@@ -59,7 +60,10 @@ func (e *Enabled) Take(i int) *Entry {
 func (e *Enabled) Add(entry *Entry) {
 	heap := &e.heaps[entry.Kind]
 	*heap = append(*heap, entry)
-	sift(*heap, len(*heap)-1, entry)
+	entry.slot = 1
+	if len(*heap) > 1 {
+		sift(*heap, len(*heap)-1, entry)
+	}
 }
 
 // Remove disables an agent, if it is enabled.

@@ -34,6 +34,15 @@ func (e *Enabled) Again(host *Entry) bool {
 	return e.lazy && e.last == host && host.slot == 1 && e.Backlog <= lazyBacklog
 }
 
+// TakeForeseen is [Enabled.Take] for the pick that the strategy is sure to make.
+// It returns nil if the strategy must be asked.
+func (e *Enabled) TakeForeseen() *Entry {
+	if !e.lazy || e.Backlog > lazyBacklog/2 {
+		return nil
+	}
+	return e.Take(0)
+}
+
 // Promised returns how many steps in a row the strategy is sure to give the
 // stream that it has just picked, if no other agent is enabled meanwhile and
 // each step finishes at most one item.
@@ -41,7 +50,7 @@ func (e *Enabled) Promised() int {
 	switch {
 	case !e.lazy:
 		return 1
-	case e.index(e.last) == 0:
+	case e.last.slot == 1 && len(e.heaps[Host]) == 0:
 		return math.MaxInt
 	}
 	return max(1, e.Backlog-lazyBacklog/2)

@@ -41,16 +41,20 @@ func (c *Clock) Covers(e Epoch) bool {
 // Join adds every epoch of other.
 func (c *Clock) Join(other *Clock) {
 	// Agents that keep meeting know one another's slots, and this loop then makes no call.
+	r := &c.recent
 	for i := range other.recent {
-		switch e, r := other.recent[i], &c.recent; {
-		case e.Tick == 0:
+		e := other.recent[i]
+		if e.Slot == 0 && i > 0 {
+			break // entries fill from the left
+		}
+		switch {
 		case e.Slot == r[1].Slot:
 			r[1].Tick = max(r[1].Tick, e.Tick)
 		case e.Slot == r[0].Slot:
 			r[0].Tick = max(r[0].Tick, e.Tick)
 		case e.Slot == r[2].Slot:
 			r[2].Tick = max(r[2].Tick, e.Tick)
-		default:
+		case e.Tick != 0:
 			c.joinAny(other)
 			return
 		}

@@ -39,6 +39,11 @@ type Actor interface {
 	EarliestStart(ready time.Duration) time.Duration
 }
 
+// Recycle readies an agent that is not enabled for another [Roster.Add].
+func (a *Agent) Recycle() {
+	a.BlockedOn, a.waiting, a.children, a.ids.count = a.BlockedOn[:0], 0, 0, 0
+}
+
 // NewChild returns the id of the next agent that this one creates.
 func (a *Agent) NewChild() scheduler.ID {
 	a.children++

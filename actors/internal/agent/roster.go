@@ -22,6 +22,7 @@ type Roster struct {
 	// Turn is what the step loop has granted to the mover.
 	Turn Turn
 	// EndStep, if set, is called when a step is over and the next is about to begin.
+	// The journal must then be observed.
 	EndStep func()
 
 	agents   int
@@ -74,20 +75,24 @@ func (r *Roster) Disable(a *Agent) { r.Enabled.Remove(&a.Entry) }
 
 // Begin starts a step of a. Origin is the call behind it, if the execution has detail.
 func (r *Roster) Begin(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
+	if r.Journal.Observed() {
+		r.beginObserved(a, op, phase, origin)
+		return
+	}
+	r.count(a, op)
+}
+
+func (r *Roster) count(a *Agent, op trace.Op) {
+	r.Mover, a.Now.Steps = a, r.Journal.Count(a.ID, op)
+	a.Now.Clock.Tick()
+}
+
+func (r *Roster) beginObserved(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
 	j := r.Journal
 	if r.EndStep != nil {
 		r.EndStep()
 	}
-	j.Count(a.ID, op)
-	r.Mover, a.Now.Steps = a, j.Steps
-	a.Now.Clock.Tick()
-	if j.Observed() {
-		r.observe(a, op, phase, origin)
-	}
-}
-
-func (r *Roster) observe(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
-	j := r.Journal
+	r.count(a, op)
 	if j.Log != nil {
 		j.BeginFootprint(a.ID, a.index, op)
 	}

@@ -47,7 +47,8 @@ func newStream(d *device, m *member) *StreamActor {
 
 // start gives a new or recycled actor its first state.
 func (s *StreamActor) start(id scheduler.ID, priority int, info *journal.Info) {
-	s.Agent = agent.Agent{Actor: s, Info: info, BlockedOn: s.BlockedOn[:0]}
+	s.Recycle()
+	s.Actor, s.Info = s, info
 	s.roster.Add(&s.Agent, s, id, scheduler.Device)
 	s.Priority = priority
 	s.box.Address, s.box.Info = uint64(id), info

@@ -81,9 +81,10 @@ func (j *Journal) Finish() *Summary {
 }
 
 // Count counts a new step. If the journal is observed, the caller then begins its footprint and its detail.
-func (j *Journal) Count(agent scheduler.ID, op trace.Op) {
+func (j *Journal) Count(agent scheduler.ID, op trace.Op) (steps int) {
 	j.Steps++
 	j.checksum = j.checksum*0x100000001b3 + uint64(agent) + codeOf(op)<<32
+	return j.Steps
 }
 
 // codeOf stands for an operation in the checksum. Tokens hold the checksum, so
@@ -97,6 +98,9 @@ func (j *Journal) Checksum() uint32 { return uint32(scheduler.Mix(j.checksum, 0)
 
 // Observed reports whether a search or a report wants to know what steps do.
 func (j *Journal) Observed() bool { return j.observed }
+
+// Observe makes the journal observed, whatever it keeps.
+func (j *Journal) Observe() { j.observed = true }
 
 // Ends notes the virtual time at which the current step ends.
 func (j *Journal) Ends(at time.Duration) {

@@ -13,7 +13,8 @@ type Table struct {
 	// belong to some other thread, or to the test that started the run.
 	Roots []Function
 
-	sites map[uintptr]*Site
+	sites     map[uintptr]*Site
+	rootDepth int // where Hash last found a root
 }
 
 // root is the table's entry for a frame of one of the Roots.
@@ -46,18 +47,28 @@ const maxDepth = 64
 // Hash identifies the program's part of the call stack. It is the same in every
 // execution, but not in another build.
 func (t *Table) Hash() uint64 {
+	// A loop asks again and again at one depth, and unwinding is paid by the frame.
+	hash, whole := t.hashTo(t.rootDepth + 1)
+	if !whole {
+		hash, _ = t.hashTo(maxDepth)
+	}
+	return hash
+}
+
+// hashTo looks at so many frames, and reports whether a root was among them.
+func (t *Table) hashTo(depth int) (hash uint64, whole bool) {
 	var counters [maxDepth]uintptr
-	var hash uint64
-	for _, counter := range counters[:runtime.Callers(2, counters[:])] {
+	for i, counter := range counters[:runtime.Callers(3, counters[:depth])] {
 		site := t.siteOf(counter)
 		if site == root {
-			break
+			t.rootDepth = i
+			return hash, true
 		}
 		if site != nil {
 			hash = scheduler.Mix(hash, uint64(counter))
 		}
 	}
-	return hash
+	return hash, false
 }
 
 // Frames returns the program's part of the call stack, innermost first.

@@ -33,19 +33,22 @@ type repeat struct {
 	*signed
 }
 
+// effort is what it takes to run an execution again, in steps.
+func (e *execution) effort() int { return e.Steps + e.SharedPolls }
+
 func (r *repeats) offer(t task, e *signed) {
 	r.offered++
 	if (r.offered-1)%(1<<r.spacing) != 0 {
 		return
 	}
-	r.kept, r.steps = append(r.kept, repeat{t, e}), r.steps+e.Steps
+	r.kept, r.steps = append(r.kept, repeat{t, e}), r.steps+e.effort()
 	if r.steps <= rerunSteps || len(r.kept) == 1 {
 		return
 	}
 	all := r.kept
 	r.kept, r.steps, r.spacing = nil, 0, r.spacing+1
 	for i := 0; i < len(all); i += 2 {
-		r.kept, r.steps = append(r.kept, all[i]), r.steps+all[i].Steps
+		r.kept, r.steps = append(r.kept, all[i]), r.steps+all[i].effort()
 	}
 }
 

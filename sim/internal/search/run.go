@@ -2,24 +2,17 @@ package search
 
 import (
 	"context"
-	"fmt"
-	"os"
 
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/advice"
 )
 
-// Run runs the one execution that [Settings.OneStrategy] chooses.
+// Run runs the one execution that [Settings.OneStrategy] chooses. Its result
+// points into s, so that a small run makes little garbage.
 func Run(p Program, s *Settings) Result {
 	ctx, cancel := s.deadline()
 	defer cancel()
-	// A run stays on its caller's goroutine, so all that it can do for a program that hangs is to say why.
-	s.strays = &strays{alert: func(err error) { fmt.Fprintln(os.Stderr, "streamsim:", err) }}
-	r := run(ctx, p, s)
-	if err := s.strays.close(); err != nil {
-		return Result{Err: err}
-	}
-	return r
+	return run(ctx, p, s)
 }
 
 func run(ctx context.Context, p Program, s *Settings) Result {
@@ -43,7 +36,8 @@ func run(ctx context.Context, p Program, s *Settings) Result {
 	case e.Cut:
 		r.Bound = StepsPerExecution
 	case !e.Deadlocked:
-		r.Outcomes = []Outcome{e.outcome}
+		s.outcome[0] = e.outcome
+		r.Outcomes = s.outcome[:]
 	}
 	if e.Parked {
 		r.PollBound = s.PollBound
@@ -52,7 +46,8 @@ func run(ctx context.Context, p Program, s *Settings) Result {
 	if r.Err != nil {
 		return r
 	}
-	r.Recording = Record(w.recorder.Schedule(), &e.End)
+	s.recording = *Record(w.recorder.Schedule(), &e.End)
+	r.Recording = &s.recording
 	if len(e.Findings) > 0 {
 		r.Findings = describeRun(p, s, &e, r.Recording)
 	}

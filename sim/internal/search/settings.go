@@ -46,8 +46,10 @@ type Settings struct {
 	Unreduced bool
 	NoShrink  bool
 
-	strays   *strays
-	replayer *scheduler.Replayer // follows Replay, once the execution has begun
+	recording Recording // of a run
+	outcome   [1]Outcome
+	strays    *strays
+	replayer  *scheduler.Replayer // follows Replay, once the execution has begun
 }
 
 // The default limits on the steps of one execution. The complete search has the

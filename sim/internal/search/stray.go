@@ -2,6 +2,8 @@ package search
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"runtime"
 	"sync"
 	"time"
@@ -12,15 +14,17 @@ type strays struct {
 	mu     sync.Mutex
 	err    error
 	closed bool
+	// shared means that it serves one run after another, so that a late error may not be this one's.
+	shared bool
 	// alert is called with the first error.
 	alert func(error)
 }
 
 // Refuse implements [actors.Strays].
-func (s *strays) Refuse(err error) bool {
+func (s *strays) Refuse(err error, late bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.err == nil && !s.closed {
+	if s.err == nil && !s.closed && (!late || !s.shared) {
 		s.err = err
 		s.alert(err)
 	}
@@ -32,6 +36,18 @@ func (s *strays) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
+	return s.err
+}
+
+// straysOfRun returns the strays of a run that stays on its caller's goroutine. All
+// that it can do for a program that then hangs is to say why at once.
+func straysOfRun() *strays {
+	return &strays{shared: true, alert: func(err error) { fmt.Fprintln(os.Stderr, "streamsim:", err) }}
+}
+
+func (s *strays) failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.err
 }
 

@@ -25,6 +25,7 @@ type worker struct {
 	session  *api.Session
 	main     func(*actors.Thread)
 	atEnd    func()
+	strays   *strays // for a run that no search supervises
 
 	unhook func() bool // from the context
 	spent  bool        // its world is in mid-execution, or holds too much to keep
@@ -56,7 +57,7 @@ func acquireWorker(ctx context.Context, p Program, s *Settings) (w *worker) {
 }
 
 func newWorker() *worker {
-	w := &worker{world: actors.NewWorld()}
+	w := &worker{world: actors.NewWorld(), strays: straysOfRun()}
 	w.main = func(*actors.Thread) { w.program(w.session.Host()) }
 	w.atEnd = func() { w.session.ReportUnfinished() }
 	return w
@@ -92,7 +93,7 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 	}
 	w.config = actors.Config{
 		Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit),
-		Without: s.Without, Coroutines: s.Coroutines, Strays: s.strays, Word: word,
+		Without: s.Without, Coroutines: s.Coroutines, Strays: cmp.Or(s.strays, w.strays), Word: word,
 	}
 	return &w.config
 }
@@ -110,6 +111,9 @@ func (w *worker) execute(config *actors.Config) execution {
 	w.session = api.NewSession(w.world)
 	w.world.Run(w.main, w.atEnd)
 	e := execution{outcome: w.session.End(), End: w.world.Finish(), detailed: config.Detail}
+	if w.settings.strays == nil {
+		e.Err = cmp.Or(w.strays.failure(), e.Err)
+	}
 	w.session, w.spent = nil, w.spent || e.Err != nil || e.Steps > keptSteps && (e.Cut || e.Deadlocked || e.Interrupted)
 	return e
 }
