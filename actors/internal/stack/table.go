@@ -14,7 +14,7 @@ type Table struct {
 	Roots []Function
 
 	sites     map[uintptr]*Site
-	rootDepth int // where Hash last found a root
+	lastDepth int // how far Hash last had to look
 }
 
 // root is the table's entry for a frame of one of the Roots.
@@ -41,31 +41,36 @@ func (t *Table) Caller() *Site {
 	}
 }
 
-// maxDepth bounds the frames that tell one call stack from another.
-const maxDepth = 64
+// Two call stacks are told by their innermost frames of the program. As many again may be the simulator's.
+const (
+	programDepth = 32
+	maxDepth     = 2 * programDepth
+)
 
 // Hash identifies the program's part of the call stack. It is the same in every
 // execution, but not in another build.
 func (t *Table) Hash() uint64 {
 	// A loop asks again and again at one depth, and unwinding is paid by the frame.
-	hash, whole := t.hashTo(t.rootDepth + 1)
+	hash, whole := t.hashTo(t.lastDepth + 1)
 	if !whole {
 		hash, _ = t.hashTo(maxDepth)
 	}
 	return hash
 }
 
-// hashTo looks at so many frames, and reports whether a root was among them.
+// hashTo looks at so many frames, and reports whether that was enough.
 func (t *Table) hashTo(depth int) (hash uint64, whole bool) {
 	var counters [maxDepth]uintptr
+	hashed := 0
 	for i, counter := range counters[:runtime.Callers(3, counters[:depth])] {
 		site := t.siteOf(counter)
-		if site == root {
-			t.rootDepth = i
+		if site == root || hashed == programDepth {
+			t.lastDepth = i
 			return hash, true
 		}
 		if site != nil {
 			hash = scheduler.Mix(hash, uint64(counter))
+			hashed++
 		}
 	}
 	return hash, false
