@@ -96,6 +96,28 @@ func TestA57_TwoFreesThatHoldEachOtherUp(t *testing.T) {
 	assert.Equal(t, []trace.Kind{trace.Deadlock}, kinds(sim.Check(program([2]bool{true, true}))))
 }
 
+// Each free has nothing to wait for when its thread comes to it, unless the other thread has gone first.
+func TestA57_FreeBlocksOnWorkThatAnotherThreadIssuesAfterItsOwnFree(t *testing.T) {
+	for first := range 2 {
+		result := sim.Check(func(h *api.Host) {
+			r, flag := newRig(h, false), api.NewFlag(h)
+			threads := []func(*api.Host){
+				func(*api.Host) { _ = r.x.Free(); flag.Signal() },
+				func(*api.Host) {
+					spare := alloc(r.dev, 1)
+					_ = r.y.Free()
+					r.a.Callback("await", func(*api.Host) { flag.Await() })
+					_ = spare.Free()
+					flag.Signal()
+				},
+			}
+			h.Go(threads[first])
+			h.Go(threads[1-first])
+		})
+		assert.Equal(t, []trace.Kind{trace.Deadlock}, kinds(result))
+	}
+}
+
 func TestBlockingThatCannotMatterCostsNoExecution(t *testing.T) {
 	const ranks, rounds = 8, 20
 	result := sim.Test(t, func(h *api.Host) {

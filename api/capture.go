@@ -20,7 +20,7 @@ type capture struct {
 	nodes    []node
 	freed    map[*memory]bool // by its nodes
 	spoiled  bool
-	spoiler  *actors.Site // the first illegal call, with detail
+	spoiler  *actors.Site // the first illegal call, if source lines are being kept
 	ended    bool
 
 	hasMemory bool   // some node allocates or frees
@@ -94,7 +94,8 @@ func (s *Stream) capturing() *branch {
 	return s.branch
 }
 
-// waitInCapture is Wait where the stream is capturing, as b, or the record was captured (A44, A47).
+// waitInCapture is Wait for a stream that is capturing, or for a record that was
+// captured (A44, A47). The stream's branch is b, or nil if it has none.
 func (s *Stream) waitInCapture(h *Host, call string, b *branch, e *Event, external bool) error {
 	record := e.captured
 	if record != nil {

@@ -20,7 +20,8 @@ const (
 
 var faultChoices = map[FaultKind]string{OutOfMemory: "run out of memory", KernelFault: "fault the kernel", DeviceLoss: "lose the devices"}
 
-// choose asks the strategy whether to take an unusual course, if it is open.
+// choose takes a step in which the strategy decides whether something unusual
+// happens, such as a fault. If open is set and returns false, it does not.
 func (h *Host) choose(what string, open func() bool) bool {
 	choice := h.run.w.Choose(what, func() int {
 		if open == nil || open() {

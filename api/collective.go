@@ -9,7 +9,11 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 )
 
-// A collective is a kind of operation, by the name of its call.
+// A collective passes through these stages. Each rank's call is a share. The
+// shares that must match, such as every rank's third call, form a round. A round
+// runs as a gathering, once, or once for each launch if it was captured.
+
+// A collective is a kind of operation. Its value is the name of its call.
 type collective string
 
 const (
@@ -43,16 +47,17 @@ type share struct {
 
 	site      *actors.Site
 	call      actors.Call
-	step      int // of its thread, in which it was enqueued
+	step      int // the number of its thread's step that enqueued it; a group's shares have the same
 	round     *round
 	launches  int
 	gathering *gathering // the latest that it has a seat in
 }
 
-// A turn is a sequence of calls by one seat of a line. A communicator's
-// collectives are one line, and each ordered pair of ranks is another.
+// A turn names one party's sequence of calls, whose n-th is matched with the n-th of the others.
 type turn struct {
+	// line is the sender and the receiver, or everyRank for the calls that all ranks make.
 	line [2]int
+	// seat is the party's place in the line: its rank, or 0 for a sender and 1 for a receiver.
 	seat int
 }
 
@@ -61,8 +66,8 @@ type roundKey struct {
 	n    int
 }
 
-// A round is the n-th calls of all the seats of a line. It is shared by threads
-// that do not conflict in the search, so nothing that they see depends on which came first.
+// A round is the n-th calls of all the parties of a line. The search does not
+// reorder different ranks' calls, so no caller may be able to tell which came first.
 type round struct {
 	comm       *Comm
 	key        roundKey
@@ -96,7 +101,7 @@ func (sh *share) touchTurn() {
 	sh.comm.run.w.Journal.About(nil, nil, sh.comm.info)
 }
 
-// inCallOrder adds to after the earlier calls of the shares' own ranks. A device
+// inCallOrder makes the shares wait for the earlier calls of their own ranks. A device
 // that runs one collective at a time may take those of different communicators
 // in any order, but takes those of one in the order of their calls (A55).
 func inCallOrder(shares []*share, after []actors.Dependency) []actors.Dependency {
@@ -208,7 +213,7 @@ func (rd *round) rankOf(seat int) int {
 	return rd.key.line[seat]
 }
 
-// missingCall is why a round is short of a seat.
+// A missingCall explains, for a deadlock's report, which party a round still waits for.
 type missingCall struct {
 	*round
 	seat int

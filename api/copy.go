@@ -81,7 +81,7 @@ type form struct {
 	staged    bool // it reads the source itself
 	waits     bool // it waits for the transfer
 	mayBlock  bool
-	rule      string // by which it may return early, where that surprises
+	rule      string // the rule that lets it return early, for a race's report to cite
 }
 
 // form is the table of rules A22 to A31.
@@ -127,13 +127,13 @@ func (t *transfer) issue(h *Host, s *Stream, opts []Option) error {
 		if err := s.synchronize(h, t.call, op); err != nil {
 			return err
 		}
-		h.step(op) // and not begin, since it is still the one call
+		h.step(op) // Begin would let a second fault be injected into the one call.
 	} else {
 		h.begin(t.call, "", op)
 	}
 	s.touch(true)
 	if f.staged {
-		w.Journal.Varies() // it reads nothing if the stream turns out to be capturing or destroyed
+		w.Journal.Varies() // The call reads nothing if the stream turns out to be capturing or destroyed.
 	}
 	b, err := t.admit(h, s, &o)
 	if err != nil || t.empty() {
@@ -186,7 +186,7 @@ func (t *transfer) takes() optionFlags {
 	return optRows | optDirection | optMapped
 }
 
-// refuseArguments is the whole of a call whose arguments alone are wrong.
+// refuseArguments takes the step of a call whose arguments are wrong whatever the state, and rejects it.
 func (h *Host) refuseArguments(call string, op trace.Op, rule string, err error) error {
 	h.begin(call, "", op)
 	if lost := h.admit(call); lost != nil {

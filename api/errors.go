@@ -120,7 +120,7 @@ func (h *Host) refuse(call, rule string, err error, others ...actors.Call) error
 	return h.lastError
 }
 
-// reject is refuse for a call that has taken its step.
+// reject is refuse with a code and a format. It also notes the error on the current step of the trace.
 func (h *Host) reject(call, rule string, code Code, format string, args ...any) error {
 	err := becausef(code, format, args...)
 	h.run.w.Journal.Note(err)

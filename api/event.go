@@ -270,7 +270,7 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 		return 0, h.reject(call, "A19", ErrInvalidHandle, "the events are on different devices")
 	}
 	if !e.run.w.Polling.Reached(records) {
-		return 0, h.query(e.actor.ID, records) // which fails, and counts as a poll
+		return 0, h.query(e.actor.ID, records) // This query fails, and lets a loop on Since count as polling.
 	}
 	return records[1].Time() - records[0].Time(), nil
 }

@@ -60,7 +60,7 @@ func (g region) free(opts []Option) (err error) {
 	return nil
 }
 
-// giveBack checks that g starts a live allocation, and ends the runtime's account of it.
+// giveBack checks that g starts a live allocation, and marks that as freed.
 func (g region) giveBack(h *Host, call string) error {
 	m := g.memory
 	switch {

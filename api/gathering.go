@@ -9,7 +9,7 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 )
 
-// A gathering is one performance of a round. A captured round has one for each launch.
+// A gathering is one run of a round on the devices. A captured round has one for each launch.
 type gathering struct {
 	*round
 	meeting *actors.Meeting
@@ -17,7 +17,7 @@ type gathering struct {
 	taken   int
 	// enqueued has, by seat, the step that takes the seat. It is nil unless stalls are on.
 	enqueued []*actors.Point
-	data     []byte // between Read and Write
+	data     []byte // what Read has collected, for Write to hand out
 }
 
 // A seat is a share's place in a gathering.

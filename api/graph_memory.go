@@ -7,7 +7,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-// allocate makes new memory a node's, so that it is not there until a launch.
+// allocate adds the node that allocates m. The memory does not exist until a launch runs that node.
 func (b *branch) allocate(m *memory) *memory {
 	m.captured, m.gone = true, true
 	m.run.release(m.block.ID)
@@ -37,8 +37,8 @@ func (b *branch) free(h *Host, call string, g region) error {
 	return h.reject(call, "A39", ErrInvalidValue, "%v %s", m.block, problem)
 }
 
-// accountForMemory enters a launch's allocations and frees in the runtime's
-// account, all of them or none.
+// accountForMemory marks the graph's buffers as allocated or freed, as a launch
+// will leave them. If one cannot be, it changes none.
 func (g *Graph) accountForMemory(h *Host, call string) (err error) {
 	var entered []*memory
 	for _, n := range g.nodes() {

@@ -38,7 +38,7 @@ type memory struct {
 	kind       MemoryKind
 	gone       bool
 	ordered    bool // it came from AllocAsync
-	captured   bool // and each launch of a graph allocates it anew
+	captured   bool // it came from a captured AllocAsync, so each launch allocates it anew
 }
 
 func (m *memory) allocation() *memory {
@@ -164,7 +164,8 @@ func (h *Host) beginAlloc(q *request, o *options) (err error) {
 	return h.accept(q.call, o.given, allowed)
 }
 
-// admitUnsafe touches and checks for an allocation or a free, which a capture may forbid (A48).
+// admitUnsafe makes the checks of an allocation or a free, which a capture may
+// forbid (A48). It first tells the search what the call depends on.
 func (h *Host) admitUnsafe(call string, d *Device, kind MemoryKind) error {
 	h.run.readCaptures()
 	if kind.onDevice() {
@@ -252,7 +253,7 @@ func (b Buffer[T]) Forget() {
 	m.run.w.Checker.Forget(m.block, b.lo, b.hi)
 }
 
-// users returns the device whose work m is for, or nil if it is for all.
+// users returns the device whose work a free of m waits for, or nil if that is every device.
 func (m *memory) users() *Device {
 	if m.kind == DeviceMemory {
 		return m.device

@@ -56,7 +56,7 @@ type options struct {
 
 func (o *options) has(flag optionFlags) bool { return o.given&flag != 0 }
 
-// parse goes through the host's scratch space, so that nothing escapes to the heap.
+// parse applies the options to a field of the host, since a local variable would escape to the heap.
 func (h *Host) parse(opts []Option) options {
 	if len(opts) == 0 {
 		return options{}

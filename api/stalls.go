@@ -55,7 +55,8 @@ func (h *Host) runsSerially(what string) bool {
 	return serial
 }
 
-// callbackGate is the gate of all callbacks. Collectives have one for each device.
+// A gate lets one item through at a time. All callbacks share callbackGate, and
+// each device's collectives share the gate of the device's index.
 const callbackGate = -1
 
 // enqueueAtGate enqueues a task that may not overlap the others of its gate.

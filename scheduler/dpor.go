@@ -191,7 +191,7 @@ func (d *dpor) children() []*Branch {
 			d.heads = append(d.heads, i)
 		}
 	}
-	for _, j := range d.order.jams() {
+	if j := d.order.findJam(); j != nil {
 		children = append(children, &Branch{jam: j})
 	}
 	return children

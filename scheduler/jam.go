@@ -49,7 +49,7 @@ func (l *Log) MayBlockOn(scope Scope) {
 // A jam is the steps of an execution that lead to a state, and the calls that block there.
 type jam struct {
 	before   []bool // by step
-	blocking []int
+	blocking []blockingCall
 }
 
 // A dependentItem is a step of a queue that waits for something besides its issue.
@@ -64,36 +64,16 @@ type dependentItems struct {
 	items []dependentItem
 }
 
-// jams returns the jams of an execution whose order is complete. It tries the
-// calls of each thread alone, and those of all threads together.
-func (o *order) jams() (found []*jam) {
+// findJam returns a jam of an execution whose order is complete, or nil if it has none.
+func (o *order) findJam() *jam {
 	log := o.log
 	// Unless some item has been handed to others, all work ends by itself.
 	if len(log.calls) == 0 || !slices.ContainsFunc(log.steps, func(s logged) bool { return s.traits&Unfinished != 0 }) {
 		return nil
 	}
-	threads, previous := log.callsByThread(), log.previousSteps()
-	queues := o.dependentQueues(threads, previous)
-	if len(queues) == 0 {
-		return nil
-	}
-	try := func(threads ...[]blockingCall) {
-		s := sweep{order: o, previous: previous, calls: slices.Clone(threads), queues: slices.Clone(queues)}
-		for s.toNextJam() {
-			blocking := s.reachedCalls()
-			if !slices.ContainsFunc(found, func(j *jam) bool { return slices.Equal(j.blocking, blocking) }) {
-				found = append(found, &jam{s.stepsRun(), blocking})
-			}
-			s.release(func(call blockingCall) bool { return call.step == blocking[0] })
-		}
-	}
-	for _, calls := range threads {
-		try(calls)
-	}
-	if len(threads) > 1 {
-		try(threads...)
-	}
-	return found
+	s := sweep{order: o, previous: log.previousSteps(), calls: log.callsByThread(), tried: map[string]bool{}}
+	s.queues = o.dependentQueues(s.calls, s.previous)
+	return s.findJam()
 }
 
 func (l *Log) callsByThread() (threads [][]blockingCall) {
@@ -156,102 +136,6 @@ func (o *order) countBefore(calls []blockingCall, step int) int {
 	return sort.Search(len(calls), func(i int) bool { return !o.precedes(calls[i].step, step) })
 }
 
-// A sweep goes through an execution while it holds threads at their blocking
-// calls. Its state is every step that follows no held call.
-type sweep struct {
-	*order
-	previous []int
-	calls    [][]blockingCall // by thread, those still to come; the first of each is held
-	queues   []dependentItems // less the items that have run
-}
-
-// toNextJam releases the calls that can be in no jam, and reports whether any are left.
-func (s *sweep) toNextJam() bool {
-	for len(s.calls) > 0 {
-		if s.release(func(call blockingCall) bool { return s.enabled(call.step) && !s.hasWorkToAwait(call) }) {
-			continue
-		}
-		// An agent that can move is held only by the order of this execution's
-		// conflicts. Any jam with the opposite order is in another execution.
-		free, found := s.enabledStep()
-		if !found {
-			return true
-		}
-		s.release(func(call blockingCall) bool { return s.precedes(call.step, free) })
-	}
-	return false
-}
-
-// release lets the first thread whose held call matches go on to its next, and
-// reports whether there was one.
-func (s *sweep) release(matches func(blockingCall) bool) bool {
-	i := slices.IndexFunc(s.calls, func(calls []blockingCall) bool { return matches(calls[0]) })
-	if i < 0 {
-		return false
-	}
-	s.calls[i] = s.calls[i][1:]
-	if len(s.calls[i]) == 0 {
-		s.calls = slices.Delete(s.calls, i, i+1)
-	}
-	return true
-}
-
-func (s *sweep) hasRun(step int) bool {
-	return step < 0 || !slices.ContainsFunc(s.calls, func(calls []blockingCall) bool { return s.precedes(calls[0].step, step) })
-}
-
-// enabled reports whether all that a step waits for has run.
-func (s *sweep) enabled(step int) bool {
-	if s.log.steps[step].traits&Idle != 0 || !s.hasRun(s.previous[step]) {
-		return false
-	}
-	return !slices.ContainsFunc(s.log.enablersOf(step), func(enabler int32) bool { return !s.hasRun(int(enabler)) })
-}
-
-func (s *sweep) hasWorkToAwait(call blockingCall) bool {
-	s.queues = slices.DeleteFunc(s.queues, func(q dependentItems) bool { return s.hasRun(q.items[len(q.items)-1].step) })
-	for i := range s.queues {
-		q := &s.queues[i]
-		for s.hasRun(q.items[0].step) {
-			q.items = q.items[1:]
-		}
-		if call.overlaps(q.Scope) && s.hasRun(q.items[0].issue) {
-			return true
-		}
-	}
-	return false
-}
-
-// enabledStep looks for a step, other than a held call, that could run and has not.
-func (s *sweep) enabledStep() (step int, found bool) {
-	held := s.reachedCalls()
-	for step := held[0]; step < len(s.log.steps); step++ {
-		if !s.hasRun(step) && s.enabled(step) && !slices.Contains(held, step) {
-			return step, true
-		}
-	}
-	return 0, false
-}
-
-// reachedCalls returns the steps of the held calls that their threads have come to, in order.
-func (s *sweep) reachedCalls() (steps []int) {
-	for _, calls := range s.calls {
-		if s.enabled(calls[0].step) {
-			steps = append(steps, calls[0].step)
-		}
-	}
-	slices.Sort(steps)
-	return steps
-}
-
-func (s *sweep) stepsRun() []bool {
-	run := make([]bool, len(s.log.steps))
-	for step := range run {
-		run[step] = s.hasRun(step)
-	}
-	return run
-}
-
 // planJam plans the steps that lead to a jam, and then its calls, which block.
 func (d *dpor) planJam(b *Branch) {
 	for step, m := range b.moves {
@@ -260,7 +144,7 @@ func (d *dpor) planJam(b *Branch) {
 		}
 	}
 	d.head = len(d.moves)
-	for _, step := range b.jam.blocking {
-		d.moves = append(d.moves, move{agent: b.moves[step].agent, choice: 1})
+	for _, call := range b.jam.blocking {
+		d.moves = append(d.moves, move{agent: b.moves[call.step].agent, choice: 1})
 	}
 }

@@ -86,6 +86,23 @@ var workloads = []workload{
 			dev.Synchronize()
 		}
 	}},
+	{"ranks", 1024, func(h *api.Host, n int) {
+		devices := make([]*api.Device, n)
+		for i := range devices {
+			devices[i] = h.Device(i)
+		}
+		comm := api.NewComm(h, devices)
+		for _, dev := range devices {
+			h.Go(func(*api.Host) {
+				s := dev.NewStream()
+				for range 3 {
+					x := api.MustAlloc[float32](dev, 1)
+					require.NoError(h, api.AllReduce(comm, s, x, x, api.Sum))
+					require.NoError(h, x.Free()) // which may block on the other ranks
+				}
+			})
+		}
+	}},
 	{"syncs", 100_000, func(h *api.Host, n int) {
 		dev := h.Device(0)
 		x := api.MustAlloc[int](dev, 1)
