@@ -116,3 +116,13 @@ func TestOpenRegDropIn(t *testing.T) {
 	lib := filepath.Join(kit(t).Dir, "lib")
 	runCases(t, buildPlainly(t, "-Itestdata", "testdata/cases.cpp", dropInCases, "-L", lib, "-lopenreg", "-Wl,-rpath,"+lib), dropInCases)
 }
+
+func TestOpenMP(t *testing.T) {
+	t.Parallel()
+	needCompiler(t)
+	if exec.Command("clang++", "-fopenmp", source(t, "a.cpp", "int main() {}"), "-o", os.DevNull).Run() != nil {
+		t.Skip("libomp is not installed")
+	}
+	const cases = "testdata/openmp/openmp.cpp"
+	runCases(t, build(t, "-fopenmp", "-Itestdata", "testdata/cases.cpp", cases), cases)
+}

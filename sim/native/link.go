@@ -11,9 +11,6 @@ import (
 )
 
 func (j *job) linkFiles(ctx context.Context, files []string) error {
-	if slices.Contains(j.compile, "-fopenmp") {
-		_, _ = fmt.Fprintln(j.log, "streamsim: warning: OpenMP's barriers are not seen, and may cause false alarms; see streamsim.h")
-	}
 	library := filepath.Join(j.kit.lib(), "libstreamsim.so")
 	wraps, err := wrapOptions(library)
 	if err != nil {

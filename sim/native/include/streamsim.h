@@ -1,5 +1,5 @@
 /* Declares host synchronisation that streamsim cannot see, such as a pipe or
- * an OpenMP barrier. `streamsim cc` defines __STREAMSIM__. */
+ * a volatile flag. `streamsim cc` defines __STREAMSIM__. */
 #ifndef STREAMSIM_H
 #define STREAMSIM_H
 

@@ -32,11 +32,14 @@ func (from Caller) Allocate(size uintptr, kind MemoryKind) (address uintptr, err
 func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address uintptr, err error) {
 	err = from.serve(onStream(handle, func(c call, s stream) (err error) {
 		device := s.Device().Index()
-		if pool != 0 && pool-1 != device {
-			return c.reject(api.ErrInvalidValue, "only the default pool of the stream's own device is simulated")
+		if pool != 0 {
+			device = pool - 1
+		}
+		if device < 0 || device >= c.deviceCount {
+			return c.reject(api.ErrInvalidValue, "the handle is not a pool's")
 		}
 		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: Device, Device: device}, pooled: true}, func(data []byte) (buffer, error) {
-			return api.AdoptAsync(s.Stream, data)
+			return api.AdoptAsync(s.Stream, data, api.PoolOf(c.host.Device(device)))
 		})
 		return err
 	}))

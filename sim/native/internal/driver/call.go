@@ -133,18 +133,11 @@ func (from Caller) LastError(clearIt bool) error {
 	})
 }
 
-// constructing returns the error of a constructor, which the api only leaves as the last error.
-// Each look at that error is a step, which tokens count.
-func (c call) constructing(construct func()) error {
-	before := c.host.PeekError()
-	construct()
-	after := c.host.PeekError()
-	if after != before || isSticky(after) { //nolint:errorlint // The question is whether it is the very same error.
-		return after
+// constructing calls a constructor. Version 1 looked at the last error before and after, and its tokens count those steps.
+func (c call) constructing(construct func() error) error {
+	if c.oldToken {
+		_ = c.host.PeekError()
+		defer func() { _ = c.host.PeekError() }()
 	}
-	return nil
-}
-
-func isSticky(err error) bool {
-	return errors.Is(err, api.ErrIllegalAddress) || errors.Is(err, api.ErrDeviceAssert) || errors.Is(err, api.ErrLaunchFailure)
+	return construct()
 }

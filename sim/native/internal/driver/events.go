@@ -20,7 +20,13 @@ func (from Caller) CreateEvent(timing bool) (handle Handle, err error) {
 		if timing {
 			options = append(options, api.Timing())
 		}
-		return c.constructing(func() { handle = c.events.add(event{c.currentDevice().NewEvent(options...), timing}) })
+		return c.constructing(func() error {
+			made, err := c.currentDevice().CreateEvent(options...)
+			if err == nil {
+				handle = c.events.add(event{made, timing})
+			}
+			return err
+		})
 	})
 	return handle, err
 }

@@ -57,9 +57,9 @@ func (from Caller) EndCapture(handle Handle) (made Handle, err error) {
 // CaptureInfo returns a stream's cudaStreamCaptureStatus, and the id of its capture.
 func (from Caller) CaptureInfo(handle Handle) (status int, id uint64, err error) {
 	err = from.serve(onStream(handle, func(_ call, s stream) error {
-		capture, state := s.Capture()
+		capture, state, err := s.CaptureInfo()
 		status, id = slices.Index(captureStatuses, state), capture
-		return nil
+		return err
 	}))
 	return status, id, err
 }
@@ -88,7 +88,13 @@ func (from Caller) ExchangeCaptureMode(mode int) (previous int, err error) {
 func (from Caller) InstantiateGraph(handle Handle) (executable Handle, err error) {
 	err = from.serve(func(c call) error {
 		return c.graphs.with(c, handle, func(g graph) error {
-			return c.constructing(func() { executable = c.graphs.add(graph{g.Clone(), g.uses}) })
+			return c.constructing(func() error {
+				made, err := g.Instantiate()
+				if err == nil {
+					executable = c.graphs.add(graph{made, g.uses})
+				}
+				return err
+			})
 		})
 	})
 	return executable, err

@@ -138,3 +138,11 @@ func TestAResetWithdrawsOnlyItsOwnDevice(t *testing.T) {
 	assert.ErrorIs(t, r.SynchronizeStream(lostStream), api.ErrInvalidHandle)
 	r.expect("")
 }
+
+func TestAPoolMayBeAnotherDevices(t *testing.T) {
+	r := newRig(t, withOptions("allow-errors"))
+	assert.Equal(t, 1, must(r.Find(must(r.AllocateAsync(8, 2, defaultStream)))).Device)
+	_, err := r.AllocateAsync(8, 3, defaultStream)
+	assert.ErrorIs(t, err, api.ErrInvalidValue)
+	r.expect("")
+}

@@ -104,7 +104,7 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 	case !instrumented && s.hasTasks:
 		notes = append(notes, "if the host waited for a task by its own means (a flag, a future), that is seen only in a program built with streamsim cc")
 	case instrumented && (s.threads.Load() > 1 || s.hasTasks || r.waitedUnseen.Load()):
-		notes = append(notes, "host synchronisation through a pipe, a volatile flag or OpenMP is not seen; streamsim.h can declare it")
+		notes = append(notes, "host synchronisation through a pipe or a volatile flag is not seen; streamsim.h can declare it")
 	}
 	for site := range r.rounded {
 		if slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return cmp.Or(p.Inside, p.Site) == site.Position() }) {

@@ -45,8 +45,12 @@ func (from Caller) CreateStream(blocking bool, priority int) (handle Handle, err
 		if blocking {
 			options = append(options, api.Blocking())
 		}
-		return c.constructing(func() {
-			handle = c.streams.add(stream{c.currentDevice().NewStream(options...), blocking, new(openRegState)})
+		return c.constructing(func() error {
+			made, err := c.currentDevice().CreateStream(options...)
+			if err == nil {
+				handle = c.streams.add(stream{made, blocking, new(openRegState)})
+			}
+			return err
 		})
 	})
 	return handle, err

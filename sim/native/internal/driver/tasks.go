@@ -30,9 +30,6 @@ func (from Caller) EnqueueTask(task Task, wantsStatus bool) error {
 	return from.serve(onStream(task.Stream, func(c call, s stream) error {
 		c.hasTasks = true
 		captured := c.capturing(s)
-		if captured && wantsStatus && !c.oldToken {
-			return c.reject(api.ErrCaptureUnsupported, "it cannot be captured; cudaLaunchHostFunc can")
-		}
 		worker := c.workerFor(s, captured)
 		body := func(h *api.Host) {
 			session.runTask(&Thread{session: session, host: h, state: s.taskState, isTask: true}, worker, task, wantsStatus)

@@ -34,3 +34,12 @@ BUG(old_kind_of_callback_in_a_capture, "cudaStreamAddCallback: .*cannot be captu
   }
   OK(cudaStreamEndCapture(stream, &graph));
 }
+
+BUG(asking_the_legacy_stream_during_a_capture, "cudaStreamIsCapturing: ") {
+  cudaStream_t stream = newStream(fixed ? cudaStreamNonBlocking : cudaStreamDefault);
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph = nullptr;
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  cudaStreamIsCapturing(nullptr, &status);  // <-
+  OK(cudaStreamEndCapture(stream, &graph));
+}

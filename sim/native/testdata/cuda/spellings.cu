@@ -37,12 +37,12 @@ WORKS(sizes_of_caches) {
   CHECK(properties.sharedMemPerMultiprocessor >= properties.sharedMemPerBlockOptin);
 }
 
-BUG(pool_of_another_device, "only the default pool of the stream's own device") {
+BUG(pool_of_another_device, "device 0 has no access to the memory pool of device 1") {
   cudaMemPool_t pool;
   int *x;
   OK(cudaDeviceGetDefaultMemPool(&pool, fixed ? 0 : 1));
-  if (cudaMallocFromPoolAsync(&x, BYTES, pool, 0)) return;  // <-
-  fill<<<1, N>>>(x, 7);
+  if (cudaMallocFromPoolAsync(&x, BYTES, pool, 0)) return;
+  fill<<<1, N>>>(x, 7);  // <-
   CHECK(valueAt(x) == 7);
   OK(cudaFreeAsync(x, 0));
   OK(cudaMemPoolTrimTo(pool, 0));
