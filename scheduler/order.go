@@ -18,7 +18,8 @@ type order struct {
 
 	objects map[uint64]int32 // indexes into users
 	users   []spans.Map[users]
-	reads   []read // the nodes of every users.reads
+	reads   []read            // the nodes of every users.reads
+	scans   map[uint64]*scans // by object, for those that have any
 
 	rivals []int32 // scratch
 }
@@ -42,6 +43,7 @@ func (o *order) reset(log *Log) {
 		o.objects = map[uint64]int32{}
 	}
 	clear(o.objects)
+	o.scans = nil
 }
 
 // add orders the next step, and returns the earlier steps that it races with:
@@ -102,13 +104,17 @@ func (o *order) findRivals(i int) {
 			o.objects[t.object] = index
 			o.users = append(o.users, spans.Map[users]{})
 		}
-		o.use(&o.users[index], t, i)
+		if o.scans == nil || !o.useScanned(t, i) {
+			o.use(&o.users[index], t, i)
+		}
 	}
 }
 
 func (o *order) use(object *spans.Map[users], t touch, i int) {
 	first := object.Cut(t.lo, t.hi)
+	count := 0
 	for span := first; span != nil; span = span.Next(t.hi) {
+		count++
 		o.addRival(span.Value.write, i)
 		reads := span.Value.reads
 		if t.write {
@@ -126,6 +132,8 @@ func (o *order) use(object *spans.Map[users], t touch, i int) {
 	if t.write {
 		object.Merge(first, t.hi)
 		first.Value = users{write: int32(i) + 1}
+	} else if count >= scanFrom && t.readsAll() {
+		o.noteScan(t.object, i)
 	}
 }
 
