@@ -21,9 +21,17 @@ type data struct {
 	Steps    columns           `json:"steps"`
 	Findings []finding         `json:"findings"`
 	Critical []int             `json:"critical"`
+	Buffers  []buffer          `json:"buffers"`
+	Idle     []int             `json:"idle"` // steps that have nothing to show
 	Texts    []string          `json:"texts"`
 	Sites    []site            `json:"sites"`
 	Reasons  map[string]string `json:"reasons"`
+}
+
+// A buffer lists the steps that touch it, for the search box.
+type buffer struct {
+	Name  string `json:"name"`
+	Steps []int  `json:"steps"`
 }
 
 type lane struct {
@@ -51,9 +59,10 @@ type columns struct {
 }
 
 type site struct {
-	Place string         `json:"place"`
-	Line  int            `json:"line"`
-	Lines map[int]string `json:"lines"`
+	Place  string         `json:"place"`
+	Line   int            `json:"line"`
+	Lines  map[int]string `json:"lines"`
+	Inside []int          `json:"inside,omitempty"` // the steps that make an access on this line, inside a kernel
 }
 
 type finding struct {
@@ -67,24 +76,27 @@ type finding struct {
 }
 
 type party struct {
-	Role string `json:"role"`
-	What string `json:"what"`
-	Verb string `json:"verb"`
-	Site int    `json:"site"`
-	Step int    `json:"step"`
-	Lane int    `json:"lane"`
+	Role   string `json:"role"`
+	What   string `json:"what"`
+	Verb   string `json:"verb"`
+	Site   int    `json:"site"`
+	Step   int    `json:"step"`
+	Lane   int    `json:"lane"`
+	Inside int    `json:"inside"` // the site within a kernel, or -1
+	Bound  []int  `json:"bound"`  // for a blocked party, the calls whose work it waits for
 }
 
 type builder struct {
 	data
-	run    *inspect.Run
-	texts  map[string]text
-	sites  map[trace.Site]int
-	laneOf map[trace.ID]int
+	run      *inspect.Run
+	texts    map[string]text
+	sites    map[trace.Site]int
+	laneOf   map[trace.ID]int
+	bufferAt map[trace.ID]int
 }
 
 func describe(r *inspect.Run) *data {
-	b := builder{run: r, texts: map[string]text{}, sites: map[trace.Site]int{}, laneOf: map[trace.ID]int{}}
+	b := builder{run: r, texts: map[string]text{}, sites: map[trace.Site]int{}, laneOf: map[trace.ID]int{}, bufferAt: map[trace.ID]int{}}
 	timing := r.Timing()
 	b.data = data{
 		Program: report.Plain(programName(r)), Token: report.Plain(r.Token), Verdict: report.Plain(r.Verdict()),
@@ -110,11 +122,13 @@ func programName(r *inspect.Run) string {
 	return r.Program
 }
 
-func (b *builder) text(s string) text {
+func (b *builder) text(s string) text { return b.verbatim(report.Plain(s)) }
+
+func (b *builder) verbatim(s string) text {
 	t, ok := b.texts[s]
 	if !ok {
 		t = text(len(b.Texts))
-		b.texts[s], b.Texts = t, append(b.Texts, report.Plain(s))
+		b.texts[s], b.Texts = t, append(b.Texts, s)
 	}
 	return t
 }
@@ -223,15 +237,42 @@ func (b *builder) step(i int) {
 	}
 	facts := []text{}
 	if s.Error != "" {
-		facts = append(facts, b.text("error"), b.text(s.Error))
+		facts = append(facts, b.text("error"), b.verbatim(report.Printable(s.Error)))
 	}
 	for _, a := range s.Accesses {
 		facts = append(facts, b.text("memory"), b.text(b.run.DescribeAccess(a)))
+		b.index(i, a)
 	}
 	for _, m := range s.Messages {
 		facts = append(facts, b.text("messages"), b.text(b.run.DescribeMessage(m)))
 	}
 	c.Edges, c.Facts = append(c.Edges, edges), append(c.Facts, facts)
+	if s.Op == trace.OpAccess && len(s.Accesses)+len(s.Edges) == 0 && s.Error == "" {
+		b.Idle = append(b.Idle, i) // a C program's own variables, which no device can reach
+	}
+}
+
+// index lets the search box find a step by the buffer and the line of an access.
+func (b *builder) index(step int, a trace.Access) {
+	note := func(steps *[]int) {
+		if len(*steps) == 0 || (*steps)[len(*steps)-1] != step {
+			*steps = append(*steps, step)
+		}
+	}
+	for _, id := range []trace.ID{a.Buffer, a.Block} {
+		if id == 0 {
+			continue
+		}
+		if _, known := b.bufferAt[id]; !known {
+			b.bufferAt[id] = len(b.Buffers)
+			b.Buffers = append(b.Buffers, buffer{Name: report.Plain(b.run.Object(id).Name)})
+		}
+		note(&b.Buffers[b.bufferAt[id]].Steps)
+	}
+	if a.Site.Line != 0 {
+		at := b.site(a.Site)
+		note(&b.Sites[at].Inside)
+	}
 }
 
 func (b *builder) finding(index int) {
@@ -248,17 +289,34 @@ func (b *builder) finding(index int) {
 		out.Notes = append(out.Notes, report.Plain("rule "+entry.RuleLine()))
 	}
 	for _, p := range f.Parties {
-		shown := party{report.Plain(p.Role), report.Plain(p.What), report.Plain(string(p.Op)), b.site(p.Site), inspect.None, inspect.None}
-		if lane, ok := b.laneOf[cmp.Or(p.Stream, p.Thread)]; ok {
-			shown.Lane = lane
-		}
-		if shown.Step = b.run.StepOf(p); shown.Step != inspect.None {
-			if o := b.run.Object(b.run.Steps[shown.Step].Agent); o.Kind == trace.Thread && o.Parent == p.Stream {
-				// A callback is blocked in its own lane, and in a call of its own.
-				shown.Lane, shown.Verb = b.laneOf[o.ID], report.Plain(b.run.Verb(shown.Step))
-			}
-		}
-		out.Parties = append(out.Parties, shown)
+		out.Parties = append(out.Parties, b.party(p))
 	}
 	b.Findings = append(b.Findings, out)
+}
+
+func (b *builder) party(p trace.Party) party {
+	shown := party{
+		Role: report.Plain(p.Role), What: report.Plain(p.What), Verb: report.Plain(string(p.Op)),
+		Site: b.site(p.Site), Inside: inspect.None, Step: b.run.StepOf(p), Lane: inspect.None, Bound: []int{},
+	}
+	if p.Inside.Line != 0 && p.Inside != p.Site {
+		shown.Inside = b.site(p.Inside)
+	}
+	if lane, ok := b.laneOf[cmp.Or(p.Stream, p.Thread)]; ok {
+		shown.Lane = lane
+	}
+	if shown.Step != inspect.None {
+		if o := b.run.Object(b.run.Steps[shown.Step].Agent); o.Kind == trace.Thread && o.Parent == p.Stream {
+			// A callback is blocked in its own lane, and in a call of its own.
+			shown.Lane, shown.Verb = b.laneOf[o.ID], report.Plain(b.run.Verb(shown.Step))
+		}
+	}
+	if p.Role == "blocked" && b.run.Has(p.Issued) {
+		for _, item := range b.run.Steps[p.Issued].Awaits {
+			if work, ok := b.run.Item(item); ok && work.Done == inspect.None {
+				shown.Bound = append(shown.Bound, work.Issued)
+			}
+		}
+	}
+	return shown
 }

@@ -32,7 +32,7 @@ func Write(w io.Writer, r *inspect.Run) error {
 	if err != nil {
 		return err
 	}
-	script, err := concatenate("model.js", "view.js", "draw.js", "panels.js", "input.js")
+	script, err := concatenate("model.js", "view.js", "draw.js", "panels.js", "search.js", "input.js")
 	if err != nil {
 		return err
 	}

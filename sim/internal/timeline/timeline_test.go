@@ -84,7 +84,7 @@ func TestInABrowser(t *testing.T) {
 			want int
 		}{
 			{kb.Home, 0}, {kb.ArrowLeft, 0}, {kb.ArrowRight, 1}, {kb.ArrowDown, 9}, {kb.ArrowDown, 11}, {kb.End, 13},
-			{kb.Escape, -1}, {"f", 12}, {find + "produce\r", 5}, {"\r", 10}, {kb.Escape + find + "7\r" + kb.Escape, 7},
+			{kb.Escape, -1}, {"f", 12}, {find + "produce\r", 5}, {"\r", 10}, {kb.Escape + find + "step 7\r" + kb.Escape, 7},
 		} {
 			b.press(c.keys)
 			assert.Equal(t, c.want, selected(), "after %q", c.keys)

@@ -116,8 +116,8 @@ func Deadlock() *inspect.Run {
 	wait := t.call(7, trace.Step{Op: trace.OpWait, Stream: b, Event: e, Awaits: []int{record}})
 	sync := t.call(8, trace.Step{Op: trace.OpSync, Stream: b, Awaits: []int{wait}})
 	t.AddFinding(trace.Finding{Kind: trace.Deadlock, Summary: "deadlock", Step: sync, Parties: []trace.Party{
-		{Role: "blocked", What: "main", Op: trace.OpSync, Site: t.line(8), Step: sync, Thread: main},
-		{Role: "blocked", What: "stream b", Op: trace.OpWait, Site: t.line(7), Step: -1, Thread: main, Stream: b},
+		{Role: "blocked", What: "main", Op: trace.OpSync, Site: t.line(8), Step: sync, Issued: sync, Thread: main},
+		{Role: "blocked", What: "stream b", Op: trace.OpWait, Site: t.line(7), Step: -1, Issued: wait, Thread: main, Stream: b},
 		{Role: "blocked", What: "stream a", Op: trace.OpCollective, Site: t.line(5), Step: -1, Thread: main, Stream: a},
 	}})
 	return inspect.New(&t.File)

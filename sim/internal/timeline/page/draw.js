@@ -36,14 +36,21 @@ function write(text, x, y, room, name, font) {
 function draw() {
   prepare(canvas);
   const first = Math.floor(view.top / LANE), last = Math.min(Math.ceil((view.top + plotHeight()) / LANE), lanes.length);
-  for (let lane = first; lane < last; lane++) {
-    if (lane % 2) fill('stripe', 0, laneY(lane) - LANE / 2, canvas.clientWidth, LANE);
+  const shown = view.laneAt.slice(first, last);
+  for (const lane of shown) {
+    if (view.rowOf[lane] % 2) fill('stripe', 0, laneY(lane) - LANE / 2, canvas.clientWidth, LANE);
     fill('rule', 0, laneY(lane) - 0.5, canvas.clientWidth, 1);
   }
   drawEdges();
-  for (let lane = first; lane < last; lane++) eachVisible(lane, fromX(GUTTER), fromX(canvas.clientWidth), view.scale, drawStep);
+  const onScreen = (index, lane, visit) => eachVisible(index, lane, fromX(GUTTER), fromX(canvas.clientWidth), view.scale, visit);
+  for (const lane of shown) {
+    for (const layer of view.layout.layers) onScreen(layer, lane, drawStep);
+    if (view.layout.path) onScreen(view.layout.path, lane, underline);
+  }
+  if (view.layout.fold) drawFold(view.layout.fold);
   if (view.finding >= 0) drawFinding(findings[view.finding]);
   if (view.selected >= 0) outline(boxOf(view.selected), 'ink', 3.5);
+  if (view.stuck >= 0) outline(stuckBox(findings[view.finding], view.stuck), 'ink', 3.5);
   drawGutter(first, last);
   drawRuler();
   drawOverview();
@@ -51,8 +58,8 @@ function draw() {
 }
 
 // eachVisible visits a lane's steps between two points, but only one of those that start in the same pixel.
-function eachVisible(lane, from, to, scale, visit) {
-  const {left, right} = view.layout, list = view.layout.sorted[lane], reach = view.layout.reach[lane];
+function eachVisible(index, lane, from, to, scale, visit) {
+  const {left, right} = view.layout, list = index.sorted[lane], reach = index.reach[lane];
   let k = firstAtLeast(list.length, k => reach[k], from);
   while (k < list.length && left[list[k]] <= to) {
     const step = list[k], nextPixel = left[step] + 1 / scale;
@@ -91,16 +98,25 @@ function drawStep(step) {
   const box = boxOf(step), [tone, call] = texts[steps.tone[step]].split(' '), alarm = blamed.has(step);
   if (view.related && !view.related[step] && !alarm) pen.globalAlpha = 0.35;
   if (box.width < 7) {
-    fill(alarm ? 'alarm' : tone, box.x, box.y - BOX / 2, Math.max(box.width - 1, 2), BOX);
+    fill(alarm ? 'alarm' : tone, Math.floor(box.x), box.y - BOX / 2, Math.max(box.width - 1, 2), BOX);
   } else {
     const inside = alarm ? 'alarm-fill' : call ? 'page' : tone + '-fill';
     drawBox(box, alarm ? 'alarm' : tone, inside, texts[steps.verb[step]], texts[steps.subject[step]]);
   }
   pen.globalAlpha = 1;
-  if (view.mode === 'time' && critical.has(step) && steps.end[step] > steps.start[step]) {
-    const x = Math.max(box.x, 0);
-    fill('ink', x, box.y + BOX / 2 + 5, Math.min(box.x + box.width, canvas.clientWidth) - x, 2);
-  }
+}
+
+function underline(step) {
+  const box = boxOf(step), x = Math.max(Math.floor(box.x), 0);
+  fill('ink', x, box.y + BOX / 2 + 5, Math.min(box.x + box.width, canvas.clientWidth) - x, 2);
+}
+
+function drawFold({from, to, hidden}) {
+  const x = toX(from), width = toX(to) - x, font = '11px system-ui, sans-serif';
+  fill('panel', x, RULER, width, plotHeight());
+  for (const edge of [x, x + width]) fill('other', edge, RULER, 1, plotHeight());
+  write(`${hidden.toLocaleString('en')} more steps`, x + 6, RULER + 12, width - 12, 'faint', font);
+  write('click to show', x + 6, RULER + 26, width - 12, 'accent', font);
 }
 
 function head(x, y, angle) {
@@ -130,7 +146,7 @@ function route(a, b, fromShare, toShare, track = 0) {
 
 function drawEdges() {
   const {left, right} = view.layout, from = fromX(GUTTER), to = fromX(canvas.clientWidth);
-  const inView = step => right[step] >= from && left[step] <= to;
+  const inView = step => right[step] >= from && left[step] <= to && !view.layout.fold?.holds(step);
   const chosen = edge => edge.from === view.selected || edge.to === view.selected;
   let shown = edges.filter(edge => inView(edge.from) || inView(edge.to) || chosen(edge));
   if (view.mode !== 'time') shown = shown.filter(edge => edge.kind !== 'held');
@@ -215,7 +231,7 @@ function drawCycle(finding) {
 function drawGutter(first, last) {
   fill('panel', 0, 0, GUTTER, canvas.clientHeight);
   fill('rule', GUTTER - 1, 0, 1, canvas.clientHeight);
-  for (let lane = first; lane < last; lane++) {
+  for (const lane of view.laneAt.slice(first, last)) {
     write(lanes[lane].title, 16, laneY(lane) - 8, GUTTER - 26, 'ink', '600 13px system-ui, sans-serif');
     write(lanes[lane].note, 16, laneY(lane) + 9, GUTTER - 26, 'faint', '11px system-ui, sans-serif');
   }
@@ -239,7 +255,7 @@ function drawRuler() {
     return;
   }
   const {left} = view.layout, room = 24 + 8 * String(count).length;
-  const list = laneSteps[Math.round(view.top / LANE)] ?? [];
+  const list = laneSteps[view.laneAt[Math.round(view.top / LANE)]] ?? [];
   const [n, nth] = view.mode === 'steps' ? [count, k => k] : [list.length, k => list[k]];
   for (let x = GUTTER, k; (k = firstAtLeast(n, k => left[nth(k)], fromX(x))) < n && x < canvas.clientWidth; x += room) {
     tick(x = toX(left[nth(k)]), String(nth(k)));
@@ -256,10 +272,12 @@ function drawOverview() {
   write('whole run', 16, 14, GUTTER, 'faint', '11px system-ui, sans-serif');
   pen.globalAlpha = 0.6;
   for (let k = 0; k < rows; k++) {
-    eachVisible(Math.floor(k * lanes.length / rows), 0, size, scale, step => {
-      const width = Math.max((right[step] - left[step]) * scale, 1);
-      fill(texts[steps.tone[step]].split(' ')[0], x(left[step]), 4 + k * row, width, Math.max(row - 2, 1));
-    });
+    for (const layer of view.layout.layers) {
+      eachVisible(layer, view.laneAt[Math.floor(k * lanes.length / rows)], 0, size, scale, step => {
+        const width = Math.max((right[step] - left[step]) * scale, 1);
+        fill(texts[steps.tone[step]].split(' ')[0], x(left[step]), 4 + k * row, width, Math.max(row - 2, 1));
+      });
+    }
   }
   pen.globalAlpha = 1;
   for (const step of blamed) fill('alarm', x((left[step] + right[step]) / 2) - 1, 2, 3, 24);

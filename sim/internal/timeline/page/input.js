@@ -6,33 +6,39 @@ function setDark(dark) {
   moved();
 }
 
-const toggleTheme = () => setDark(!document.documentElement.classList.contains('dark'));
+// A browser may refuse storage to a file, and the choice then lasts for this visit.
+function storage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+function toggleTheme() {
+  const dark = !document.documentElement.classList.contains('dark');
+  storage(kept => kept.setItem('streamsim-theme', dark ? 'dark' : 'light'));
+  setDark(dark);
+}
 
 function stepBy(direction, inLane) {
   if (!count) return;
-  if (view.selected < 0) return select(Math.max(nearest(Math.round(view.top / LANE), view.origin), 0));
-  if (!inLane) return select(clamp(view.selected + direction, 0, count - 1));
+  if (view.selected < 0) return select(Math.max(nearest(view.laneAt[Math.round(view.top / LANE)], view.origin), 0));
+  if (!inLane || idle.has(view.selected)) {
+    let next = view.selected + direction;
+    while (direction && idle.has(next)) next += direction;
+    return select(next >= 0 && next < count ? next : view.selected);
+  }
   const list = laneSteps[steps.lane[view.selected]];
   select(list[list.indexOf(view.selected) + direction] ?? view.selected);
 }
 
 function laneBy(direction) {
   if (view.selected < 0) return stepBy(0);
-  for (let lane = steps.lane[view.selected] + direction; lanes[lane]; lane += direction) {
+  for (let row = view.rowOf[steps.lane[view.selected]] + direction; lanes[row]; row += direction) {
+    const lane = view.laneAt[row];
     if (laneSteps[lane].length) return select(nearest(lane, view.layout.left[view.selected]));
   }
-}
-
-// find returns the step with the given number, or else the next that mentions the text, or -1.
-function find(query) {
-  if (/^\d+$/.test(query) && +query < count) return +query;
-  const mentions = text => text.toLowerCase().includes(query.toLowerCase());
-  const inText = texts.map(mentions), inSite = (run.sites ?? []).map(site => mentions(site.place));
-  for (let n = 1; n <= count; n++) {
-    const i = (view.selected + n) % count;
-    if (inText[steps.action[i]] || inText[steps.agent[i]] || inSite[steps.site[i]]) return i;
-  }
-  return -1;
 }
 
 const keys = {
@@ -69,13 +75,12 @@ byId('zoom-out').onclick = keys['-'];
 byId('zoom-all').onclick = zoomAll;
 byId('theme').onclick = toggleTheme;
 byId('keys').onclick = keys['?'];
-byId('query').oninput = event => { event.target.ariaInvalid = false; };
-byId('search').onsubmit = event => {
-  event.preventDefault();
-  const step = find(byId('query').value.trim());
-  byId('query').ariaInvalid = step < 0;
-  if (step >= 0) select(step);
-};
+
+function clickAt(x, y) {
+  if (inFold(x)) return unfold();
+  const stuck = stuckAt(x, y);
+  if (stuck >= 0) selectStuck(stuck); else select(stepAt(x, y));
+}
 
 let drag = null;
 canvas.onpointerdown = event => {
@@ -84,9 +89,10 @@ canvas.onpointerdown = event => {
 };
 canvas.onpointermove = event => {
   if (!drag) {
-    const step = stepAt(event.offsetX, event.offsetY);
-    canvas.style.cursor = step >= 0 ? 'pointer' : 'grab';
-    canvas.title = step >= 0 ? `step ${step}: ${texts[steps.action[step]]}\n${run.sites[steps.site[step]].place}` : '';
+    const step = stepAt(event.offsetX, event.offsetY), stuck = stuckAt(event.offsetX, event.offsetY);
+    canvas.style.cursor = step >= 0 || stuck >= 0 || inFold(event.offsetX) ? 'pointer' : 'grab';
+    canvas.title = stuck >= 0 ? stuckTip(findings[view.finding].stuck[stuck]) :
+      step >= 0 ? `step ${step}: ${texts[steps.action[step]]}\n${placeOf(step)}` : '';
     return;
   }
   const dx = event.clientX - drag.x, dy = event.clientY - drag.y;
@@ -96,7 +102,7 @@ canvas.onpointermove = event => {
   moved();
 };
 canvas.onpointerup = event => {
-  if (drag && !drag.far) select(stepAt(event.offsetX, event.offsetY));
+  if (drag && !drag.far) clickAt(event.offsetX, event.offsetY);
   drag = null;
 };
 canvas.onpointercancel = () => { drag = null; };
@@ -118,21 +124,43 @@ overview.onpointerdown = overview.onpointermove = event => {
   moved();
 };
 
+function addressOfSelection() {
+  const finding = findings[view.finding];
+  if (view.onFinding && (view.stuck >= 0 || view.selected === Math.max(-1, ...finding.steps))) return '#finding=' + (view.finding + 1);
+  return view.selected >= 0 ? '#step=' + view.selected : '';
+}
+
+let shownAddress;
+
+function updateAddress() {
+  const address = addressOfSelection();
+  if (address && address !== shownAddress) history.pushState(null, '', address);
+  shownAddress = address || shownAddress;
+}
+
+// followAddress selects what the address names, or else the first finding.
 function followAddress() {
-  const step = +location.hash.match(/^#step=(\d+)$/)?.[1];
-  if (step < count) select(step);
+  const step = +location.hash.match(/^#step=(\d+)$/)?.[1], index = location.hash.match(/^#finding=(\d+)$/)?.[1] - 1;
+  if (findings[index] || findings.length && (view.finding < 0 || !(step < count))) selectFinding(findings[index] ? index : 0);
+  if (step < count) select(step); else if (!findings.length) select(-1);
+  shownAddress = addressOfSelection();
 }
 
 const prefersDark = matchMedia('(prefers-color-scheme: dark)');
-prefersDark.onchange = () => setDark(prefersDark.matches);
+prefersDark.onchange = () => {
+  storage(kept => kept.removeItem('streamsim-theme'));
+  setDark(prefersDark.matches);
+};
 addEventListener('resize', moved);
-addEventListener('hashchange', followAddress);
+addEventListener('popstate', followAddress);
+// A key that is held down leaves one entry in the history, and not one for each step.
+for (const type of ['click', 'keyup']) addEventListener(type, updateAddress);
 
 canvas.style.setProperty('--wanted', `${RULER + Math.max(lanes.length, 1) * LANE}px`);
 byId('totals').textContent = `${count.toLocaleString('en')} ${count === 1 ? 'step' : 'steps'} · makespan ${duration(makespan)}`;
 byId('verdict').classList.toggle('failed', findings.length > 0);
-setDark(prefersDark.matches);
+const keptTheme = storage(kept => kept.getItem('streamsim-theme'));
+setDark(keptTheme ? keptTheme === 'dark' : prefersDark.matches);
 showFindings();
 setMode('order');
-if (findings.length) selectFinding(0); else select(-1);
 followAddress();

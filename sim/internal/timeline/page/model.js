@@ -8,8 +8,12 @@ const count = steps.lane?.length ?? 0;
 const critical = new Set(run.critical);
 const makespan = (steps.end ?? []).reduce((a, b) => Math.max(a, b), 0);
 
+// An idle step takes no room, and only its number leads to it.
+const idle = new Set(run.idle);
+for (const finding of findings) finding.steps?.forEach(step => idle.delete(step));
+
 const laneSteps = lanes.map(() => []);
-for (let i = 0; i < count; i++) laneSteps[steps.lane[i]].push(i);
+for (let i = 0; i < count; i++) if (!idle.has(i)) laneSteps[steps.lane[i]].push(i);
 
 // Edges are in the order of the steps that they lead to.
 const edges = [];
@@ -56,6 +60,10 @@ function packed(inTurn) {
     let x = Math.max(laneEnd[steps.lane[i]], inTurn && i ? left[i - 1] + 8 : 0);
     const list = steps.edges[i];
     for (let k = 0; k < list.length; k += 2) x = Math.max(x, right[list[k]] + (texts[list[k + 1]] === 'issue' ? 4 : 12));
+    if (idle.has(i)) {
+      left[i] = right[i] = x;
+      continue;
+    }
     const letters = Math.max(texts[steps.verb[i]].length, texts[steps.subject[i]].length);
     left[i] = x;
     right[i] = x + Math.min(letters, 22) * CHAR + 12;
@@ -71,15 +79,48 @@ const modes = {
   steps: () => packed(true),
 };
 
-function layoutOf(left, right, size, maxScale) {
-  // Steps that share a lane may overlap in time. reach is the furthest right end so far.
-  const sorted = laneSteps.map(list => list.toSorted((a, b) => left[a] - left[b]));
+// indexOf sorts some of each lane's steps. Steps that share a lane may overlap in
+// time, so reach is the furthest right end so far.
+function indexOf(left, right, wanted) {
+  const sorted = laneSteps.map(list => list.filter(wanted).sort((a, b) => left[a] - left[b]));
   const reach = sorted.map(list => {
     let furthest = 0;
     return Float64Array.from(list, i => furthest = Math.max(furthest, right[i]));
   });
-  return {left, right, size: Math.max(size, 1), maxScale, sorted, reach};
+  return {sorted, reach};
 }
+
+// Only one step of a layer is drawn in each pixel. In time, work has a layer above
+// the steps that take none, so that a wait cannot stand in for the kernel behind it.
+function layoutOf(left, right, size, maxScale) {
+  const all = indexOf(left, right, () => true), layers = [all], lasts = i => right[i] > left[i];
+  let path = null;
+  if (left === steps.start) {
+    layers.push(indexOf(left, right, lasts));
+    path = indexOf(left, right, i => lasts(i) && critical.has(i));
+  }
+  return {left, right, size: Math.max(size, 1), maxScale, sorted: all.sorted, layers, path};
+}
+
+const FOLD = 120;
+
+// folded returns a layout in which the stretch between two points is a narrow band.
+function folded(layout, from, to) {
+  const squeeze = at => at <= from ? at : at >= to ? at - (to - from) + FOLD : from + FOLD * (at - from) / (to - from);
+  const holds = step => layout.left[step] > from && layout.right[step] < to;
+  const hidden = laneSteps.reduce((sum, list) => sum + list.filter(holds).length, 0);
+  const result = layoutOf(layout.left.map(squeeze), layout.right.map(squeeze), squeeze(layout.size), layout.maxScale);
+  return {...result, fold: {from, to: from + FOLD, holds, hidden}};
+}
+
+// waitsBefore returns the waits that a stream passed just before a step. They order it too.
+function waitsBefore(step) {
+  const waits = [];
+  for (let i = steps.previous[step]; i >= 0 && isPassedWait(i); i = steps.previous[i]) waits.unshift(i);
+  return waits;
+}
+
+const isPassedWait = step => texts[steps.verb[step]] === 'wait' && texts[steps.tone[step]] === 'order';
 
 // firstAtLeast returns the first index below n whose value is at least the given one, or n.
 function firstAtLeast(n, valueAt, least) {

@@ -10,9 +10,15 @@ function element(tag, properties, ...children) {
 
 const faint = text => element('span', {className: 'faint'}, text);
 
-function stepLink(step, text) {
-  return element('a', {href: '#step=' + step, onclick: () => select(step)}, text);
+function link(address, text, action) {
+  return element('a', {href: address, onclick: event => {
+    event.preventDefault();
+    action();
+    canvas.scrollIntoView({block: 'nearest'});
+  }}, text);
 }
+
+const stepLink = (step, text) => link('#step=' + step, text, () => select(step));
 
 // definitions lists rows of a heading and its content, and gives each heading once.
 function definitions(rows) {
@@ -33,31 +39,70 @@ function source(site) {
   return lines.length ? element('div', {className: 'source'}, ...lines) : '';
 }
 
+// partyRow shows a party with its source, and with the line inside its kernel.
+function partyRow(index, party) {
+  const n = findings[index].stuck.indexOf(party), inside = run.sites[party.inside];
+  let what = party.what;
+  if (n >= 0) {
+    what = link('#finding=' + (index + 1), what, () => { selectFinding(index); selectStuck(n); });
+  } else if (party.step >= 0) {
+    what = link('#step=' + party.step, what, () => selectFinding(index, party.step));
+  }
+  const place = run.sites[party.site].place + (inside ? ` (at ${inside.place})` : '');
+  const sources = n >= 0 ? [] : [source(run.sites[party.site]), inside ? source(inside) : ''];
+  return [element('dt', {}, party.role), element('dd', {}, what, ' ', faint(place), ...sources)];
+}
+
+function article(finding, index) {
+  return element('article', {},
+    element('h2', {}, link('#finding=' + (index + 1), finding.summary, () => selectFinding(index))),
+    finding.fix ? element('p', {className: 'fix'}, element('b', {}, 'Fix'), finding.fix) : '',
+    element('dl', {}, ...finding.parties.slice(0, MAX_LISTED).flatMap(party => partyRow(index, party))),
+    ...(finding.notes ?? []).map(note => element('p', {className: 'faint'}, note)));
+}
+
+const articles = [], moreFindings = element('button', {onclick: () => listFindings(articles.length + MAX_LISTED)});
+
+// listFindings makes the list at least so long.
+function listFindings(length) {
+  while (articles.length < Math.min(length, findings.length)) {
+    articles.push(article(findings[articles.length], articles.length));
+    moreFindings.before(articles.at(-1));
+  }
+  moreFindings.textContent = `and ${findings.length - articles.length} more`;
+  moreFindings.hidden = articles.length === findings.length;
+}
+
 function showFindings() {
   const panel = byId('findings');
-  findings.slice(0, MAX_LISTED).forEach((finding, index) => {
-    const parties = element('dl', {});
-    for (const party of finding.parties.slice(0, MAX_LISTED)) {
-      const what = party.step >= 0 ? stepLink(party.step, party.what) : party.what;
-      parties.append(element('dt', {}, party.role), element('dd', {}, what, ' ', faint(run.sites[party.site].place)));
-    }
-    panel.append(element('article', {},
-      element('h2', {onclick: () => selectFinding(index)}, finding.summary),
-      parties,
-      ...(finding.notes ?? []).map(note => element('p', {className: 'faint'}, note)),
-      finding.fix ? element('p', {className: 'fix'}, element('b', {}, 'Fix'), finding.fix) : ''));
-  });
-  if (findings.length > MAX_LISTED) panel.append(element('p', {}, faint(`and ${findings.length - MAX_LISTED} more; f visits each`)));
+  panel.append(moreFindings);
+  listFindings(MAX_LISTED);
   if (!findings.length) panel.append(element('p', {}, 'Nothing was found in this one execution.'));
   if (run.token) panel.append(element('p', {}, faint('Replay token '), element('code', {}, run.token)));
 }
 
 function markFinding(index) {
   const panel = byId('findings');
-  panel.querySelectorAll('article').forEach((article, i) => {
-    article.classList.toggle('current', i === index);
-    if (i === index) panel.scrollTop += article.getBoundingClientRect().top - panel.getBoundingClientRect().top - 12;
-  });
+  listFindings(index + 1);
+  articles.forEach((article, i) => article.classList.toggle('current', i === index));
+  panel.scrollTop += articles[index].getBoundingClientRect().top - panel.getBoundingClientRect().top - 12;
+}
+
+const describeStep = step => `${texts[steps.agent[step]]}: ${texts[steps.action[step]]}`;
+const placeOf = step => run.sites[steps.site[step]].place;
+
+function stuckTip(party) {
+  const bound = party.bound.map(step => `\nbound to step ${step}: ${texts[steps.action[step]]} (${placeOf(step)})`);
+  return `${party.what}\n${run.sites[party.site].place}${bound.join('')}`;
+}
+
+function showStuck(finding, n) {
+  const party = finding.stuck[n], site = run.sites[party.site];
+  const row = (heading, step) => [heading, stepLink(step, `step ${step}`), ` ${describeStep(step)} `, faint(placeOf(step))];
+  byId('details').replaceChildren(
+    element('h2', {}, `Stuck · ${party.what} `, faint(site.place)),
+    source(site),
+    definitions([...(party.step >= 0 ? [row('call', party.step)] : []), ...party.bound.map(step => row('bound to', step))]));
 }
 
 function showDetails(step) {
@@ -68,11 +113,15 @@ function showDetails(step) {
   const site = run.sites[steps.site[step]], took = steps.end[step] - steps.start[step];
   const neighbour = (heading, other, kind) => [
     heading, stepLink(other, `step ${other}`), ` ${texts[steps.agent[other]]}: ${texts[steps.action[other]]} `,
-    element('span', {className: 'faint', title: run.reasons[kind]}, `(${kind})`),
+    element('span', {className: 'faint', title: run.reasons[kind] ?? ''}, `(${kind})`),
   ];
   const own = edges.filter(edge => edge.to === step || edge.from === step), ordering = own.filter(edge => edge.kind !== 'held');
   const rows = [
     ['time', duration(steps.start[step]), took ? `, for ${duration(took)}` : '', took && critical.has(step) ? ', on the critical path' : ''],
+    ...waitsBefore(step).slice(-MAX_LISTED).flatMap(wait => [
+      neighbour('after', wait, 'same stream'),
+      ...edges.filter(edge => edge.to === wait && edge.kind === 'wait').map(edge => neighbour('after', edge.from, edge.kind)),
+    ]),
     ...ordering.filter(edge => edge.to === step).map(edge => neighbour('after', edge.from, edge.kind)),
     ...ordering.filter(edge => edge.from === step).map(edge => neighbour('before', edge.to, edge.kind)),
     ...own.filter(edge => edge.to === step && edge.kind === 'held').map(edge => neighbour('delayed by', edge.from, edge.kind)),

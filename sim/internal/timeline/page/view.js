@@ -1,7 +1,8 @@
 // What is on the screen: the layout, the scroll, the zoom and the selection.
 
 const longestTitle = lanes.reduce((most, lane) => Math.max(most, lane.title.length), 0);
-const GUTTER = Math.min(Math.max(26 + 8.2 * longestTitle | 0, 156), 250), RULER = 24, LANE = 68, BOX = 36, MARGIN = 16;
+const GUTTER = Math.min(Math.max(26 + 8.2 * longestTitle | 0, 156), 250, Math.max(innerWidth / 4 | 0, 100));
+const RULER = 24, LANE = 68, BOX = 36, MARGIN = 16;
 const canvas = byId('lanes'), overview = byId('overview');
 const layouts = {order: modes.order()};
 const stuckRoom = findings.some(finding => finding.stuck.length) ? 2 * (STUCK_WIDTH + STUCK_GAP) + 40 : 0;
@@ -10,13 +11,16 @@ const view = {
   mode: 'order', layout: layouts.order,
   origin: 0, scale: 1, top: 0,
   selected: -1, related: null, finding: -1,
+  stuck: -1, // the selected party of the finding's deadlock
+  onFinding: false, // the selection is the finding itself, and not some step
+  laneAt: [...lanes.keys()], rowOf: [...lanes.keys()], // a finding may move a lane next to another
 };
 
 const plotWidth = () => Math.max(canvas.clientWidth - GUTTER - 2 * MARGIN, 50);
 const plotHeight = () => canvas.clientHeight - RULER;
 const toX = at => GUTTER + MARGIN + (at - view.origin) * view.scale;
 const fromX = x => (x - GUTTER - MARGIN) / view.scale + view.origin;
-const laneY = lane => RULER + (lane + 0.5) * LANE - view.top;
+const laneY = lane => RULER + (view.rowOf[lane] + 0.5) * LANE - view.top;
 const wholeScale = () => Math.max(plotWidth() - stuckRoom, 50) / view.layout.size;
 const clamp = (value, lo, hi) => Math.max(lo, Math.min(value, hi));
 
@@ -57,6 +61,7 @@ function zoom(factor, x) {
 }
 
 function zoomAll() {
+  view.layout = layouts[view.mode];
   view.scale = view.mode !== 'time' ? Math.min(wholeScale(), 1.25) : wholeScale();
   view.origin = 0;
   moved();
@@ -79,36 +84,67 @@ function frame(from, to, firstLane, lastLane) {
 }
 
 function reveal(step) {
-  const box = boxOf(step), margin = Math.min(80, plotWidth() / 4);
+  if (view.layout.fold?.holds(step)) view.layout = layouts[view.mode];
+  const row = view.rowOf[steps.lane[step]], box = boxOf(step), margin = Math.min(80, plotWidth() / 4);
   const pastRight = Math.max(box.x + Math.min(box.width, plotWidth() / 2) + margin - canvas.clientWidth, 0);
   const pastLeft = Math.max(GUTTER + margin - box.x, 0);
   view.origin += (pastRight - pastLeft) / view.scale;
-  view.top = clamp(view.top, (steps.lane[step] + 1) * LANE - plotHeight(), steps.lane[step] * LANE);
+  view.top = clamp(view.top, (row + 1) * LANE - plotHeight(), row * LANE);
   moved();
 }
 
 function select(step) {
-  view.selected = step;
-  view.related = step >= 0 ? relations(step) : null;
+  Object.assign(view, {selected: step, related: step >= 0 ? relations(step) : null, stuck: -1, onFinding: false});
   showDetails(step);
   if (step >= 0) reveal(step); else moved();
 }
 
-function selectFinding(index) {
-  const finding = findings[index], {left, right, size} = view.layout;
+// selectFinding selects a finding, and the given step of it or else its last.
+function selectFinding(index, step) {
+  const finding = findings[index];
   view.finding = index;
   markFinding(index);
-  readable();
-  select(finding.steps.length ? Math.max(...finding.steps) : -1);
+  select(step ?? (finding.steps.length ? Math.max(...finding.steps) : -1));
   view.related = null; // fading would hide the other party
+  view.onFinding = true;
+  frameFinding();
+}
+
+function selectStuck(n) {
+  select(-1);
+  Object.assign(view, {stuck: n, onFinding: true});
+  showStuck(findings[view.finding], n);
+}
+
+// gather puts lanes next to each other if they do not fit the screen as they are, and returns their rows.
+function gather(wanted) {
+  const first = Math.min(...wanted), all = [...lanes.keys()], moves = new Set(wanted);
+  const fits = (Math.max(...wanted) - first + 1) * LANE <= plotHeight();
+  view.laneAt = fits ? all : [...all.slice(0, first), ...all.filter(lane => moves.has(lane)), ...all.slice(first).filter(lane => !moves.has(lane))];
+  view.laneAt.forEach((lane, row) => { view.rowOf[lane] = row; });
+  const rows = wanted.map(lane => view.rowOf[lane]);
+  return [Math.min(...rows), Math.max(...rows)];
+}
+
+// frameFinding brings all the parties of the current finding onto the screen.
+function frameFinding() {
+  const finding = findings[view.finding];
+  readable();
   if (finding.stuck.length) {
-    const stuck = finding.stuck.map(party => party.lane);
-    frame(size, size, Math.min(...stuck), Math.max(...stuck));
-    view.origin = size;
+    frame(view.layout.size, view.layout.size, ...gather(finding.stuck.map(party => party.lane)));
+    view.origin = view.layout.size;
   } else if (finding.steps.length) {
-    const over = (pick, values) => pick(...finding.steps.map(step => values[step]));
-    frame(over(Math.min, left), over(Math.max, right), over(Math.min, steps.lane), over(Math.max, steps.lane));
+    const over = (pick, side) => pick(...finding.steps.map(step => view.layout[side][step]));
+    const room = plotWidth() / 12, from = over(Math.min, 'right') + room, to = over(Math.max, 'left') - room;
+    const tooWide = (over(Math.max, 'right') - over(Math.min, 'left')) * view.scale > plotWidth();
+    if (tooWide && view.mode !== 'time' && finding.steps.length === 2 && to - from > FOLD) view.layout = folded(view.layout, from, to);
+    frame(over(Math.min, 'left'), over(Math.max, 'right'), ...gather(finding.steps.map(step => steps.lane[step])));
   }
+  moved();
+}
+
+function unfold() {
+  view.layout = layouts[view.mode];
   moved();
 }
 
@@ -116,6 +152,7 @@ function setMode(mode) {
   view.mode = mode;
   view.layout = layouts[mode] ??= modes[mode]();
   for (const other in modes) byId('by-' + other).ariaPressed = mode === other;
+  if (view.onFinding) return frameFinding();
   readable();
   if (view.selected >= 0) reveal(view.selected); else moved();
 }
@@ -129,8 +166,17 @@ function nearest(lane, at) {
 }
 
 function stepAt(x, y) {
-  const lane = Math.floor((y - RULER + view.top) / LANE), step = nearest(lane, fromX(x));
-  if (step < 0 || x < GUTTER || y < RULER) return -1;
+  const lane = view.laneAt[Math.floor((y - RULER + view.top) / LANE)], step = nearest(lane, fromX(x));
+  if (step < 0 || x < GUTTER || y < RULER || inFold(x)) return -1;
   const box = boxOf(step);
-  return x >= box.x - 3 && x <= box.x + box.width + 3 && Math.abs(y - box.y) <= BOX / 2 + 3 ? step : -1;
+  return covers(box, x, y) ? step : -1;
+}
+
+const covers = (box, x, y) => x >= box.x - 3 && x <= box.x + box.width + 3 && Math.abs(y - box.y) <= BOX / 2 + 3;
+const inFold = x => fromX(x) > view.layout.fold?.from && fromX(x) < view.layout.fold?.to;
+
+// stuckAt returns the party of the current deadlock whose box is at a point, or -1.
+function stuckAt(x, y) {
+  const finding = findings[view.finding];
+  return finding && x >= GUTTER ? finding.stuck.findIndex((_, n) => covers(stuckBox(finding, n), x, y)) : -1;
 }
