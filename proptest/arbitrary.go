@@ -114,6 +114,7 @@ func (g *arbitrary) operation(s *scope) {
 			{Syncs, 2, func() { s.emit(litmus.Sync{Target: g.handle(s)}) }},
 			{Syncs, 1, func() { s.emit(litmus.Sync{}) }},
 			{Queries, 3, func() { s.emit(litmus.Query{Target: g.handle(s), Register: g.register(s)}) }},
+			{Polling, 4, func() { g.poll(s) }},
 			{Callbacks | Locks, when(top, 2), func() { g.holdBack(s) }},
 			{Allocators, when(once, 2), func() { g.recycle(s) }},
 			{Devices, when(top, 1), func() { s.device = 1 - s.device; s.emit(litmus.Device{Index: s.device}) }},
@@ -184,6 +185,19 @@ func (g *arbitrary) branch(s *scope) {
 		st.Else = g.nested(s, func(*scope) {})
 	}
 	s.emit(st)
+}
+
+// poll writes a loop that waits for one handle, or for either of two.
+func (g *arbitrary) poll(s *scope) {
+	register := g.register(s)
+	round := litmus.Block{litmus.Query{Register: register, Target: g.handle(s)}}
+	if g.maybe(0, 4) {
+		round = append(round, ifPending(register, litmus.Query{Register: register, Target: g.handle(s)}))
+	}
+	if g.maybe(Locks, 2) && !slices.Contains(s.held, "m") {
+		round = g.withLock("m", round)
+	}
+	s.emit(pollingLoop(register, generatedRounds, round...))
 }
 
 // holdBack stops a stream while the host does something else. Any call that blocks for that stream is a deadlock.

@@ -82,6 +82,7 @@ func (counts tally) note(p *litmus.Program, r sim.Result) {
 		"with threads":            count[litmus.Thread](f) > 0,
 		"with locks or flags":     count[litmus.Lock](f)+count[litmus.Await](f) > 0,
 		"with queries":            count[litmus.Query](f) > 0,
+		"with polling loops":      count[litmus.Query](f) > 0 && count[litmus.Repeat](f) > 0,
 		"with released blocks":    count[litmus.Release](f) > 0,
 		"with callbacks":          count[litmus.Callback](f) > 0,
 		"with several outcomes":   len(r.Outcomes) > 1,

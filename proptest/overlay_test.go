@@ -22,6 +22,10 @@ const (
 	byMessageGuarantees = "TestTheGuaranteesHold/message"
 	byModel             = "TestTheSimulatorAgreesWithTheModel"
 	byUnreduced         = "TestTheReducedSearchAgreesWithTheUnreduced/concurrency"
+	byPollingModel      = "TestLongPollingLoopsAgreeWithTheModel"
+	byAllocatorModel    = "TestTheDefaultsAgreeWithTheModel/allocator"
+	byAnyBlockModel     = "TestTheDefaultAllocatorAgreesWithTheModel"
+	byBlockingModel     = "TestTheDefaultsAgreeWithTheModel/blocking"
 )
 
 // A plantedDefect is one edit of the simulator's source, with the test that must catch it.
@@ -84,6 +88,34 @@ var simulatorDefects = []plantedDefect{
 	{
 		"the search thinks that accesses commute", byUnreduced, checkPackage,
 		"b.bound(hi), mode != trace.Read)", "b.bound(hi), false)",
+	},
+	{
+		"a long loop that gives up is taken for an endless one", byPollingModel, "sim/internal/search",
+		"probeRounds = 100_000", "probeRounds = 1000",
+	},
+	{
+		"a loop that takes a lock is no polling loop", byPollingModel, "actors",
+		"op == trace.OpLock || op == trace.OpUnlock ||", "",
+	},
+	{
+		"the allocator ignores record_stream", byAllocatorModel, "api/caching",
+		"l.uses = append(l.uses, s)", "",
+	},
+	{
+		"an allocation is checked against its own block alone", byAnyBlockModel, "api",
+		"o.cache.offers.Admit(&loan.Block)", "",
+	},
+	{
+		"a cached block's use is missed if it runs after the next write", byAnyBlockModel, checkPackage,
+		"c.checkLateUse(b.offer, this)", "",
+	},
+	{
+		"a free never blocks", byBlockingModel, "api",
+		"h.blockInFree(m.users())", "",
+	},
+	{
+		"an asynchronous copy of pageable memory never blocks", byBlockingModel, "api",
+		"h.blockInCopy(s)", "",
 	},
 }
 

@@ -55,5 +55,7 @@ const (
 	Audits       // option leaks on and option uninitialized on
 	MessageGrain // option grain message
 
+	Polling // loops of queries that give up, some with a lock in each round
+
 	Everything Feature = 1<<iota - 1
 )

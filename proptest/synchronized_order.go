@@ -222,17 +222,30 @@ func (g *synchronized) orderHost(h *host, accesses []access, counted bool) {
 			m, release = g.markFor(h, u)
 			target, gains = m.name, m.past
 		}
-		asksFirst := g.maybe(Queries, 2) && target != ""
+		wait := g.hostWait(target)
 		return remedy{gains, func(tag litmus.Pos) {
 			release()
-			if asksFirst {
-				register := g.fresh("q")
-				h.emit(litmus.Query{Register: register, Target: target},
-					litmus.If{Cond: litmus.Cond{Register: register, Op: litmus.Equal}, Then: litmus.Block{litmus.Sync{Pos: tag, Target: target}}})
-			} else {
-				h.emit(litmus.Sync{Pos: tag, Target: target})
-			}
+			h.emit(wait(tag)...)
 			h.past = h.past.union(gains)
 		}}
 	})
+}
+
+// hostWait draws a way for a thread to wait for a target. The statement that it cannot do without gets the tag.
+func (g *synchronized) hostWait(target string) func(tag litmus.Pos) litmus.Block {
+	asks, polls := g.maybe(Queries, 2), g.maybe(Polling, 2)
+	if target == "" || !asks && !polls {
+		return func(tag litmus.Pos) litmus.Block { return litmus.Block{litmus.Sync{Pos: tag, Target: target}} }
+	}
+	register := g.fresh("q")
+	attempt := litmus.Block{litmus.Query{Register: register, Target: target}}
+	if polls {
+		if g.maybe(0, 3) {
+			attempt = g.withLock(g.fresh("m"), attempt) // No other thread takes it, so it orders nothing.
+		}
+		attempt = litmus.Block{pollingLoop(register, generatedRounds, attempt...)}
+	}
+	return func(tag litmus.Pos) litmus.Block {
+		return append(attempt, ifPending(register, litmus.Sync{Pos: tag, Target: target}))
+	}
 }

@@ -100,12 +100,16 @@ func (m *model) ended(s *state, id int) bool {
 // block unrolls repeats, so that no call runs twice.
 func (m *model) block(in scope, body litmus.Block) (code []call) {
 	for _, st := range body {
+		if loop, ok := asPollingLoop(st); ok {
+			code = append(code, m.poll(in, loop)...)
+			continue
+		}
 		switch st := st.(type) {
 		case litmus.Repeat:
-			for i := 0; i < st.Count && i <= maxNodes && len(m.nodes) <= maxNodes; i++ {
+			for i := 0; i < st.Count && len(m.nodes) <= maxNodes && len(code) <= maxCalls && i <= maxNodes; i++ {
 				code = append(code, m.block(in, st.Body)...)
 			}
-			if st.Count > maxNodes {
+			if st.Count > maxNodes || len(code) > maxCalls {
 				m.unsupported("too large")
 			}
 		case litmus.If:

@@ -11,6 +11,7 @@ const (
 	maxCells   = 64
 	maxObjects = 40
 	maxThreads = 12
+	maxCalls   = 1000 // of a repeat, once it is unrolled
 )
 
 // A set is some nodes.
