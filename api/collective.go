@@ -152,6 +152,7 @@ func (sh *share) takeTurn(h *Host) {
 	key := roundKey{t.line, c.turns[t]}
 	c.turns[t]++
 	c.callers[sh.rank] = h
+	h.run.noteDriver(sh.stream.device.index, h)
 	rd := c.rounds[key]
 	if rd == nil {
 		rd = c.newRound(key, sh)
@@ -213,6 +214,27 @@ func (rd *round) rankOf(seat int) int {
 	return rd.key.line[seat]
 }
 
+// noteDriver remembers, for a deadlock's report, which thread makes a device's collective calls.
+func (r *run) noteDriver(device int, h *Host) {
+	if !r.w.Detail || r.replaysVersion1() {
+		return
+	}
+	if r.more().drivers == nil {
+		r.rare.drivers = map[int]*Host{}
+	}
+	r.rare.drivers[device] = h
+}
+
+// likelyCaller returns the thread that last called for a rank, on this communicator or else on any, or nil.
+func (c *Comm) likelyCaller(rank int) *Host {
+	for device, own := range c.ranks {
+		if own == rank && c.callers[rank] == nil {
+			return c.run.more().drivers[device]
+		}
+	}
+	return c.callers[rank]
+}
+
 // A missingCall explains, for a deadlock's report, which party a round still waits for.
 type missingCall struct {
 	*round
@@ -221,7 +243,7 @@ type missingCall struct {
 
 func (m missingCall) Blame() (what string, who *actors.Agent) {
 	c, rank := m.comm, m.rankOf(m.seat)
-	if h := c.callers[rank]; h != nil {
+	if h := c.likelyCaller(rank); h != nil {
 		who = &h.thread.Agent
 	} else if !c.run.threaded {
 		who = &c.run.main.thread.Agent

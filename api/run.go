@@ -39,6 +39,7 @@ type rareRun struct {
 	injected     int
 	dependent    []*actors.Point       // see noteDependentWork
 	gates        map[int]*actors.Point // by device, or callbackGate
+	drivers      map[int]*Host         // by device, the thread that last made a collective call for it
 	held         map[uint64]*resource
 	acquired     int
 	mapped       map[*memory]bool // large blocks, which a view alone would not keep alive

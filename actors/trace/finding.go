@@ -112,10 +112,19 @@ type Party struct {
 	On     string `json:"on,omitempty"`     // the name of that stream
 	Device int    `json:"device"`           // and its device
 
-	By    string `json:"by,omitempty"`    // the name of the thread
-	Name  string `json:"name,omitempty"`  // of the kernel, the callback or the collective
-	Event string `json:"event,omitempty"` // the name of the event that it records or waits for
-	Wait  Wait   `json:"wait,omitzero"`   // set if it is blocked
+	By     string `json:"by,omitempty"`    // the name of the thread
+	Name   string `json:"name,omitempty"`  // of the kernel, the callback or the collective
+	Event  string `json:"event,omitempty"` // the name of the event that it records or waits for
+	Wait   Wait   `json:"wait,omitzero"`   // set if it is blocked
+	Launch Launch `json:"launch,omitzero"` // set if it is a node of a graph, whose Site is in the capture
+}
+
+// A Launch is the call that launched a graph, and the stream that it named.
+type Launch struct {
+	Site   Site   `json:"site,omitzero"`
+	Stream ID     `json:"stream"`
+	On     string `json:"on"`
+	Device int    `json:"device"`
 }
 
 // A Wait is what a blocked party waits for: a stream or a thread, its own

@@ -176,6 +176,7 @@ func (d *decoder) facts(f *trace.Finding) {
 			p.Wait = trace.Wait{
 				In: trace.Op(d.text()), Kind: trace.ObjectKind(d.text()), Name: d.text(), Callback: d.bool(), Reason: d.text(),
 			}
+			p.Launch = trace.Launch{Site: d.site(), Stream: d.id(), On: d.text(), Device: d.int()}
 		}
 	}
 	f.Remarks = d.phrases()

@@ -156,6 +156,10 @@ func (e *encoder) facts(f *trace.Finding) {
 		e.text(p.Wait.Name)
 		e.bool(p.Wait.Callback)
 		e.text(p.Wait.Reason)
+		e.site(p.Launch.Site)
+		e.id(p.Launch.Stream)
+		e.text(p.Launch.On)
+		e.int(p.Launch.Device)
 	}
 	e.phrases(f.Remarks)
 }

@@ -71,10 +71,15 @@ func (m *Machine) newItem(s *Stream, task *Task, event *journal.Info) *item {
 
 func (m *Machine) originOf(s *Stream, task *Task, event *journal.Info) *journal.Origin {
 	host := m.roster.Host
-	return &journal.Origin{
+	origin := &journal.Origin{
 		Op: task.Op, Name: task.Name, Rule: task.Rule, Site: cmp.Or(task.Site, host.Call.Site),
 		Issued: m.journal.Steps - 1, Thread: host.Info, Stream: s.Info, Device: s.Device, Event: event,
+		Launch: host.Call.Launch,
 	}
+	if task.Op == trace.OpGraph && origin.Launch == nil {
+		host.Call.Launch = origin
+	}
+	return origin
 }
 
 // BindStream returns the points that new work on s would wait for (A3, A7).

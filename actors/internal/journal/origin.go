@@ -23,6 +23,8 @@ type Origin struct {
 	Event  *Info
 	// Callback is set for a call that a callback makes. It is the origin of the callback itself.
 	Callback *Origin
+	// Launch is set for the launch of a graph and for its nodes. It is the origin of the graph's first item.
+	Launch *Origin
 
 	item int32
 }
@@ -40,12 +42,16 @@ type Use struct {
 // Party returns the use as a party to a finding.
 func (u *Use) Party() trace.Party {
 	issuer := cmp.Or(u.Callback, u.Origin)
-	return trace.Party{
+	p := trace.Party{
 		Role: u.Role, Site: u.Site.Position(), Inside: u.Inside.Position(), Step: u.Step,
 		Op: issuer.Op, Issued: issuer.Issued, Thread: issuer.Thread.TraceID(),
 		Stream: issuer.Stream.TraceID(), On: issuer.Stream.String(), Device: issuer.Device,
 		By: issuer.Thread.String(), Name: issuer.Name, Event: issuer.Event.String(),
 	}
+	if l := issuer.Launch; l != nil {
+		p.Launch = trace.Launch{Site: l.Site.Position(), Stream: l.Stream.TraceID(), On: l.Stream.String(), Device: l.Device}
+	}
+	return p
 }
 
 // InIssueOrder returns the parties of two uses, in the order that the program issued them.

@@ -40,6 +40,9 @@ func (h history) call(p trace.Party) report.Call {
 		if issue.Op == trace.OpGraph {
 			c.Stream = h.Object(issue.Stream)
 		}
+	case p.Launch.Stream != 0:
+		c.Site = p.Launch.Site
+		c.Stream = trace.Object{ID: p.Launch.Stream, Name: p.Launch.On, Device: p.Launch.Device, Legacy: p.Launch.On == "default"}
 	case p.Op == trace.OpCallback:
 		c.Site = trace.Site{} // the party's line is inside it
 	}
@@ -242,13 +245,7 @@ func (h history) issueOf(s *trace.Step) *trace.Step {
 
 // repeats reports whether a call's line makes such a call more than once.
 func (h history) repeats(c report.Call) bool {
-	if !h.knows(c) {
-		return false
-	}
-	op := h.Steps[c.Step].Op
-	return slices.ContainsFunc(h.Steps, func(s trace.Step) bool {
-		return s.Index != c.Step && s.Phase == trace.Call && s.Op == op && s.Site == c.Site
-	})
+	return h.knows(c) && h.calls(&h.Steps[c.Step]) > 1
 }
 
 // plainLines says, for each line that makes a call, whether it only deals in

@@ -50,17 +50,29 @@ func (p *Patch) apply(fix report.Fix) bool {
 	case report.RecordStream:
 		p.after[first] = append(p.after[first], litmus.RecordStream{Buffer: fix.Block, Stream: nameOf(fix.First.Stream)})
 	case report.DelayFree:
-		if second = p.outermostIf(second, first); first == second || p.gone[second] {
+		second = p.outermostIf(second, first)
+		if first == second || p.gone[second] {
 			return false
 		}
-		for line, moved := range p.arrivals { // another execution may have asked for an earlier place
-			p.arrivals[line] = slices.DeleteFunc(moved, func(l int) bool { return l == first })
+		p.move(first, second)
+	case report.MoveRecord:
+		record := fix.Faulty.Recorded.Line
+		if p.original.At(record) == nil || p.gone[first] {
+			return false
 		}
-		p.gone[first], p.arrivals[second] = true, append(p.arrivals[second], first)
+		p.move(record, first)
 	default:
 		return false
 	}
 	return true
+}
+
+// move puts a line just after another.
+func (p *Patch) move(line, after int) {
+	for place, moved := range p.arrivals { // another execution may have asked for an earlier place
+		p.arrivals[place] = slices.DeleteFunc(moved, func(l int) bool { return l == line })
+	}
+	p.gone[line], p.arrivals[after] = true, append(p.arrivals[after], line)
 }
 
 // outermostIf returns the line of the outermost `if` that holds one line and not

@@ -19,6 +19,7 @@ const (
 	EventSync    // the host synchronises an event behind First before Second
 	RecordStream // the allocator is told of First's stream before Second, the release
 	DelayFree    // First, the free, moves to after Second
+	MoveRecord   // the Faulty record moves to just after First
 
 	OrderFails       // Failed would have ordered the two
 	ThreadsUnordered // the two calls come in no fixed order
@@ -31,6 +32,20 @@ const (
 // Simple reports whether the remedy is a change to make.
 func (r Remedy) Simple() bool { return r > NoAdvice && r < OrderFails }
 
+// AddsWait reports whether the remedy is a new wait or sync.
+func (r Remedy) AddsWait() bool { return r == StreamWait || r == StreamSync || r == EventSync }
+
+// A Cause is how an event failed to order what it was meant to.
+type Cause int
+
+// The causes.
+const (
+	NoCause       Cause = iota
+	RecordedEarly       // its record comes before the work
+	WaitedEarly         // its record comes after the wait
+	RecordedAgain       // a record on another stream replaced the right one
+)
+
 // A Fix is one change to a program. It orders two calls.
 type Fix struct {
 	Remedy
@@ -40,6 +55,10 @@ type Fix struct {
 	Block  string // the name of the block, for RecordStream
 	Failed Call   // for OrderFails
 	File   string // the file that the finding and the fix lie in, if there is just one
+	// Cause, if set, is about the Faulty record, and the wait on the line Waited.
+	Cause  Cause
+	Faulty Event
+	Waited trace.Site
 	// Unsure means that the threads of the two calls may be in no fixed order.
 	Unsure bool
 }
@@ -72,7 +91,21 @@ func (fix Fix) String() string {
 	case fix.Unsure:
 		return fix.instruction() + "; different threads make the calls, so a join, a flag or a mutex must order them too"
 	}
-	return fix.instruction()
+	return fix.cause() + fix.instruction()
+}
+
+func (fix Fix) cause() string {
+	event, recorded := named("event", fix.Faulty.Name), fix.line(fix.Faulty.Recorded)
+	switch fix.Cause {
+	case RecordedEarly:
+		return fmt.Sprintf("%s is recorded too early for its wait at %s: ", event, fix.line(fix.Waited))
+	case WaitedEarly:
+		return fmt.Sprintf("%s is waited for at %s before it is recorded: ", event, fix.line(fix.Waited))
+	case RecordedAgain:
+		return fmt.Sprintf("%s is recorded again at %s, on another stream, before its wait at %s, so use a second event: ",
+			event, recorded, fix.line(fix.Waited))
+	}
+	return ""
 }
 
 func (fix Fix) obstacle() string {
@@ -102,6 +135,8 @@ func (fix Fix) instruction() string {
 		return fmt.Sprintf("before %s, synchronize %s", second, StreamName(fix.First.Stream))
 	case EventSync:
 		return fmt.Sprintf("before %s, synchronize %s", second, fix.event())
+	case MoveRecord:
+		return fmt.Sprintf("move the record at %s to just after %s", fix.line(fix.Faulty.Recorded), fix.call(fix.First))
 	case RecordStream:
 		return fmt.Sprintf("after %s, and before the release at %s, call RecordStream on %s for %s",
 			fix.call(fix.First), second, named("block", fix.Block), StreamName(fix.First.Stream))

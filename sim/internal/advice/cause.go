@@ -1,0 +1,131 @@
+package advice
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/report"
+)
+
+// blameEvent looks for a wait that was meant to order the two calls, and took
+// the wrong record. Another wait or a sync would only hide that mistake.
+func (h history) blameEvent(fix *report.Fix) {
+	first := fix.First
+	wait := h.lastWait(first, fix.Second)
+	if wait == nil {
+		return
+	}
+	isRecord := func(s *trace.Step) bool {
+		return s.Op == trace.OpRecord && s.Phase == trace.Call && s.Event == wait.Event && s.Error == ""
+	}
+	taken, meant := h.last(wait.Index, isRecord), h.next(first.Step, isRecord)
+	blame := func(cause report.Cause, record int) {
+		fix.Cause, fix.Waited = cause, wait.Site
+		fix.Faulty = report.Event{Name: h.Object(wait.Event).Name, Recorded: h.Steps[record].Site}
+	}
+	switch {
+	case taken > first.Step:
+		if meant != taken && h.Steps[meant].Stream == first.Stream.ID && h.Steps[taken].Stream != first.Stream.ID {
+			blame(report.RecordedAgain, taken)
+			if fix.Remedy == report.StreamSync {
+				fix.Remedy = report.EventSync
+			}
+		}
+	// In a loop both of these can hold. The order of the lines tells which one a reader sees.
+	case h.canMoveRecord(taken, first) && h.Steps[taken].Site.Line < first.Site.Line:
+		if h.eventBetween(first, fix.Second) != nil && h.coversWork(taken) {
+			return // that record has its own work, and the program waited for the wrong event
+		}
+		blame(report.RecordedEarly, taken)
+		fix.Remedy = report.MoveRecord
+	case h.canMoveRecord(meant, first):
+		blame(report.WaitedEarly, meant)
+		fix.Remedy = report.MoveRecord
+	}
+}
+
+// lastWait returns the wait, sync or successful query of an event that the second
+// call relies on, or nil. It follows the first call, and no other work comes after it.
+func (h history) lastWait(first, second report.Call) *trace.Step {
+	if !h.knows(first, second) {
+		return nil
+	}
+	for at := second.Step - 1; at > first.Step; at-- {
+		s := &h.Steps[at]
+		if s.Phase != trace.Call || s.Agent != second.Thread || s.Error != "" {
+			continue
+		}
+		byHost := s.Op == trace.OpSync || s.Op == trace.OpQuery && s.Ready
+		byStream := s.Op == trace.OpWait && s.Stream == second.Stream.ID
+		if s.Event != 0 && (byHost || byStream) {
+			if !h.ordered(first, report.Call{Step: at, Thread: s.Agent}) {
+				return nil
+			}
+			return s
+		}
+		if !second.OnHost() && addsWork(s, second.Stream.ID) {
+			return nil
+		}
+	}
+	return nil
+}
+
+// canMoveRecord reports whether a record can stand just after a call, and still do all that it does now.
+func (h history) canMoveRecord(at int, call report.Call) bool {
+	if at == inspect.None {
+		return false
+	}
+	record := &h.Steps[at]
+	sameCapture := (len(record.Enqueued) == 0) == (len(h.Steps[call.Step].Enqueued) == 0)
+	if record.Stream != call.Stream.ID || record.Agent != call.Thread || record.Site.File != call.Site.File || !sameCapture {
+		return false
+	}
+	if !plainLines(&h.Trace)[record.Site] || h.calls(record) != h.calls(&h.Steps[call.Step]) {
+		return false
+	}
+	// Moving it down passes over the waits that take it, and moving it up over the work that it covers.
+	between := h.Steps[min(at, call.Step)+1 : max(at, call.Step)]
+	return !slices.ContainsFunc(between, func(s trace.Step) bool {
+		if at < call.Step {
+			return s.Phase == trace.Call && s.Event == record.Event
+		}
+		return addsWork(&s, record.Stream) || s.Op == trace.OpCreate && cmp.Or(s.Event, s.Object) == record.Event
+	})
+}
+
+// coversWork reports whether a record's stream has been given work since its record before that.
+func (h history) coversWork(record int) bool {
+	stream := h.Steps[record].Stream
+	latest := h.last(record, func(s *trace.Step) bool {
+		return addsWork(s, stream) || s.Op == trace.OpRecord && s.Phase == trace.Call && s.Stream == stream
+	})
+	return latest != inspect.None && h.Steps[latest].Op != trace.OpRecord
+}
+
+func addsWork(s *trace.Step, stream trace.ID) bool {
+	return slices.ContainsFunc(s.Enqueued, func(item trace.Item) bool {
+		return item.Stream == stream && item.Op != trace.OpRecord && item.Op != trace.OpWait
+	})
+}
+
+// calls returns how often the line of a step makes such a call.
+func (h history) calls(like *trace.Step) (n int) {
+	for i := range h.Steps {
+		if s := &h.Steps[i]; s.Phase == trace.Call && s.Op == like.Op && s.Site == like.Site {
+			n++
+		}
+	}
+	return n
+}
+
+// next returns the earliest step after the given one that matches, or [inspect.None].
+func (h history) next(after int, matches func(*trace.Step) bool) int {
+	for at := after + 1; at < len(h.Steps); at++ {
+		if matches(&h.Steps[at]) {
+			return at
+		}
+	}
+	return inspect.None
+}
