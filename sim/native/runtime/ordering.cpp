@@ -30,17 +30,22 @@ AtomicOperation::AtomicOperation(const volatile void *address, size_t size, uint
   }
   // A relaxed operation carries only the order of fences, which flush for themselves.
   if (relaxed ? !tracksOrder() : !synchronises()) return;
+  const bool mayPublish = releases || watched->hasFenced;
+  if (mayPublish) mayCarryOrder(key_) = true;
+  tracked_ = true;
+  if (!relaxed || mayCarryOrder(key_)) lock();
+}
+
+void AtomicOperation::lock() {
   ordering_ = watched;
   watched = nullptr;
   lockFor(key_).lock();
 }
 
 void AtomicOperation::was(int kind, int order) {
-  if (!ordering_) return;
-  const bool publishes = kind != SS_LOAD && (releases(order) || ordering_->hasFenced);
-  if (publishes) mayCarryOrder(key_) = true;
-  // A read that acquires may also follow a lock or a declaration that has the same address.
-  if (acquires(order) || mayCarryOrder(key_)) call(*ordering_, goAtomic, key_, kind, releases(order), acquires(order));
+  // The address may have had its first release just now, and a read may have seen that.
+  if (tracked_ && !ordering_ && kind != SS_STORE && mayCarryOrder(key_)) lock();
+  if (ordering_) call(*ordering_, goAtomic, key_, kind, releases(order), acquires(order));
 }
 
 AtomicOperation::~AtomicOperation() {

@@ -23,7 +23,10 @@ class AtomicOperation {
   void was(int kind, int order);
 
  private:
+  void lock();
+
   uintptr_t key_;
+  bool tracked_ = false;
   Thread *ordering_ = nullptr;  // set while the lock is held
 };
 

@@ -211,6 +211,10 @@ void forgetAfterQueuedWork(Thread &thread, const std::vector<Span> &spans) {
 void emptyQuarantine(Thread &thread) {
   if (thread.quarantine.empty()) return flush(thread);
   Unwatched unwatched;
+  {
+    LogLock lock(thread);
+    for (ss_range &range : thread.freed) range.kind = SS_FREED_FOR_REUSE;
+  }
   forgetAfterQueuedWork(thread, thread.quarantine);
   for (Span block : thread.quarantine) releaseBlock(reinterpret_cast<void *>(block.begin));
   thread.quarantine.clear();

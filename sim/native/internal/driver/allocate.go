@@ -35,8 +35,8 @@ func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address
 		if pool != 0 {
 			device = pool - 1
 		}
-		if device < 0 || device >= c.deviceCount {
-			return c.reject(api.ErrInvalidValue, "the handle is not a pool's")
+		if device < 0 || device >= c.deviceCount || c.oldToken && device != s.Device().Index() {
+			return c.reject(api.ErrInvalidValue, "the handle is not that of a pool that the stream can use")
 		}
 		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: Device, Device: device}, pooled: true}, func(data []byte) (buffer, error) {
 			return api.AdoptAsync(s.Stream, data, api.PoolOf(c.host.Device(device)))

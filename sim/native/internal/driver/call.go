@@ -92,6 +92,8 @@ func (c call) run(body func(c call) error) error {
 	if !c.isTask {
 		c.driving.Add(1)
 		defer c.driving.Add(-1)
+	}
+	if !c.isTask && c.hasTasks {
 		// Any call may block. One that does not holds the lock throughout, and so is never seen to wait.
 		c.beginWait(site)
 		defer c.endWait()

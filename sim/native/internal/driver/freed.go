@@ -80,7 +80,9 @@ func (t *Thread) noteFrees(ranges []Range) {
 	t.host.At(s.modules.site(ranges[0].PC))
 	free := t.host.Act("free")
 	for _, r := range ranges {
-		s.ended.freed.Set(r.Begin, freedSpan{r.Span, free})
+		if r.Kind == Freed {
+			s.ended.freed.Set(r.Begin, freedSpan{r.Span, free})
+		}
 		s.ended.endCaptured(r.Span, func() api.Act { return free })
 	}
 }

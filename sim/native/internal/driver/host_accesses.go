@@ -18,7 +18,7 @@ func (t *Thread) Access(ranges []Range) {
 			switch same[0].Kind {
 			case Forget:
 				t.session.forget(same)
-			case Freed:
+			case Freed, FreedForReuse:
 				t.noteFrees(same)
 			default:
 				t.checkInstruction(same)

@@ -48,9 +48,10 @@ const (
 	Write RangeKind = iota
 	Read
 	Atomic
-	EndOfLocal // it counts as a write
-	Freed      // it follows the write that a free counts as
-	Forget     // the bytes are about to find a new use, so their history no longer matters
+	EndOfLocal    // it counts as a write
+	Freed         // it follows the write that a free counts as
+	FreedForReuse // the same, for bytes that are forgotten before any work can be queued
+	Forget        // the bytes are about to find a new use, so their history no longer matters
 )
 
 // A Range is bytes that one instruction touched. It has the layout of ss_range.

@@ -23,7 +23,8 @@ typedef struct {
   bool main;        /* it is the thread that the process began with */
 } ss_caller;
 
-enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_END_OF_LOCAL, SS_FREED, SS_FORGET }; /* an AccessLog holds the first four */
+/* As driver.RangeKind. An AccessLog holds the first four. */
+enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_END_OF_LOCAL, SS_FREED, SS_FREED_FOR_REUSE, SS_FORGET };
 
 enum { SS_LOAD, SS_STORE, SS_UPDATE }; /* what an atomic operation did */
 
