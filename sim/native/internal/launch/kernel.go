@@ -124,7 +124,7 @@ func (r *rewriter) groupsDeclarator(open int) bool {
 }
 
 // compares reports whether the "<" at a token, within so many angles, is as in A<N < 4>:
-// it stands apart from its name, and the list has too few ">" for it to open anything.
+// it is separated from its name, and the list has too few ">" for it to open anything.
 func (r *rewriter) compares(at, end, angles int) bool {
 	if r.text(at+1) == "=" {
 		return true
