@@ -17,7 +17,11 @@ import (
 
 // search runs a complete search that only counts, and gives up after so many executions.
 func search(p *litmus.Program, budget int64, options ...sim.Option) sim.Result {
-	return p.Check(append(options, sim.NoShrink(), sim.NoAdvice(), sim.MaxExecutions(budget))...)
+	return p.Check(append(options, counting(budget)...)...)
+}
+
+func counting(budget int64) []sim.Option {
+	return []sim.Option{sim.NoShrink(), sim.NoAdvice(), sim.MaxExecutions(budget)}
 }
 
 func behaviour(r sim.Result) (b model.Result) {
@@ -126,7 +130,7 @@ func TestTheDefaultsAgreeWithTheModel(t *testing.T) {
 		"blocking":  {Size: 5, Streams: 2, Threads: 1, Vocabulary: Callbacks | Locks | Frees | Copies | Devices | Strict | Managed},
 	} {
 		t.Run(name, func(t *testing.T) {
-			quickly(t, 100)
+			quickly(t, 250)
 			rapid.Check(t, forPrograms(Arbitrary(shape), agreesWithModel(newTally(t))))
 		})
 	}

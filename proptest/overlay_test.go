@@ -22,7 +22,7 @@ const (
 	byMessageGuarantees = "TestTheGuaranteesHold/message"
 	byModel             = "TestTheSimulatorAgreesWithTheModel"
 	byUnreduced         = "TestTheReducedSearchAgreesWithTheUnreduced/concurrency"
-	byPollingModel      = "TestLongPollingLoopsAgreeWithTheModel"
+	byPollingModel      = "TestLongPollingLoopsAgreeWithTheModel/litmus"
 	byAllocatorModel    = "TestTheDefaultsAgreeWithTheModel/allocator"
 	byAnyBlockModel     = "TestTheDefaultAllocatorAgreesWithTheModel"
 	byBlockingModel     = "TestTheDefaultsAgreeWithTheModel/blocking"

@@ -7,15 +7,20 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/proptest/internal/asgo"
 	"github.com/streamsim/streamsim/proptest/internal/model"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/litmus"
 )
 
-// searchLikeGo bounds polling as it is bounded in a Go program. A litmus file's loops
+// pollingOptions bound polling as it is bounded in a Go program. A litmus file's loops
 // are otherwise searched in full. The step limit ends a loop that takes a lock and waits in vain.
+var pollingOptions = []sim.Option{sim.PollBound(2), sim.StepLimit(30_000), sim.MaxSteps(300_000)}
+
+const pollingBudget = 300 // executions
+
 func searchLikeGo(p *litmus.Program, options ...sim.Option) sim.Result {
-	return search(p, 300, append(options, sim.PollBound(2), sim.StepLimit(30_000), sim.MaxSteps(300_000))...)
+	return search(p, pollingBudget, append(options, pollingOptions...)...)
 }
 
 // isTooLarge reports whether the size of a program excuses an incomplete search. Once a
@@ -33,7 +38,7 @@ var (
 	// givingUp has loops that end before, within and after the simulator's grace.
 	givingUp = []loopLength{{3}, {13}, {150}, {30, 100}}
 	// endless stands for a loop with no end, which a litmus file cannot have. No search goes so many rounds.
-	endless   = loopLength{1000, 1000}
+	endless   = loopLength(asgo.Endless)
 	anyLength = append([]loopLength{endless, endless}, givingUp...)
 )
 
@@ -57,16 +62,52 @@ func withLongLoops(programs *rapid.Generator[*litmus.File], lengths []loopLength
 }
 
 func TestLongPollingLoopsAgreeWithTheModel(t *testing.T) {
-	quickly(t, 40)
-	counts := newTally(t)
 	shape := Shape{Size: 4, Streams: 2, Buffers: 1, Threads: 1, Vocabulary: Polling | HostAccess | Events | Locks | Threads | Callbacks | AllowRace}
-	rapid.Check(t, forPrograms(withLongLoops(Arbitrary(shape), anyLength), func(p *litmus.Program) (string, bool) {
+	programs := withLongLoops(Arbitrary(shape), anyLength)
+	// This is how loops are searched in a front end, whose source the simulator cannot read.
+	t.Run("litmus", func(t *testing.T) {
+		quickly(t, 40)
+		rapid.Check(t, forPrograms(programs, pollsLikeTheModel(newTally(t), func(p *litmus.Program) sim.Result {
+			return searchLikeGo(p, sim.All())
+		})))
+	})
+	t.Run("Go", func(t *testing.T) {
+		quickly(t, 30)
+		rapid.Check(t, forPrograms(rapid.Map(programs.Filter(signalsOnce), withPlainWrites), pollsLikeTheModel(newTally(t), func(p *litmus.Program) sim.Result {
+			return sim.Check(asgo.Program(p.File()), p.Options(slices.Concat(pollingOptions, counting(pollingBudget), []sim.Option{sim.All()})...)...)
+		})))
+	})
+}
+
+// withPlainWrites has the host write only constants. In Go its read and its write would be two steps.
+func withPlainWrites(f *litmus.File) *litmus.File {
+	return numbered(f.Rewrite(func(st litmus.Statement) litmus.Block {
+		if write, isWrite := st.(litmus.Write); isWrite {
+			st = litmus.Write{To: write.To, Value: litmus.Int(int64(write.Line))}
+		}
+		return litmus.Block{st}
+	}))
+}
+
+// signalsOnce reports whether no flag is signalled twice. Only then does a variable order threads as a flag does.
+func signalsOnce(f *litmus.File) bool {
+	signalled := map[string]bool{}
+	for st := range f.Body.All() {
+		if signal, isSignal := st.(litmus.Signal); isSignal {
+			signalled[signal.Flag] = true
+		}
+	}
+	return len(signalled) == count[litmus.Signal](f)
+}
+
+func pollsLikeTheModel(counts tally, run func(*litmus.Program) sim.Result) func(*litmus.Program) (string, bool) {
+	return func(p *litmus.Program) (string, bool) {
 		want, err := model.Explore(p.File(), 3000)
 		if err != nil {
 			counts["set aside"]++
 			return "", false
 		}
-		got := searchLikeGo(p, sim.All())
+		got := run(p)
 		counts.note(p, got)
 		if !got.Exhaustive {
 			counts["stopped by "+string(got.Bound)]++
@@ -77,7 +118,7 @@ func TestLongPollingLoopsAgreeWithTheModel(t *testing.T) {
 		// A search that has a finding does not go on to follow its loops to their end.
 		got.Exhaustive = got.Exhaustive && len(got.Findings) == 0
 		return disagreement(got, want, "the model"), true
-	}))
+	}
 }
 
 var pollingShape = Shape{Size: 4, Vocabulary: Polling | Threads | Callbacks | Copies | DefaultStream}

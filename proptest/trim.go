@@ -1,7 +1,9 @@
 package proptest
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/streamsim/streamsim/sim/litmus"
 )
@@ -44,7 +46,29 @@ func reductions(f *litmus.File) (simpler []*litmus.File) {
 			}
 		}
 	}
-	return append(simpler, plainerHeaders(f)...)
+	return slices.Concat(simpler, plainerHeaders(f), fewerStreams(f))
+}
+
+// fewerStreams returns the programs in which the first stream does the work of another too.
+func fewerStreams(f *litmus.File) (merged []*litmus.File) {
+	first := ""
+	for st := range f.Body.All() {
+		stream, isStream := st.(litmus.Stream)
+		if !isStream {
+			continue
+		}
+		if first == "" {
+			first = stream.Name
+			continue
+		}
+		name := regexp.MustCompile(`\b` + regexp.QuoteMeta(stream.Name) + `\b`)
+		text := name.ReplaceAllLiteralString(f.Delete(stream.Line).String(), first)
+		g, err := litmus.Parse(f.Name, strings.NewReader(text))
+		if err == nil {
+			merged = append(merged, g)
+		}
+	}
+	return merged
 }
 
 func simplifications(st litmus.Statement) []litmus.Block {
