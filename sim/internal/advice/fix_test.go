@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/advice"
@@ -90,4 +91,16 @@ func TestARaceWithAGraphIsMendedAtItsLaunch(t *testing.T) {
 	want := fmt.Sprintf("before line %d, make replay wait for an event recorded on upload after line %d", launched+1, launched-1)
 	assert.Equal(t, want, r.Findings[0].Fix)
 	assert.Equal(t, want, advice.For(r.Findings[0].Finding, nil).String(), "as in a live run")
+}
+
+func TestAnAddedEventOutlivesTheThreadThatWaitsForIt(t *testing.T) {
+	const text = "option leaks on; stream a; stream b; buffer x pinned; launch x = 1 on a; thread t {; launch x = 2 on b; }"
+	file, err := litmus.Parse("t.litmus", strings.NewReader(strings.ReplaceAll(text, "; ", "\n")))
+	require.NoError(t, err)
+	fixed, err := repair.Fix(file, sim.All())
+	require.NoError(t, err)
+	require.Len(t, fixed.Fixed, 1)
+	for _, f := range fixed.Result.Findings {
+		assert.Equal(t, trace.Leak, f.Kind, "only the program's own leaks are left")
+	}
 }

@@ -19,7 +19,7 @@ type Patch struct {
 	gone          map[int]bool  // deleted or moved
 	arrivals      map[int][]int // the lines that have moved to after a line
 	events        map[int]string
-	closing       litmus.Block // what is added at the end
+	closing       litmus.Block // destroys the events that were added
 	passes        int          // the line that becomes `expect ok`
 }
 
@@ -149,6 +149,22 @@ func (p *Patch) event(fix report.Fix) string {
 	return name
 }
 
+// ending returns what is added at the end. It joins the threads first, since they may still use the events.
+func (p *Patch) ending() (joins litmus.Block) {
+	if len(p.closing) == 0 {
+		return nil
+	}
+	for _, s := range p.original.Body {
+		switch s := s.(type) {
+		case litmus.Thread:
+			joins = append(joins, litmus.Join{Thread: s.Name})
+		case litmus.Join:
+			joins = slices.DeleteFunc(joins, func(j litmus.Statement) bool { return j.(litmus.Join).Thread == s.Thread })
+		}
+	}
+	return append(joins, p.closing...)
+}
+
 // File returns the patched program. What was added to it has no position.
 func (p *Patch) File() *litmus.File {
 	var surround func(litmus.Statement) litmus.Block
@@ -166,7 +182,7 @@ func (p *Patch) File() *litmus.File {
 		}
 		return surround(s)
 	})
-	f.Body = append(f.Body, p.closing...)
+	f.Body = append(f.Body, p.ending()...)
 	return f
 }
 
@@ -221,7 +237,7 @@ func (p *Patch) Lines() []Line {
 			follow(number)
 		}
 	}
-	add(0, p.closing)
+	add(0, p.ending())
 	return lines
 }
 

@@ -65,6 +65,8 @@ func (t Terms) callback() string { return cmp.Or(t.Callback, "callback") }
 func (t Terms) operation(p trace.Party) string {
 	what := string(p.Op)
 	switch {
+	case p.Stream == 0 && p.Thread == 0:
+		return what
 	case p.Stream == 0 && (p.Op == trace.OpCopy || p.Op == trace.OpFill):
 		return what + " by thread " + p.By
 	case p.Stream == 0:

@@ -124,8 +124,9 @@ func (x *explorer) nondeterminism(t task, step int) witness {
 	x.again(t, nearest)
 	f := trace.Finding{
 		Kind:    trace.Nondeterminism,
-		Summary: fmt.Sprintf("the program is nondeterministic: given the same choices, it did something else at step %d", step),
-		Notes:   []string{nondeterminismNote},
+		Problem: trace.Stated,
+		Message: trace.Text(fmt.Sprintf("the program is nondeterministic: given the same choices, it did something else at step %d", step)),
+		Remarks: trace.Text(nondeterminismNote),
 		Step:    step,
 	}
 	if s := nearest.step; s.Site.Line != 0 {
@@ -133,9 +134,9 @@ func (x *explorer) nondeterminism(t task, step int) witness {
 		if s.Index != step {
 			role = "after"
 		}
-		f.Parties = []trace.Party{{Role: role, What: string(s.Op), Op: s.Op, Site: s.Site, Step: s.Index, Issued: s.Index}}
+		f.Parties = []trace.Party{{Role: role, Op: s.Op, Site: s.Site, Step: s.Index, Issued: s.Index}}
 	}
-	return witness{Finding: Finding{Finding: f}, key: nondeterminismKey}
+	return witness{Finding: Finding{Finding: word(f)}, key: nondeterminismKey}
 }
 
 // A stepFinder keeps the last step, up to an index, that has a source line.
@@ -157,12 +158,11 @@ func (f *stepFinder) AddStep(s trace.Step) {
 // unrepeatable is the finding for an execution that failed, and then did not do the same again.
 func unrepeatable(first *execution) Finding {
 	found := first.Findings[0]
-	return Finding{Finding: trace.Finding{
-		Kind: trace.Nondeterminism,
-		Summary: fmt.Sprintf(
-			"the program is nondeterministic: it had a finding of kind %s at step %d, and given the same choices it did something else",
-			found.Kind, found.Step),
-		Notes: []string{nondeterminismNote},
-		Step:  found.Step,
-	}}
+	message := fmt.Sprintf(
+		"the program is nondeterministic: it had a finding of kind %s at step %d, and given the same choices it did something else",
+		found.Kind, found.Step)
+	return Finding{Finding: word(trace.Finding{
+		Kind: trace.Nondeterminism, Problem: trace.Stated, Step: found.Step,
+		Message: trace.Text(message), Remarks: trace.Text(nondeterminismNote),
+	})}
 }

@@ -21,8 +21,8 @@ const (
 	// An unfair schedule can be very long, so the samples' steps have a bound too.
 	sampleStepsPerStep = 3
 
-	// gapSteps bounds the samples of a search that could not go on and has budget left.
-	gapSteps = 20_000_000
+	// A short search that could not go on gives its samples this many steps all the same.
+	gapSteps = 100_000
 )
 
 // A portfolio is the account of the samples that run beside the complete search.
@@ -58,7 +58,7 @@ func (c *search) sampleAtEnd() {
 	case StepsPerExecution, LongPolling:
 		// Part of the tree cannot be reached, so only samples can look there.
 		allowed := Budget{orNoBound(c.limit.Executions), orNoBound(c.limit.Steps)}
-		c.sampleUpTo(Budget{min(openingSamples, allowed.Executions), min(gapSteps, allowed.Steps)})
+		c.sampleUpTo(Budget{min(openingSamples, allowed.Executions), min(max(gapSteps, r.Steps), allowed.Steps)})
 	}
 	if r.Bound == FirstFinding {
 		r.Bound = bound
