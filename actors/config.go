@@ -21,6 +21,8 @@ type Rules struct {
 	PollGrace int
 	// PlainPollsOnly means that a loop which takes other steps, such as a lock's, is not parked.
 	PlainPollsOnly bool
+	// WaitLoops means that a loop which does nothing but query waits instead; see [Config.IsWaitLoop].
+	WaitLoops bool
 	// KeptViews means that the program writes to memory that it has not asked to write to,
 	// so that all memory is compared after every step to find those writes.
 	KeptViews bool
@@ -76,6 +78,8 @@ type Config struct {
 	// Audit compares memory at each access and at the end. It is enough to notice that
 	// [Rules.KeptViews] is needed, and to give [End.Contents].
 	Audit bool
+	// IsWaitLoop, if set, reports whether the call that returns to a program counter is in such a loop.
+	IsWaitLoop func(counter uintptr) bool
 	// LoopStacks asks for the stacks of [End.Loops], and Probe, if set, tries one of them.
 	LoopStacks bool
 	Probe      *Probe

@@ -186,6 +186,13 @@ func (b *Polling) chooseAwaited(failing []poll) []*Point {
 	return failing[b.w.Choose("which poll succeeds", func() int { return len(failing) })].points
 }
 
+// Wait parks the current thread ahead of a query, so that the query does not fail.
+func (b *Polling) Wait(points []*Point) {
+	if len(points) > 0 && b.park(points) {
+		b.resumes = 0
+	}
+}
+
 // park holds the current thread back until the points are reached, or until
 // nothing else can move, and reports which. It orders nothing.
 func (b *Polling) park(points []*Point) (reached bool) {

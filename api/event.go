@@ -1,7 +1,6 @@
 package api
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -228,16 +227,16 @@ func (e *Event) Poll() error {
 	const call = "Event.Query"
 	h := e.owner().enter(call)
 	defer h.leave()
-	h.beforePoll(e.actor.ID)
-	points, err := e.bind(h, call, trace.OpQuery)
-	if err != nil {
-		return err
-	}
-	return h.query(e.actor.ID, points)
+	return h.poll(call, e.actor.ID, e)
 }
 
 // Query is [Event.Poll] for loops: it is false only while the record is pending.
-func (e *Event) Query() bool { return !errors.Is(e.Poll(), ErrNotReady) }
+func (e *Event) Query() bool {
+	const call = "Event.Query"
+	h := e.owner().enter(call)
+	defer h.leave()
+	return h.pollInLoop(call, e.actor.ID, e)
+}
 
 // Since returns the virtual time from start's record to e's, or [ErrNotReady]
 // if either is pending. Both events need [Timing]. It orders nothing (A19).

@@ -50,7 +50,7 @@ func (g *Global[T]) Get(h *Host) T {
 	if g == nil || g.create == nil {
 		panic(misused("Global.Get", ErrInvalidHandle, "the global, or the function that makes its value, is nil"))
 	}
-	if value := g.settle(h, nil); value != nil {
+	if value := g.valueOr(h, nil); value != nil {
 		return *value
 	}
 	var made T
@@ -63,11 +63,11 @@ func (g *Global[T]) Get(h *Host) T {
 			panic(misused("Global.Get", ErrNotPermitted, "the function of global %q did more than make mutexes, flags, channels and variables", g.name))
 		}
 	}
-	return *g.settle(h, &made)
+	return *g.valueOr(h, &made)
 }
 
-// settle returns the run's value, having taken offer if there was none.
-func (g *Global[T]) settle(h *Host, offer *T) *T {
+// valueOr returns the run's value, having taken offer if there was none.
+func (g *Global[T]) valueOr(h *Host, offer *T) *T {
 	h = h.owner().enter("Global.Get")
 	defer h.leave()
 	rare := h.run.more()

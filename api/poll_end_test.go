@@ -165,3 +165,63 @@ func TestAFiniteLoopOfLocksIsSearchedRoundByRound(t *testing.T) {
 	}, sim.Reruns(1))
 	assert.Len(t, result.Outcomes, n+1, fmt.Sprint(result.Outcomes))
 }
+
+func TestLoopsThatOnlyQueryCostOneExecution(t *testing.T) {
+	result := sim.Test(t, func(h *api.Host) {
+		r := newRig(h, false)
+		for range 32 {
+			r.a.Launch("step", add(r.pinned, 1))
+			for done := r.a.Record(); !done.Query(); {
+			}
+			r.pinned.Read(h)
+		}
+	})
+	assert.EqualValues(t, 1, result.Executions)
+}
+
+// In each of these another thread changes what the loop is asking about.
+func TestALoopThatOnlyQueriesHasTheOutcomesOfAnyOther(t *testing.T) {
+	for name, meddle := range map[string]func(*rig, *api.Event){
+		"records later work":  func(r *rig, e *api.Event) { r.b.Launch("two", set(r.pinned, 2)); e.Record(r.b) },
+		"records earlier":     func(r *rig, e *api.Event) { e.Record(r.b) },
+		"launches behind it":  func(r *rig, _ *api.Event) { r.a.Launch("two", set(r.pinned, 2)) },
+		"destroys the event":  func(_ *rig, e *api.Event) { e.Destroy() },
+		"makes a kernel fail": func(r *rig, _ *api.Event) { r.b.Launch("bad", func(k *api.Kernel) { k.Fail(nil) }) },
+	} {
+		search := func(wait func(*api.Event)) sim.Result {
+			return sim.Check(func(h *api.Host) {
+				r := newRig(h, false)
+				r.a.Launch("one", set(r.pinned, 1))
+				e := r.a.Record()
+				h.Go(func(*api.Host) { meddle(r, e) })
+				_ = h.Try(func() error { wait(e); return nil })
+				h.Observe("r", r.pinned.Read(h)[0])
+			}, sim.AllowRaces(), sim.AllowFaults(), sim.Reruns(1))
+		}
+		waiting := search(func(e *api.Event) {
+			for !e.Query() {
+			}
+		})
+		polling := search(func(e *api.Event) {
+			for done := false; !done; done = e.Query() {
+			}
+		})
+		require.Equal(t, sim.Verified, waiting.Verdict, name)
+		assert.Equal(t, polling.Outcomes, waiting.Outcomes, name)
+		assert.Less(t, waiting.Executions, polling.Executions, name)
+	}
+}
+
+func TestAFindingAfterAWaitLoopReplays(t *testing.T) {
+	p := func(h *api.Host) {
+		r, late := newRig(h, false), api.NewVar(h, false)
+		r.a.Launch("write", set(r.pinned, 1))
+		h.Go(func(*api.Host) { late.Store(true) })
+		for !r.a.Query() {
+		}
+		assert.True(h, late.Load())
+	}
+	result := sim.Check(p)
+	require.Equal(t, []trace.Kind{trace.Assert}, kinds(result))
+	assert.Equal(t, kinds(result), kinds(sim.Run(p, sim.Replay(result.Token))))
+}

@@ -85,7 +85,11 @@ func TestPollingLoopsEndUnderEveryStrategy(t *testing.T) {
 				assert.Empty(t, result.Findings, name)
 				assert.Equal(t, []sim.Outcome{{"r": 1}}, result.Outcomes, name)
 			}
-			assert.Equal(t, 2, driver(t, sim.StepLimit(1000)).verify(p).PollBound)
+			bound := 2
+			if name == "stream" || name == "event" {
+				bound = 0 // these do nothing but query, so they wait and need no bound
+			}
+			assert.Equal(t, bound, driver(t, sim.StepLimit(1000)).verify(p).PollBound)
 		})
 	}
 }

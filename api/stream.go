@@ -1,7 +1,6 @@
 package api
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/streamsim/streamsim/actors"
@@ -247,30 +246,15 @@ func (s *Stream) Poll() error {
 	const call = "Stream.Query"
 	h := s.owner().enter(call)
 	defer h.leave()
-	id := uint64(s.queue.ID)
-	h.beforePoll(id)
-	points, err := s.bind(h, call, trace.OpQuery)
-	if err != nil {
-		return err
-	}
-	return h.query(id, points)
+	return h.poll(call, uint64(s.queue.ID), s)
 }
 
 // Query is [Stream.Poll] for loops: it is false only while work is pending.
-func (s *Stream) Query() bool { return !errors.Is(s.Poll(), ErrNotReady) }
-
-func (h *Host) beforePoll(handle uint64) {
-	h.run.w.Polling.BeforePoll(handle)
-	h.run.current = h
-}
-
-func (h *Host) query(handle uint64, points []*actors.Point) error {
-	ready := !h.doubts(points) && h.run.w.Polling.Query(handle, points)
-	h.run.current = h
-	if !ready {
-		return ErrNotReady
-	}
-	return nil
+func (s *Stream) Query() bool {
+	const call = "Stream.Query"
+	h := s.owner().enter(call)
+	defer h.leave()
+	return h.pollInLoop(call, uint64(s.queue.ID), s)
 }
 
 // Destroy returns at once. The stream's work still runs, and nothing is ordered (A10).

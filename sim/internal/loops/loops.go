@@ -46,7 +46,7 @@ func (r *Reader) Read(stack []runtime.Frame) (Loop, error) {
 	loop := Loop{Counted: true}
 	var round []ast.Node // the code that one round may run
 	for i, frame := range stack {
-		pkg := r.load(filepath.Dir(frame.File))
+		pkg := r.load(directoryOf(frame.File))
 		file := pkg.files[filepath.Base(frame.File)]
 		if file == nil {
 			return loop, fmt.Errorf("its source, %s, cannot be read", frame.File)
@@ -71,6 +71,15 @@ func (r *Reader) Read(stack []runtime.Frame) (Loop, error) {
 	return loop, nil
 }
 
+// directoryOf returns where to look for a frame's file. A build with -trimpath
+// has no directories, and a test runs in its own.
+func directoryOf(file string) string {
+	if !filepath.IsAbs(file) {
+		return "."
+	}
+	return filepath.Dir(file)
+}
+
 func (r *Reader) load(directory string) *source {
 	if pkg := r.packages[directory]; pkg != nil {
 		return pkg
@@ -80,9 +89,6 @@ func (r *Reader) load(directory string) *source {
 		r.packages = map[string]*source{}
 	}
 	r.packages[directory] = pkg
-	if !filepath.IsAbs(directory) {
-		directory = "." // a build with -trimpath has no directories, and a test runs in its own
-	}
 	entries, _ := os.ReadDir(directory) // Read names the file that is then missing
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".go") {

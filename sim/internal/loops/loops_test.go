@@ -66,3 +66,26 @@ func TestAMissingSourceIsAnError(t *testing.T) {
 	_, err := new(Reader).Read([]runtime.Frame{{File: filepath.Join(t.TempDir(), "gone.go"), Line: 1}})
 	assert.ErrorContains(t, err, "gone.go, cannot be read")
 }
+
+func TestWhichLoopsAreWaits(t *testing.T) {
+	for loop, want := range map[string]bool{
+		"for !e.Query() {\n}":                              true,
+		"for e := s.Record(); !e.Query(); {\n}":            true,
+		"for !r.events[i].Query() {\nruntime.Gosched()\n}": true,
+		"for !e.Query() {\ntime.Sleep(5 * d)\n}":           true,
+
+		"for e.Query() {\n}":                      false,
+		"for !e.Query() && n < 5 {\n}":            false,
+		"for ; !e.Query(); n++ {\n}":              false,
+		"for !e.Query() {\nn++\n}":                false,
+		"for !next().Query() {\n}":                false,
+		"for !(<-c).Query() {\n}":                 false,
+		"for !e.Query() {\ntime.Sleep(next())\n}": false,
+		"for ok := f.Query(); !e.Query(); {\n}":   false,
+		"if !e.Query() {\n}":                      false,
+	} {
+		path := filepath.Join(t.TempDir(), "p.go")
+		require.NoError(t, os.WriteFile(path, []byte("package p\nfunc f() {\n"+loop+"\n}"), 0o600))
+		assert.Equal(t, want, isWaitAt(path, 3), loop)
+	}
+}

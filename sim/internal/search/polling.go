@@ -25,6 +25,24 @@ func (c *search) noteLoops(t task, parked []actors.Loop) {
 	}
 }
 
+// hasWaitLoop reports whether a task polls in a loop that could wait instead, which
+// would spare the search every way in which that loop can fail.
+func (c *search) hasWaitLoop(t task) (found bool) {
+	if c.WaitLoops || t.branch == nil || c.Unreduced || c.MessageGrain || c.Share.Count > 1 {
+		return false
+	}
+	x := c.newExplorer()
+	defer x.release()
+	c.reruns++
+	x.runWith(t, func(config *actors.Config) {
+		config.IsWaitLoop = func(counter uintptr) bool {
+			found = found || x.waits.Has(counter)
+			return false
+		}
+	})
+	return found
+}
+
 // examineLoops establishes how each parked loop ends. The search has taken them
 // all to wait for ever. For one that gives up it asks for other rules, and for one
 // whose end it cannot establish it notes a doubt.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/streamsim/streamsim/actors"
@@ -80,7 +81,7 @@ func (c *search) run() Result {
 }
 
 func (c *search) needsOtherRules() bool {
-	return c.needed.KeptViews != c.KeptViews || c.needed.PlainPollsOnly != c.PlainPollsOnly || c.needed.PollGrace != c.PollGrace
+	return !reflect.DeepEqual(c.needed, c.Rules)
 }
 
 func (c *search) whyOtherRules() Bound {
@@ -227,6 +228,7 @@ func (c *search) visit(t task, done summary) bool {
 		c.repeats.offer(t, done.signed)
 		c.noteInjections(done.signed.Injected)
 	}
+	firstParked := done.parked && r.PollBound == 0
 	if done.parked {
 		r.PollBound = c.PollBound
 	}
@@ -244,6 +246,8 @@ func (c *search) visit(t task, done summary) bool {
 	switch {
 	case len(c.witnesses) > 0 && !c.All || done.diverged:
 		r.Bound = FirstFinding
+	case firstParked && c.hasWaitLoop(t):
+		r.Bound, c.needed.WaitLoops = LongPolling, true
 	case done.busyLoopEnded && t.branch != nil:
 		r.Bound, c.needed.PlainPollsOnly = LongPolling, true
 	case r.Executions == c.limit.Executions:

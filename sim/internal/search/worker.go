@@ -11,6 +11,7 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
+	"github.com/streamsim/streamsim/sim/internal/loops"
 	"github.com/streamsim/streamsim/sim/internal/report"
 )
 
@@ -24,6 +25,7 @@ type worker struct {
 	recorder scheduler.Recorder
 	session  *api.Session
 	main     func(*actors.Thread)
+	waits    loops.Waits
 	atEnd    func()
 	strays   *strays // for a run that no search supervises
 
@@ -94,6 +96,9 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 	w.config = actors.Config{
 		Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit),
 		Without: s.Without, Coroutines: s.Coroutines, Strays: cmp.Or(s.strays, w.strays), Word: word,
+	}
+	if s.WaitLoops {
+		w.config.IsWaitLoop = w.waits.Has
 	}
 	return &w.config
 }
