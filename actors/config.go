@@ -23,6 +23,8 @@ type Rules struct {
 	PlainPollsOnly bool
 	// WaitLoops means that a loop which does nothing but query waits instead; see [Config.IsWaitLoop].
 	WaitLoops bool
+	// LateReturns lets others move between a call that releases work and the code after it; see [World.Return].
+	LateReturns bool
 	// KeptViews means that the program writes to memory that it has not asked to write to,
 	// so that all memory is compared after every step to find those writes.
 	KeptViews bool

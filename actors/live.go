@@ -116,7 +116,7 @@ func (l *LiveRun) end(t *Thread) {
 
 // takeTurn runs the devices until the strategy picks t. A callback goes at once.
 func (l *LiveRun) takeTurn(t *Thread) {
-	if l.w.Watchdog.Probe.Load() != 0 {
+	if l.w.Watchdog.Attention.Load() != 0 {
 		l.w.Watchdog.Answer()
 	}
 	for !t.InCallback() {

@@ -14,7 +14,8 @@ import (
 //
 //revive:disable:exported
 type (
-	Site = stack.Site
+	Site  = stack.Site
+	Frame = stack.Frame
 
 	Info       = journal.Info
 	Call       = *journal.Use

@@ -15,6 +15,17 @@ import (
 // But the loop may give up, or be no polling loop at all. So the thread is also
 // given a grace: more repeats, which share one step and so add nothing to the
 // search. Whether that grace was long enough is for a [Probe] to find out.
+//
+// A thread's streak of polls goes through these states. It starts again from the
+// first whenever an answer changes, and ends when the thread does anything else.
+//
+//	counting  each poll is a step, until one has failed as often as the bound allows
+//	graced    repeats share a step, until the grace is spent (a query may skip this)
+//	parked    the thread waits for the answer to change
+//	idle      nothing else could move, so it has another grace, and is then parked again
+//
+// A busy streak, which takes other steps between its polls, has no grace. When it
+// is idle it gets some leeway of ordinary steps instead.
 type Polling struct {
 	w       *World
 	resumes int          // of parked threads, since anything last changed
@@ -49,7 +60,7 @@ func (b *Polling) BeforePoll(handle uint64) {
 		return
 	}
 	if s.grace == 0 && s.isOver(p, w.PollBound) {
-		b.bound(s, p)
+		b.holdBack(s, p)
 	}
 	if s.grace > 0 {
 		s.spend(p, w.PollGrace)
@@ -69,8 +80,8 @@ func (b *Polling) comesFromNewSite(t *Thread, p *poll) bool {
 	if b.w.Version == 1 {
 		return false
 	}
-	sites, site := t.polls.sites, t.pollSite(&b.w.sites)
-	inLoop := p.located && t.polls.stalled()
+	sites, stacks, site := t.polls.sites, t.polls.stacks, t.pollSite(&b.w.sites)
+	inLoop := p.located && t.polls.isHeld()
 	p.located = true
 	if slices.Contains(sites, site) {
 		return false
@@ -79,6 +90,9 @@ func (b *Polling) comesFromNewSite(t *Thread, p *poll) bool {
 		b.endStreak(t)
 	}
 	t.streak().sites = append(sites, site)
+	if b.w.LoopStacks {
+		t.polls.stacks = append(stacks, b.w.sites.Frames())
+	}
 	return true
 }
 
@@ -90,14 +104,14 @@ func (t *Thread) pollSite(sites *stack.Table) uint64 {
 	return sites.Hash()
 }
 
-// sharesStep is called at each step of a thread that has a streak, and reports
-// whether the thread goes on in its current step instead.
-func (b *Polling) sharesStep(t *Thread, op trace.Op) bool {
+// beforeStep moves a thread's streak on by the step that the thread is about to
+// take. It reports whether that is to share the thread's current step instead.
+func (b *Polling) beforeStep(t *Thread, op trace.Op) bool {
 	if b.w.InsideWork() || b.w.stopped {
 		return false
 	}
 	if b.probe != nil {
-		return b.probe.sharesStep(t, op)
+		return b.probe.beforeStep(t, op)
 	}
 	s := t.polls
 	joins := s.open && (s.joining && isPoll(op) || s.grace > 0 && op == trace.OpInspect)
@@ -108,7 +122,7 @@ func (b *Polling) sharesStep(t *Thread, op trace.Op) bool {
 	case op == trace.OpChoose:
 		s.grace = 0
 	case s.open:
-	case b.allowsBusy() && mayBeInLoop(op) && (s.busy || !s.stalled()):
+	case b.allowsBusy() && mayBeInLoop(op) && (s.busy || !s.isHeld()):
 		s.busy = true
 	default:
 		b.endStreak(t)
@@ -138,16 +152,16 @@ func (b *Polling) endStreak(t *Thread) {
 	s, end := t.polls, &b.w.end
 	if s.idle {
 		// It was not waiting after all, and others' steps were never tried after its next.
-		end.Misparked = end.Misparked || s.graced || s.busy
+		end.ParkedNeedlessly = end.ParkedNeedlessly || s.graced || s.busy
 		end.BusyLoopEnded = end.BusyLoopEnded || s.busy
 		b.resumes = 0
 	}
 	t.polls = nil
 }
 
-// bound gives a streak its grace, or parks it until one of the things that it
+// holdBack gives a streak its grace, or parks it until one of the things that it
 // polls, which the strategy chooses, changes.
-func (b *Polling) bound(s *streak, p *poll) {
+func (b *Polling) holdBack(s *streak, p *poll) {
 	w := b.w
 	w.end.Parked = true
 	if s.leeway > 0 {
@@ -166,14 +180,14 @@ func (b *Polling) bound(s *streak, p *poll) {
 		s.awaits = b.chooseAwaited(s.failing(p.load))
 	}
 	if b.park(s.awaits) {
-		*s, b.resumes = streak{sites: s.sites}, 0
+		*s, b.resumes = streak{sites: s.sites, stacks: s.stacks}, 0
 		return
 	}
 	s.idle, s.open = true, false
 	if s.busy {
 		// Its steps are real ones, so the step limit ends it before it counts as a deadlock.
-		s.leeway = 1 << min(s.resumes, 30)
-		s.resumes++
+		s.leeway = 1 << min(s.leeways, 30)
+		s.leeways++
 	} else {
 		s.grant(w.PollGrace)
 	}
@@ -187,10 +201,16 @@ func (b *Polling) chooseAwaited(failing []poll) []*Point {
 }
 
 // Wait parks the current thread ahead of a query, so that the query does not fail.
-func (b *Polling) Wait(points []*Point) {
-	if len(points) > 0 && b.park(points) {
+// It returns false if the thread was resumed because nothing else could move.
+func (b *Polling) Wait(points []*Point) bool {
+	if len(points) == 0 {
+		return true
+	}
+	reached := b.park(points)
+	if reached {
 		b.resumes = 0
 	}
+	return reached
 }
 
 // park holds the current thread back until the points are reached, or until

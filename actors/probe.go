@@ -2,7 +2,6 @@ package actors
 
 import (
 	"math"
-	"runtime"
 	"slices"
 
 	"github.com/streamsim/streamsim/actors/trace"
@@ -13,8 +12,9 @@ import (
 type Loop struct {
 	// Key is the same wherever one thread, at one call stack, waits for the same thing.
 	Key uint64
-	// Stack is that of its poll, if [Config.LoopStacks] asks for it and the program is in Go.
-	Stack []runtime.Frame
+	// Polls are the stacks of its polls, if [Config.LoopStacks] asks for them and the
+	// program is in Go. The first is the one at which it was parked.
+	Polls [][]Frame
 	// Busy means that it takes other steps between its polls.
 	Busy bool
 }
@@ -33,9 +33,10 @@ type Probe struct {
 // A ProbeOutcome is what became of a probe's loop.
 type ProbeOutcome uint8
 
-// The outcomes. The zero one means that the loop was not met, or that its answer changed.
+// The outcomes.
 const (
-	LoopEnded ProbeOutcome = iota + 1
+	LoopLost ProbeOutcome = iota // it was not met, or its answer changed
+	LoopEnded
 	LoopWentOn
 )
 
@@ -51,7 +52,7 @@ func (b *Polling) noteLoop(s *streak, p *poll) bool {
 		loop.Key = scheduler.Mix(loop.Key, point.Object)
 	}
 	if w.LoopStacks && t.Site == nil {
-		loop.Stack = w.sites.Frames()
+		loop.Polls = append([][]Frame{w.sites.Frames()}, s.stacks...)
 	}
 	w.end.Loops = append(w.end.Loops, loop)
 	if w.Probe == nil || w.Probe.Key != loop.Key {
@@ -95,8 +96,8 @@ func (p *prober) hasMovedOn(handle uint64) bool {
 	return known != nil && known.located && !slices.Contains(p.sites, p.thread.pollSite(&p.w.sites))
 }
 
-// sharesStep spares the loop's polls their steps, which nothing will look at.
-func (p *prober) sharesStep(t *Thread, op trace.Op) bool {
+// beforeStep spares the loop's polls their steps, which nothing will look at.
+func (p *prober) beforeStep(t *Thread, op trace.Op) bool {
 	switch {
 	case t != p.thread || op == trace.OpChoose:
 	case isPoll(op):
@@ -116,7 +117,7 @@ func (p *prober) leaves(t *Thread) {
 
 func (p *prober) answerChanged(t *Thread) {
 	if t == p.thread {
-		p.conclude(0)
+		p.conclude(LoopLost)
 	}
 }
 

@@ -13,13 +13,14 @@ import (
 // The step lasts until the thread's next call of Step, Await or Choose.
 func (w *World) Step(op trace.Op) {
 	t := w.current
-	if t.polls != nil && w.Polling.sharesStep(t, op) {
+	if t.polls != nil && w.Polling.beforeStep(t, op) {
 		return
 	}
 	if !w.roster.Enabled.Again(&t.Entry) || !w.mayGoOn() {
 		w.takeTurn()
 	}
-	if w.Detail {
+	if w.Journal.Observed() {
+		t.lastOp = op
 		w.noteCall(t, op)
 	}
 	w.roster.Begin(&t.Agent, op, trace.Call, t.Call)
@@ -27,26 +28,31 @@ func (w *World) Step(op trace.Op) {
 
 // mayGoOn reports whether nothing but the strategy has a say in the next step.
 func (w *World) mayGoOn() bool {
-	return !w.stopped && !w.Live && w.Journal.Steps < w.StepLimit && w.Watchdog.Probe.Load() == 0
+	return !w.stopped && !w.Live && w.Journal.Steps < w.StepLimit && w.Watchdog.Attention.Load() == 0
 }
 
 // begin starts a step of a thread that has the turn.
 func (w *World) begin(t *Thread, op trace.Op, phase trace.Phase) {
-	if w.Detail {
-		w.noteCall(t, op)
-	}
+	w.noteCall(t, op)
 	w.roster.Begin(&t.Agent, op, phase, t.Call)
 }
 
-// noteCall records the call behind the step that t is about to begin.
+// noteCall records the call behind the step that t is about to begin, if the execution has detail.
 func (w *World) noteCall(t *Thread, op trace.Op) {
-	t.Call = &journal.Origin{Op: op, Site: t.Info.Site, Issued: w.Journal.Steps, Thread: t.Info}
+	if w.Detail {
+		t.Call = originOf(w, t, op)
+	}
+}
+
+func originOf(w *World, t *Thread, op trace.Op) *journal.Origin {
+	origin := &journal.Origin{Op: op, Site: t.Info.Site, Issued: w.Journal.Steps, Thread: t.Info}
 	if op != trace.OpStart {
-		t.Call.Site = w.Here()
+		origin.Site = w.Here()
 	}
 	if t.callback != nil {
-		t.Call.Callback = t.callback.origin
+		origin.Callback = t.callback.origin
 	}
+	return origin
 }
 
 // Choose takes a step in which the strategy picks one of n alternatives. The
@@ -116,7 +122,7 @@ func (w *World) pick() *Agent {
 		w.end.Cut = true
 		w.stop()
 		return nil
-	case w.Watchdog.Probe.Load() != 0 && w.Watchdog.Answer():
+	case w.Watchdog.Attention.Load() != 0 && w.Watchdog.Answer():
 		w.end.Interrupted = true
 		w.stop()
 		return nil

@@ -6,14 +6,15 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-// A streak is a thread's polls since it last changed anything. A poll is a query
-// or a load. It repeats an earlier one if it comes from the same call stack and
+// A streak is a thread's polls since it last changed anything. A poll is a query,
+// a load or a repeated lock. It repeats an earlier one if it comes from the same call stack and
 // gets the same answer.
 type streak struct {
 	polls   []poll
 	indexes map[uint64]int // into polls, by handle, once there are many
 	sites   []uint64       // the call stacks that polls have been repeated from
-	stall
+	stacks  [][]Frame      // the same, if [Config.LoopStacks] asks for them
+	hold
 
 	// busy means that other steps have come between the polls, such as taking a
 	// lock. Those cannot share a step, so the streak gets no grace.
@@ -22,15 +23,15 @@ type streak struct {
 	joining bool // and the next poll is to share that step
 }
 
-// A stall is what has become of a streak since an answer last changed.
-type stall struct {
+// A hold is what has become of a streak since an answer last changed.
+type hold struct {
 	grace  int      // loads and inspections left before the next query
 	graced bool     // it has had a grace before being parked
 	awaits []*Point // what it is parked on, once that is chosen
 	idle   bool     // it has been resumed only because nothing else could move
 
-	// A busy streak is let go for twice as many polls at each such resume.
-	leeway, resumes int
+	// leeway is the polls that a busy streak may still make. It doubles each time that it is given.
+	leeway, leeways int
 }
 
 // A poll is what a streak knows of one handle.
@@ -110,7 +111,7 @@ func (s *streak) count(handle uint64, points []*Point, load bool) (failures int,
 
 // progress notes that an answer has changed. A new value starts the count of every load afresh.
 func (s *streak) progress(stored bool) {
-	s.stall = stall{}
+	s.hold = hold{}
 	for i := 0; stored && i < len(s.polls); i++ {
 		if s.polls[i].load {
 			s.polls[i].failures = 0
@@ -126,8 +127,8 @@ func (s *streak) isOver(p *poll, bound int) bool {
 	return p.failures >= bound
 }
 
-// stalled reports whether the bound has treated the streak as a loop.
-func (s *streak) stalled() bool { return s.graced || s.awaits != nil }
+// isHeld reports whether the bound has treated the streak as a loop.
+func (s *streak) isHeld() bool { return s.graced || s.awaits != nil }
 
 // failing returns the polls that a parked thread could be waiting on.
 func (s *streak) failing(loadsToo bool) []poll {

@@ -28,6 +28,7 @@ type Thread struct {
 	index    int // in World.threads
 	callback *callback
 
+	lastOp    trace.Op // of its latest call, if the journal is observed
 	blockedIn trace.Op
 	polls     *streak
 	parked    bool
@@ -194,7 +195,8 @@ func (w *World) endThread(t *Thread) {
 	w.threads = w.threads[:len(w.threads)-1]
 	w.roster.Disable(&t.Agent)
 	if t.exit != nil {
-		w.Reach(t.exit)
+		w.roster.Reach(t.exit, &t.Now)
+		w.post.Flush()
 	}
 }
 

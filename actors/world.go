@@ -63,19 +63,19 @@ type End struct {
 	Blocked bool
 	// Parked reports that the poll bound held a thread back.
 	Parked bool
-	// Misparked reports that it parked a thread whose loop then ended by itself.
-	Misparked bool
+	// ParkedNeedlessly reports that the bound parked a thread whose loop then ended by itself.
+	ParkedNeedlessly bool
+	// BusyLoopEnded reports that such a loop took other steps between its polls; see [Rules.PlainPollsOnly].
+	BusyLoopEnded bool
 	// SharedPolls is how many polls took no step of their own.
 	SharedPolls int
-	// BusyLoopEnded reports that this loop took other steps between its polls; see [Rules.PlainPollsOnly].
-	BusyLoopEnded bool
 	// Loops are those that a [Probe] has yet to decide on. Only an execution with a log lists them.
 	Loops []Loop
 
 	// Unannounced reports that an audit saw memory change which no call had asked to write to.
 	Unannounced bool
-	// Contents is a hash of all memory, after an audit.
-	Contents uint64
+	// Contents has a hash of each allocation, after an audit.
+	Contents map[uint64]check.Contents
 
 	// Injected says, by index, whether each [Injection] has met its call.
 	Injected []bool
@@ -106,7 +106,7 @@ func newWorld(system *actor.ActorSystem) *World {
 
 	w := &World{system: system, sites: newSiteTable()}
 	w.roster.Journal = &w.Journal
-	w.roster.Turn.Attention = &w.Watchdog.Probe
+	w.roster.Turn.Attention = &w.Watchdog.Attention
 	w.post.Open(system.Root, &w.roster, w.choose)
 	w.Machine.Open(system.Root, &w.post, &w.roster, &w.Checker, (*hosts)(w))
 	w.LiveRun.open(w)
@@ -134,6 +134,9 @@ func (w *World) Start(config *Config) {
 		w.Journal.Observe()
 		w.roster.EndStep = w.Checker.EndStep
 	}
+	if w.LateReturns {
+		w.Journal.Observe()
+	}
 	w.Polling = Polling{w: w}
 	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
 	w.startMainThread()
@@ -159,7 +162,7 @@ func (w *World) Run(main func(*Thread), atEnd func()) {
 // Finish returns the end of the execution.
 func (w *World) Finish() End {
 	w.end.Summary = *w.Journal.Finish()
-	w.end.Memory = w.Checker.Contents()
+	w.end.Memory = w.Checker.KeptMemory()
 	w.end.Contents, w.end.Unannounced = w.Checker.Audit()
 	w.Machine.Finish()
 	return w.end

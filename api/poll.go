@@ -32,12 +32,13 @@ func (h *Host) pollInLoop(call string, handle uint64, target pollable) bool {
 	if w.IsWaitLoop != nil && !h.run.injecting && !w.Polling.Polled(handle) {
 		var caller [1]uintptr
 		runtime.Callers(3, caller[:])
-		if w.IsWaitLoop(caller[0]) {
+		// Another thread may change what there is to wait for, so each try binds afresh.
+		for done := !w.IsWaitLoop(caller[0]); !done; {
 			points, err := target.bind(h, call, trace.OpQuery)
 			if err != nil {
 				return true
 			}
-			w.Polling.Wait(slices.Clone(points))
+			done = w.Polling.Wait(slices.Clone(points))
 			h.run.current = h
 		}
 	}

@@ -129,7 +129,7 @@ func TestALoopWithADeadlineIsNotVerified(t *testing.T) {
 	} {
 		result := sim.Check(afterWaiting(wait), sim.Reruns(1))
 		assert.Equal(t, sim.Incomplete, result.Verdict, name)
-		assert.Contains(t, result.String(), "looks at a clock", name)
+		assert.Regexp(t, `the loop at .*poll_end_test.go:\d+ (looks at the clock|calls ctx.Err)`, result.String(), name)
 	}
 }
 

@@ -19,6 +19,7 @@ type run struct {
 	guarded   bool // it has ended, or each call takes the lock
 	ended     bool
 	autoLock  bool
+	slowLeave bool // there is more to do as a call returns
 	injecting bool
 	observed  bool // a search or a report wants to know what steps touch
 	threaded  bool // a second host thread has been started
@@ -95,8 +96,18 @@ func (r *run) refuseStray(call string) {
 }
 
 func (h *Host) leave() {
-	if h.run.autoLock {
-		h.run.w.LiveRun.Unlock()
+	if h.run.slowLeave {
+		h.leaveSlowly()
+	}
+}
+
+func (h *Host) leaveSlowly() {
+	r := h.run
+	if r.autoLock {
+		r.w.LiveRun.Unlock()
+	} else if !r.ended {
+		r.w.Return()
+		r.current = h
 	}
 }
 

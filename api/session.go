@@ -12,6 +12,7 @@ type Session run
 // NewSession binds the api to a world that has just started an execution.
 func NewSession(w *actors.World) *Session {
 	r := &run{w: w, strays: w.Strays, autoLock: w.Live && !w.ExplicitThreads, injecting: w.FaultBound > 0 || len(w.Injections) > 0}
+	r.slowLeave = r.autoLock || w.LateReturns && !w.Live
 	r.observed = w.Journal.Observed()
 	r.main, r.first = Host{run: r, thread: w.Current(), goroutine: goid.Get()}, Device{run: r}
 	r.current, r.guarded = &r.main, r.autoLock

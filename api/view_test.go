@@ -47,6 +47,7 @@ func TestAKeptSliceRacesWithItsUpload(t *testing.T) {
 		f := result.Findings[0]
 		assert.Equal(t, trace.OpCopy, f.Parties[0].Op, name)
 		assert.Regexp(t, `through a slice from .*view_test.go:\d+`, f.String(), name)
+		assert.Contains(t, f.Fix, "synchronize a before writing through the slice", name)
 		assert.Equal(t, kinds(result), kinds(sim.Run(p, sim.Replay(result.Token))), name)
 	}
 }
@@ -66,6 +67,16 @@ func TestAKeptSliceThatIsPutBackStillRaces(t *testing.T) {
 		api.CopyAsync(r.a, r.x, r.pinned)
 		kept[0] = 0
 	})))
+}
+
+func TestWritesAroundAnUploadDoNotRaceWithIt(t *testing.T) {
+	sim.Test(t, func(h *api.Host) {
+		dev := h.Device(0)
+		pinned, x := api.MustAlloc[int8](dev, 3, api.In(api.Pinned)), api.MustAlloc[int8](dev, 1)
+		kept := pinned.Write(h)
+		api.CopyAsync(dev.NewStream(), x, pinned.Slice(1, 2))
+		kept[0], kept[2] = 1, 1
+	})
 }
 
 func TestAWriteThroughReadIsAWrite(t *testing.T) {

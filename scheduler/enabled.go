@@ -8,7 +8,9 @@ type Entry struct {
 	Agent
 	// Owner is what the simulator moves when the agent is picked.
 	Owner interface{ NextStart() time.Duration }
-	slot  int // 1 + its position in its heap, or 0 if it is not enabled
+	// Returning means that a pick only lets the agent return from a call, and begins no step.
+	Returning bool
+	slot      int // 1 + its position in its heap, or 0 if it is not enabled
 }
 
 // Enabled is the set of agents that can take a step. It lists hosts, then

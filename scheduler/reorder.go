@@ -27,9 +27,13 @@ func (l *Log) Opposites() int {
 // Opposite returns a strategy for an execution that is equivalent to the logged
 // one, as far as the footprints tell, and yet as unlike it as can be. The n-th
 // agent moves as late as it may, and the others in the reverse of their order.
-// The log must not change while the strategy is in use.
-func (l *Log) Opposite(n int) Strategy {
+// From [Log.Opposites] on, n seeds a random order instead. A thread returns from
+// each call as late as it can.
+//
+// The new execution must write its steps to the log into.
+func (l *Log) Opposite(n int, into *Log) Strategy {
 	before, after := l.dependencies()
+	shuffled := n >= l.Opposites()
 	delayed := func(step int) int {
 		if int(l.steps[step].index)%maxDelayed == n {
 			return 1
@@ -38,6 +42,9 @@ func (l *Log) Opposite(n int) Strategy {
 	}
 	ready := priorityqueue.NewWith(func(x, y any) int {
 		a, b := x.(int), y.(int)
+		if shuffled {
+			return cmp.Compare(Mix(uint64(a), uint64(n)), Mix(uint64(b), uint64(n)))
+		}
 		return cmp.Or(cmp.Compare(delayed(a), delayed(b)), cmp.Compare(b, a))
 	})
 	for step, count := range before {
@@ -56,7 +63,7 @@ func (l *Log) Opposite(n int) Strategy {
 			}
 		}
 	}
-	return &planned{plan: plan}
+	return &planned{plan: plan, taken: into}
 }
 
 // dependencies returns, for each step, how many steps it directly follows, and which directly follow it.
@@ -91,39 +98,51 @@ func (l *Log) dependencies() (before []int, after [][]int) {
 
 // planned follows a plan for as long as it can, and then goes on steadily.
 type planned struct {
-	plan   []logged
-	choice int
+	plan  []logged
+	taken *Log
 }
 
 func (p *planned) Pick(enabled *Enabled) int {
-	if len(p.plan) > 0 {
-		i, found := enabled.Find(p.plan[0].agent)
+	if next := len(p.taken.steps); next < len(p.plan) {
+		i, found := enabled.Find(p.plan[next].agent)
 		if found {
-			p.choice, p.plan = int(p.plan[0].choice), p.plan[1:]
 			return i
 		}
 	}
-	p.choice, p.plan = 0, nil
+	// The next step may be waiting for a thread that has only to return and end.
+	for i, host := range enabled.heaps[Host] {
+		if host.Returning {
+			return i
+		}
+	}
+	p.plan = nil
 	return steady{}.Pick(enabled)
 }
 
-func (p *planned) Choose(n int) int { return min(p.choice, n-1) }
+func (p *planned) Choose(n int) int {
+	current := len(p.taken.steps) - 1
+	if current >= len(p.plan) {
+		return 0
+	}
+	return min(int(p.plan[current].choice), n-1)
+}
 
-// Class returns a hash of what each agent did, in its own order. Equivalent executions share it.
-func (l *Log) Class() uint64 {
-	var byAgent []uint64
-	for i := range l.steps {
-		step := &l.steps[i]
-		for int(step.index) >= len(byAgent) {
-			byAgent = append(byAgent, 0)
+// Departure returns the first step of l that its agent does not take in other,
+// where each agent's steps are taken in their own order. It returns the length of l
+// if other only goes on longer, and false if the two are equivalent.
+func (l *Log) Departure(other *Log) (step int, departs bool) {
+	left := map[ID][]uint64{}
+	for _, s := range other.steps {
+		left[s.agent] = append(left[s.agent], s.signature())
+	}
+	for i, s := range l.steps {
+		expected := left[s.agent]
+		if len(expected) == 0 || expected[0] != s.signature() {
+			return i, true
 		}
-		byAgent[step.index] = Mix(byAgent[step.index], step.signature())
+		left[s.agent] = expected[1:]
 	}
-	var class uint64
-	for _, hash := range byAgent {
-		class += hash
-	}
-	return class
+	return len(l.steps), len(l.steps) != len(other.steps)
 }
 
 // Clone returns a log that later executions leave as it is.

@@ -31,10 +31,10 @@ func captures(ordered bool, use func(h *api.Host, seen int)) sim.Program {
 
 func TestHiddenStateIsFoundHoweverItShows(t *testing.T) {
 	for difference, use := range map[string]func(*api.Host, int){
-		"fails":                 func(h *api.Host, seen int) { assert.Equal(h, 42, seen) },
-		"observes other values": func(h *api.Host, seen int) { h.Observe("seen", int64(seen)) },
-		"leaves other values":   func(h *api.Host, seen int) { api.MustAlloc[int](h.Device(0), 1, api.In(api.Pinned)).Write(h)[0] = seen },
-		"takes other steps": func(h *api.Host, seen int) {
+		"fails": func(h *api.Host, seen int) { assert.Equal(h, 42, seen) },
+		"observes map[seen:0] in place of map[seen:42]":    func(h *api.Host, seen int) { h.Observe("seen", int64(seen)) },
+		"leaves other values in a buffer in pinned memory": func(h *api.Host, seen int) { api.MustAlloc[int](h.Device(0), 1, api.In(api.Pinned)).Write(h)[0] = seen },
+		"takes other steps, from ": func(h *api.Host, seen int) {
 			if seen == 0 {
 				h.Device(1).Synchronize()
 			}
@@ -44,6 +44,7 @@ func TestHiddenStateIsFoundHoweverItShows(t *testing.T) {
 		require.Equal(t, sim.Failed, result.Verdict, difference)
 		last := result.Findings[len(result.Findings)-1]
 		assert.Equal(t, trace.Nondeterminism, last.Kind)
+		assert.NoError(t, sim.Run(captures(false, use), sim.Replay(last.Replay)).Err)
 		assert.Contains(t, last.Summary, "hidden state: under a schedule that should make no difference, it "+difference)
 
 		assert.Equal(t, sim.Verified, sim.Check(captures(true, use)).Verdict, difference)
@@ -64,6 +65,62 @@ func TestAHostThatChangesWhatAKernelCapturedIsFound(t *testing.T) {
 		h.Device(0).NewEvent()
 		n = 2
 		s.Synchronize()
+	}).Verdict)
+}
+
+func TestWorkCanOvertakeTheCodeAfterItsCall(t *testing.T) {
+	for name, p := range map[string]sim.Program{
+		"an argument that is set too late": func(h *api.Host) {
+			s, n := h.Device(0).NewStream(), 0
+			s.Launch("use", func(k *api.Kernel) { assert.Equal(k, 5, n) })
+			n = 5
+		},
+		"a result that is read too soon": func(h *api.Host) {
+			s, sum := h.Device(0).NewStream(), int64(0)
+			s.Launch("add", func(*api.Kernel) { sum = 3 })
+			h.Observe("sum", sum)
+			s.Synchronize()
+		},
+		"adopted memory that is read before the sync": func(h *api.Host) {
+			dev, own := h.Device(0), make([]int64, 1)
+			pinned, _ := api.Adopt(dev, own, api.In(api.Pinned))
+			s := dev.NewStream()
+			api.FillAsync(s, pinned, 7)
+			h.Observe("own", own[0])
+			s.Synchronize()
+		},
+		"a write just outside its lock": func(h *api.Host) {
+			mu, taken, n := api.NewMutex(h), false, 0
+			h.Go(func(*api.Host) {
+				mu.Lock()
+				taken = true
+				mu.Unlock()
+				n = 1
+			})
+			mu.Lock()
+			assert.Equal(h, taken, n == 1)
+			mu.Unlock()
+		},
+	} {
+		result := sim.Check(p)
+		require.Equal(t, sim.Failed, result.Verdict, name)
+		assert.NoError(t, sim.Run(p, sim.Replay(result.Token)).Err, name)
+	}
+}
+
+func TestHiddenStateThatNeedsAnInterleavingIsFound(t *testing.T) {
+	assert.Equal(t, sim.Failed, sim.Check(func(h *api.Host) {
+		n := 0
+		add := func(h *api.Host) {
+			s := h.Device(0).NewStream()
+			old := n
+			s.Synchronize()
+			n = old + 1
+		}
+		a, b := h.Go(add), h.Go(add)
+		a.Join()
+		b.Join()
+		assert.Equal(h, 2, n)
 	}).Verdict)
 }
 

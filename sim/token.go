@@ -15,11 +15,11 @@ import (
 
 const injectionKey = 0
 
-func switchesOf(r *actors.Rules, partial *bool) [13]*bool {
+func switchesOf(r *actors.Rules, partial *bool) [14]*bool {
 	return [...]*bool{
 		&r.PeerAccess, &r.AllowRaces, &r.Strict, &r.Stalls, partial, &r.Contention,
 		&r.MessageGrain, &r.AllowFaults, &r.ReportLeaks, &r.ReportUninitialized, &r.PlainPollsOnly, &r.KeptViews,
-		&r.WaitLoops,
+		&r.WaitLoops, &r.LateReturns,
 	}
 }
 

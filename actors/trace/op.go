@@ -34,8 +34,9 @@ const (
 	OpPeerAccess   Op = "peer-access"
 	OpBeginCapture Op = "begin-capture"
 	OpEndCapture   Op = "end-capture"
-	OpAccess       Op = "access" // the host reads or writes memory
-	OpStart        Op = "start"  // a thread's first step
+	OpAccess       Op = "access"     // the host reads or writes memory
+	OpKeptWrite    Op = "kept-write" // in a finding only: the host writes after a call, with no call of its own
+	OpStart        Op = "start"      // a thread's first step
 	OpGo           Op = "go"
 	OpJoin         Op = "join"
 	OpLock         Op = "lock"

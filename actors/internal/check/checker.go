@@ -15,7 +15,7 @@ import (
 type Settings struct {
 	AllowRaces          bool
 	ReportUninitialized bool
-	// KeepMemory keeps the contents of buffers for [Checker.Contents].
+	// KeepMemory keeps the contents of buffers for [Checker.KeptMemory].
 	KeepMemory bool
 	// ReuseMemory lets the next execution have the bytes of this one's large segments.
 	ReuseMemory bool
@@ -40,8 +40,8 @@ func (c *Checker) Reset(settings Settings, roster *agent.Roster) {
 	c.spares.reset()
 }
 
-// Contents returns the bytes of each buffer, or nil if they were not to be kept.
-func (c *Checker) Contents() map[trace.ID][]byte {
+// KeptMemory returns the bytes of each buffer, or nil if they were not to be kept.
+func (c *Checker) KeptMemory() map[trace.ID][]byte {
 	if !c.settings.KeepMemory {
 		return nil
 	}

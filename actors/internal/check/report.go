@@ -111,6 +111,7 @@ func (c *Checker) reportLateUse(b *Block, u *use, e *ending) {
 		if e.Ending == MayBeReused {
 			explainReuse(&f, b, nil)
 		}
+		f.Remarks = append(f.Remarks, explainViews(u)...)
 		return f
 	})
 }

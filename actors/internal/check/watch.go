@@ -145,17 +145,25 @@ func (c *Checker) EndStep() {
 // costOfAllocation is what it takes to visit an allocation at all, in bytes compared.
 const costOfAllocation = 1 << 10
 
-// Audit ends the watch. It returns a hash of all memory, and whether any was written unannounced.
-func (c *Checker) Audit() (contents uint64, unannounced bool) {
+// Contents stands for the bytes that an allocation ends with.
+type Contents struct {
+	Block *Block
+	Hash  uint64
+}
+
+// Audit ends the watch. It returns the contents of all memory, by
+// the ids of its allocations, and whether any was written unannounced.
+func (c *Checker) Audit() (contents map[uint64]Contents, unannounced bool) {
 	w := c.watcher
 	if w == nil {
-		return 0, false
+		return nil, false
 	}
 	w.exact = false // the execution is over, so nobody is there to blame
 	c.EndStep()
+	contents = map[uint64]Contents{}
 	for _, m := range w.all {
 		w.compare(m, 0, m.touched)
-		contents += m.hash()
+		contents[m.root.ID] = Contents{m.root, m.hash()}
 	}
 	return contents, w.noticed
 }
@@ -182,10 +190,6 @@ func (w *watcher) compare(m *watched, lo, hi int64) {
 	}
 }
 
-// wordSize is the longest run of unchanged bytes, plus one, that still counts as
-// part of a write. Storing a number often leaves some of its bytes as they were.
-const wordSize = 8
-
 // blame checks each run of changed bytes as a write by the current step's agent.
 func (w *watcher) blame(m *watched, offset int64, have, want []byte) {
 	a := w.mover()
@@ -195,22 +199,23 @@ func (w *watcher) blame(m *watched, offset int64, have, want []byte) {
 	if a.Checker.roster.Mover.Kind == scheduler.Host {
 		// The write came after the step's call, so what that call issued is not ordered after it.
 		a.Now.Clock.Tick()
+		if a.Origin != nil {
+			origin := *a.Origin
+			origin.Op, a.Origin = trace.OpKeptWrite, &origin
+		}
 	}
-	start, last := -1, 0
-	for i := range have {
-		if have[i] == want[i] {
-			continue
+	first, last := len(have), 0
+	for at := 0; at < len(have); at++ {
+		start := at
+		for at < len(have) && have[at] != want[at] {
+			at++
 		}
-		if start >= 0 && i-last > wordSize {
-			a.writeUnannounced(m, offset+int64(start), offset+int64(last)+1)
-			start = -1
+		if at > start {
+			a.writeUnannounced(m, offset+int64(start), offset+int64(at))
+			first, last = min(first, start), at
 		}
-		if start < 0 {
-			start = i
-		}
-		last = i
 	}
-	a.writeUnannounced(m, offset+int64(start), offset+int64(last)+1)
+	a.Checker.journal.TouchPart(m.root.ID, offset+int64(first), m.bound(offset+int64(last)), true)
 }
 
 func (a *Accessor) writeUnannounced(m *watched, lo, hi int64) {
@@ -224,7 +229,6 @@ func (a *Accessor) writeUnannounced(m *watched, lo, hi int64) {
 		this.Detail.View = v.site
 		a.trace(v.block, lo, hi, trace.Write)
 	}
-	c.journal.TouchPart(m.root.ID, lo, m.bound(hi), true)
 	if !m.adopted { // adopted memory is the program's own again once it is freed
 		c.checkLife(v.block, this, &a.Now.Clock)
 	}

@@ -58,5 +58,8 @@ func (u *Use) Party() trace.Party {
 func InIssueOrder(a, b *Use) []trace.Party {
 	parties := []trace.Party{a.Party(), b.Party()}
 	slices.SortStableFunc(parties, func(x, y trace.Party) int { return cmp.Compare(x.Issued, y.Issued) })
+	if parties[0].Issued == parties[1].Issued && parties[0].Op == trace.OpKeptWrite {
+		slices.Reverse(parties) // it came after the call that it shares a step with
+	}
 	return parties
 }

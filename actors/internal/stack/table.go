@@ -76,23 +76,31 @@ func (t *Table) hashTo(depth int) (hash uint64, whole bool) {
 	return hash, false
 }
 
+// A Frame is a call that the program is making.
+type Frame struct {
+	PC     uintptr
+	File   string
+	Line   int
+	Callee string // the function that it has called
+}
+
 // Frames returns the program's part of the call stack, innermost first.
-func (t *Table) Frames() []runtime.Frame {
+func (t *Table) Frames() []Frame {
 	var counters [maxDepth]uintptr
-	var program []runtime.Frame
+	var program []Frame
 	frames := runtime.CallersFrames(counters[:runtime.Callers(2, counters[:])])
-	for {
-		frame, more := frames.Next()
+	for callee, more := "", true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
 		if slices.Contains(t.Roots, Function(frame.Function)) {
-			return program
+			break
 		}
 		if InProgram(frame.Function, frame.File) {
-			program = append(program, frame)
+			program = append(program, Frame{frame.PC, frame.File, frame.Line, callee})
 		}
-		if !more {
-			return program
-		}
+		callee = frame.Function
 	}
+	return program
 }
 
 // siteOf returns nil for a frame that is not the program's.

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// The watchdog asks whether a run is moving by setting its probe, which the
+// The watchdog asks whether a run is moving by setting its Attention, which the
 // step loop clears.
 const (
 	idle int32 = iota
@@ -24,8 +24,8 @@ const NothingMoves = "nothing has moved"
 
 // A Watchdog watches one world's step loop.
 type Watchdog struct {
-	// Probe is not zero when the step loop is to call [Watchdog.Answer].
-	Probe atomic.Int32
+	// Attention is not zero when the step loop is to call [Watchdog.Answer].
+	Attention atomic.Int32
 	// Suspects are the goroutines to look at when the loop does not answer.
 	Suspects Suspects
 
@@ -39,7 +39,7 @@ type Watchdog struct {
 // Watch makes the watchdog write to out when one step has taken longer than
 // interval, until [Watchdog.Unwatch].
 func (d *Watchdog) Watch(interval time.Duration, out io.Writer) {
-	d.Probe.Store(idle)
+	d.Attention.Store(idle)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.interval, d.out, d.warned = interval, out, false
@@ -64,11 +64,11 @@ func (d *Watchdog) Unwatch() {
 
 // Interrupt ends this execution, and those after it, at their next step, until
 // Watch is called again. Any goroutine may call it.
-func (d *Watchdog) Interrupt() { d.Probe.Store(interrupted) }
+func (d *Watchdog) Interrupt() { d.Attention.Store(interrupted) }
 
 // Answer says that the run is moving, and reports whether it has been interrupted.
 func (d *Watchdog) Answer() (interrupt bool) {
-	return !d.Probe.CompareAndSwap(asked, idle) && d.Probe.Load() == interrupted
+	return !d.Attention.CompareAndSwap(asked, idle) && d.Attention.Load() == interrupted
 }
 
 func (d *Watchdog) checkProgress() {
@@ -78,7 +78,7 @@ func (d *Watchdog) checkProgress() {
 		return
 	}
 	d.timer.Reset(d.interval)
-	if d.Probe.CompareAndSwap(idle, asked) {
+	if d.Attention.CompareAndSwap(idle, asked) {
 		d.warned = false
 		return
 	}

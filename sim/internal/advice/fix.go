@@ -22,7 +22,7 @@ func For(f trace.Finding, t *trace.Trace) report.Fix {
 	}
 	h := newHistory(t)
 	fix := report.Fix{First: h.call(f.Parties[0]), Second: h.call(f.Parties[1])}
-	if fix.First.Step == fix.Second.Step {
+	if fix.First.Step == fix.Second.Step && f.Parties[1].Op != trace.OpKeptWrite {
 		fix.First, fix.Second = h.captured(f.Parties[0], f.Parties[1])
 	}
 	h.choose(&fix, f)
@@ -41,6 +41,10 @@ func (h history) choose(fix *report.Fix, f trace.Finding) {
 		fix.Remedy, fix.Failed = report.OrderFails, report.Call{Site: failed.Site, What: "the " + string(failed.Op)}
 	case h.knows(first, second) && !h.ordered(first, second):
 		fix.Remedy = report.ThreadsUnordered
+	case f.Parties[1].Op == trace.OpKeptWrite && endsLife(f.Parties[0]):
+		fix.Remedy, fix.Second.What = report.FreedTooSoon, "the write"
+	case f.Parties[1].Op == trace.OpKeptWrite && !first.OnHost():
+		fix.Remedy = report.SyncBeforeWrite
 	case endsLife(f.Parties[0]):
 		h.delayFree(fix, f)
 	case first.Step == second.Step:

@@ -1,136 +1,107 @@
 // Package loops reads the source of a polling loop, to tell whether anything but
 // its polls can end it. Running the loop cannot show that: one with a deadline
 // looks endless until its time is up.
+//
+// It has no types to go by, so it accepts only what it recognises. Whatever else
+// a round does is a reason for doubt.
 package loops
 
 import (
 	"fmt"
 	"go/ast"
-	"go/parser"
-	"go/token"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/streamsim/streamsim/actors"
 )
 
-// A Loop is what the source says of the loop around a poll.
-type Loop struct {
+// A Reading is what the source says of the loop around a poll.
+type Reading struct {
 	// Place is the file and line of the loop, or else of the poll.
 	Place string
-	// Timed means that what it does depends on a clock, a timer, a context or a select.
+	// Doubt says what else may end the loop. It is empty if only its polls can.
+	Doubt string
+	// Timed means that it looks at a clock, so that no two runs of it are alike.
 	Timed bool
-	// Counted means that it stops after some number of rounds, or that no loop was found that does not.
-	Counted bool
-	// Sleeps means that each round may take real time.
-	Sleeps bool
+	// Slow means that a round may take real time.
+	Slow bool
 }
 
-// A Reader reads loops, and parses each directory once. The zero Reader is ready for use.
-type Reader struct {
-	positions token.FileSet
-	packages  map[string]*source
+func (r *Reading) doubt(format string, args ...any) {
+	if r.Doubt == "" {
+		r.Doubt = fmt.Sprintf(format, args...)
+	}
 }
 
-// source is the Go files of one directory.
-type source struct {
-	files     map[string]*ast.File       // by base name
-	functions map[string][]*ast.FuncDecl // by package and name, as in "main.wait"
-}
-
-// Read finds the loop around a poll, given the program's frames, innermost first.
-// That is the innermost loop which no count bounds, since a bounded one inside
-// it, such as a pass over several events, is only part of a round.
-func (r *Reader) Read(stack []runtime.Frame) (Loop, error) {
-	loop := Loop{Counted: true}
-	var round []ast.Node // the code that one round may run
-	for i, frame := range stack {
-		pkg := r.load(directoryOf(frame.File))
-		file := pkg.files[filepath.Base(frame.File)]
-		if file == nil {
-			return loop, fmt.Errorf("its source, %s, cannot be read", frame.File)
+// Read reads the loop around some polls, which are those of one round. Each is the
+// program's frames, innermost first, and the first is the poll that the loop waits on.
+func (r *Reader) Read(polls [][]actors.Frame) Reading {
+	stack := polls[0]
+	if len(stack) == 0 {
+		return Reading{Doubt: "is not in the program's own code"}
+	}
+	reading := Reading{Place: fmt.Sprintf("%s:%d", stack[0].File, stack[0].Line)}
+	for depth, frame := range stack {
+		at, found := r.locate(frame)
+		if !found {
+			reading.doubt("has source that cannot be read")
+			return reading
 		}
-		if i == 0 {
-			loop.Place = fmt.Sprintf("%s:%d", frame.File, frame.Line)
-		}
-		function, around := r.enclosing(file, frame.Line)
-		unbounded := slices.IndexFunc(around, func(statement ast.Node) bool { return !isCounted(statement) })
-		if unbounded < 0 {
-			round = append(round, pkg.withCallees(file, function)...)
+		i := slices.IndexFunc(at.loops, func(loop ast.Node) bool { return !r.isPass(loop, frame.Line) })
+		if i < 0 {
 			continue
 		}
-		round = append(round, pkg.withCallees(file, around[unbounded])...)
-		loop.Timed = calls(function, "AfterFunc")
-		loop.Counted = false
-		loop.Place = fmt.Sprintf("%s:%d", frame.File, r.line(around[unbounded].Pos()))
-		break
+		reading.Place = fmt.Sprintf("%s:%d", frame.File, r.line(at.loops[i].Pos()))
+		round := &round{Reader: r, Reading: &reading, observed: observedCalls(polls), followed: map[ast.Node]bool{}}
+		round.addLoop(at, at.loops[i])
+		round.addFrames(polls, len(stack)-depth)
+		round.checkCalls()
+		round.checkCounters(at.function, at.loops[i])
+		return reading
 	}
-	loop.Timed = loop.Timed || steeredByTime(round)
-	loop.Sleeps = slices.ContainsFunc(round, func(code ast.Node) bool { return calls(code, "Sleep") })
-	return loop, nil
+	reading.doubt("is in no loop that goes on without end")
+	return reading
 }
 
-// directoryOf returns where to look for a frame's file. A build with -trimpath
-// has no directories, and a test runs in its own.
-func directoryOf(file string) string {
-	if !filepath.IsAbs(file) {
-		return "."
-	}
-	return filepath.Dir(file)
-}
-
-func (r *Reader) load(directory string) *source {
-	if pkg := r.packages[directory]; pkg != nil {
-		return pkg
-	}
-	pkg := &source{files: map[string]*ast.File{}, functions: map[string][]*ast.FuncDecl{}}
-	if r.packages == nil {
-		r.packages = map[string]*source{}
-	}
-	r.packages[directory] = pkg
-	entries, _ := os.ReadDir(directory) // Read names the file that is then missing
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".go") {
-			pkg.parse(&r.positions, filepath.Join(directory, entry.Name()))
+// isPass reports whether a loop goes over several handles, as part of one round.
+// Its variable is then in a call on the line of the poll.
+func (r *Reader) isPass(loop ast.Node, line int) bool {
+	var variables []string
+	switch loop := loop.(type) {
+	case *ast.RangeStmt:
+		variables = []string{nameOf(loop.Key), nameOf(loop.Value)}
+	case *ast.ForStmt:
+		if step, isStep := loop.Post.(*ast.IncDecStmt); isStep && loop.Cond != nil && !contains(loop.Cond, r.isCallOn(line)) {
+			variables = []string{nameOf(step.X)}
 		}
 	}
-	return pkg
+	isVariable := func(node ast.Node) bool { return nameOf(node) != "" && slices.Contains(variables, nameOf(node)) }
+	return contains(loop, func(node ast.Node) bool { return r.isCallOn(line)(node) && contains(node, isVariable) })
 }
 
-func (s *source) parse(positions *token.FileSet, path string) {
-	file, err := parser.ParseFile(positions, path, nil, parser.SkipObjectResolution)
-	if err != nil {
-		return
-	}
-	s.files[filepath.Base(path)] = file
-	for _, declaration := range file.Decls {
-		function, isFunction := declaration.(*ast.FuncDecl)
-		if isFunction {
-			name := file.Name.Name + "." + function.Name.Name
-			s.functions[name] = append(s.functions[name], function)
-		}
+func (r *Reader) isCallOn(line int) func(ast.Node) bool {
+	return func(node ast.Node) bool {
+		call, isCall := node.(*ast.CallExpr)
+		return isCall && calledName(call) != "len" && r.line(call.Lparen) == line
 	}
 }
 
-func (r *Reader) line(position token.Pos) int { return r.positions.Position(position).Line }
+// A place is a line of a file.
+type place struct {
+	file string
+	line int
+}
 
-// enclosing returns the innermost function at a line, and its loops at that line, innermost first.
-func (r *Reader) enclosing(file *ast.File, line int) (function ast.Node, loops []ast.Node) {
-	ast.Inspect(file, func(node ast.Node) bool {
-		if node == nil || line < r.line(node.Pos()) || line > r.line(node.End()) {
-			return false
+// observedCalls returns, by line, the names of the calls that were seen to lead to a poll.
+func observedCalls(polls [][]actors.Frame) map[place][]string {
+	observed, seen := map[place][]string{}, map[uintptr]bool{}
+	for _, frame := range slices.Concat(polls...) {
+		if !seen[frame.PC] {
+			seen[frame.PC] = true
+			name := strings.TrimSuffix(frame.Callee, "[...]")
+			at := place{frame.File, frame.Line}
+			observed[at] = append(observed[at], name[strings.LastIndex(name, ".")+1:])
 		}
-		switch node.(type) {
-		case *ast.FuncDecl, *ast.FuncLit:
-			// A literal that starts on the line is more likely an argument of the call than around it.
-			if function == nil || len(loops) == 0 || r.line(node.Pos()) < line {
-				function, loops = node, nil
-			}
-		case *ast.ForStmt, *ast.RangeStmt:
-			loops = slices.Insert(loops, 0, node)
-		}
-		return true
-	})
-	return function, loops
+	}
+	return observed
 }

@@ -1,70 +1,94 @@
 package loops
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/streamsim/streamsim/actors"
 )
 
-// read reads a file whose frames are the lines that end in "// 0", "// 1" and so on, innermost first.
-func read(t *testing.T, declarations string) Loop {
+// read reads a file whose frames are the lines that end in "// 0", "// 1" and so
+// on, innermost first. The innermost calls Query, and the next one ready.
+func read(t *testing.T, declarations string) Reading {
 	t.Helper()
 	path, text := filepath.Join(t.TempDir(), "p.go"), "package p\n"+declarations
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	var stack []runtime.Frame
-	for _, marker := range []string{"// 0", "// 1"} {
-		if before, _, found := strings.Cut(text, marker); found {
-			stack = append(stack, runtime.Frame{File: path, Line: strings.Count(before, "\n") + 1})
+	var stack []actors.Frame
+	for i, callee := range []string{"api.(*Event).Query", "p.ready"} {
+		if before, _, found := strings.Cut(text, fmt.Sprint("// ", i)); found {
+			stack = append(stack, actors.Frame{PC: uintptr(i + 1), File: path, Line: strings.Count(before, "\n") + 1, Callee: callee})
 		}
 	}
-	loop, err := new(Reader).Read(stack)
-	require.NoError(t, err)
-	loop.Place = ""
-	return loop
+	return new(Reader).Read([][]actors.Frame{stack})
 }
 
-func TestWhatCanEndALoop(t *testing.T) {
-	for body, want := range map[string]Loop{
-		"for !q() { // 0\n}": {},
-		"for n := 0; !q(); n++ { // 0\nif n%64 == 0 { yield() }\n}":       {},
-		"for done < n { if q() { done++ } // 0\n}":                        {},
-		"for {\nfor i := 0; i < n; i++ {\nif q() { return } // 0\n}\n}":   {},
-		"start := time.Now()\nfor !q() { // 0\n}\nlog(time.Since(start))": {},
-		"for !q() { // 0\nstart := time.Now()\nlog(time.Since(start))\n}": {},
-		"for !q() { // 0\ntime.Sleep(d)\n}":                               {Sleeps: true},
-
-		"for range 1e9 {\nif q() { break } // 0\n}":                {Counted: true},
-		"for n := 0; n < limit && !q(); n++ { // 0\n}":             {Counted: true},
-		"for !q() { // 0\nif n++; n > limit { return }\n}":         {Counted: true},
-		"for !q() { // 0\nleft -= 2\nif left < 0 { t.Fatal() }\n}": {Counted: true},
-		"again:\nif !q() { goto again } // 0\n":                    {Counted: true},
-
-		"for !q() && time.Now().Before(end) { // 0\n}":                                         {Timed: true},
-		"for !q() { // 0\nspent := time.Since(start)\nif spent > d { break }\n}":               {Timed: true},
-		"for !q() { // 0\nif err := ctx.Err(); err != nil { return }\n}":                       {Timed: true},
-		"for !q() { // 0\nselect {\ncase <-timer.C: return\ndefault:\n}\n}":                    {Timed: true},
-		"late := func() bool { return clock.Now().After(end) }\nfor !q() && !late() { // 0\n}": {Timed: true},
-		"time.AfterFunc(d, stop)\nfor !q() && !stopped.Load() { // 0\n}":                       {Timed: true},
+func TestLoopsThatOnlyTheirPollsCanEnd(t *testing.T) {
+	for _, body := range []string{
+		"for !e.Query() { // 0\n}",
+		"for n := 0; !e.Query(); n++ { // 0\nif n%64 == 0 { runtime.Gosched() }\n}",
+		"for d := 1; !e.Query(); { // 0\ntime.Sleep(d)\nif d < most { d *= 2 }\n}",
+		"for done < n { if e.Query() { done++ } // 0\n}",
+		"for done < n {\nif !e.Query() { continue } // 0\ndone++\nuse()\n}",
+		"for {\nfor i := 0; i < n; i++ {\nif events[i].Query() { return } // 0\n}\n}",
+		"for len(es) > 0 {\nvar rest []E\nfor _, e := range es { if !e.Query() { rest = append(rest, e) } } // 0\nes = rest\n}",
+		"for {\nmu.Lock()\nok := e.Query() // 0\nmu.Unlock()\nif ok { finish(); break }\n}",
+		"start := time.Now()\nfor !e.Query() { // 0\nspins++\n}\nlog.Print(spins, time.Since(start))",
+		"for range ticker.C {\nif e.Query() { break } // 0\n}",
+		"for !(e.Query() && other.Load()) { // 0\n<-ticker.C\n}",
 	} {
-		assert.Equal(t, want, read(t, "func f() {\n"+body+"\n}"), body)
+		assert.Empty(t, read(t, "func f() {\n"+body+"\n}").Doubt, body)
+	}
+}
+
+func TestWhatElseCanEndALoop(t *testing.T) {
+	for body, doubt := range map[string]string{
+		"for range 1e9 {\nif e.Query() { break } // 0\n}":                                         "counts its rounds",
+		"for {\nfor try := range n {\nif e.Query() { return } // 0\n}\n}":                         "counts its rounds",
+		"for {\nfor n := 0; n < limit && !e.Query(); n++ { // 0\n}\n}":                            "changes n",
+		"for !e.Query() { // 0\nif n++; n > limit { return }\n}":                                  "changes n",
+		"for d := 1.0; !e.Query() && d < most; d *= 1.5 { // 0\n}":                                "changes d",
+		"for !late && !e.Query() { // 0\nn++\nlate = n > limit\n}":                                "changes late",
+		"for !late && !e.Query() { // 0\nn++\nif n > limit { late = true }\n}":                    "changes n",
+		"for a < limit && !e.Query() { // 0\nb := a + 1\na = b\n}":                                "changes a",
+		"for !e.Query() { // 0\nn++\n}\nif n > 1000 { x.Free() }":                                 "changes n",
+		"for !e.Query() { // 0\nn++\nrequire.Less(h, n, limit)\n}":                                "changes n",
+		"check := func(k int) { if k > 5 { panic(1) } }\nfor !e.Query() { // 0\nn++\ncheck(n)\n}": "changes k",
+		"again:\nif !e.Query() { goto again } // 0\n":                                             "no loop",
+		"for !e.Query() && time.Now().Before(end) { // 0\n}":                                      "clock",
+		"late := func() bool { return time.Until(end) < 0 }\nfor !e.Query() && !late() { // 0\n}": "clock",
+		"for !e.Query() { // 0\nif err := c.Err(); err != nil { return }\n}":                      "calls c.Err",
+		"for !e.Query() && !stop() { // 0\n}":                                                     "calls stop",
+		"for !e.Query() { // 0\nbudget.Spend()\n}":                                                "calls budget.Spend",
+		"for !e.Query() { // 0\nselect {\ncase <-timer.C: return\ndefault:\n}\n}":                 "select",
+		"for !e.Query() && <-more { // 0\n}":                                                      "channel",
+		"time.AfterFunc(d, stop)\nfor !e.Query() && !stopped { // 0\n}":                           "timer",
+	} {
+		assert.Contains(t, read(t, "func f() {\n"+body+"\n}").Doubt, doubt, body)
 	}
 }
 
 func TestALoopIsFollowedThroughItsCalls(t *testing.T) {
-	const poll = "func ready() bool {\nreturn q() // 0\n}\n"
-	assert.Equal(t, Loop{}, read(t, poll+"func f() {\nfor !ready() { // 1\n}\n}"))
-	assert.Equal(t, Loop{Timed: true}, read(t, poll+
-		"func (d deadline) passed() bool { return time.Until(d.at) < 0 }\nfunc f() {\nfor !ready() && !d.passed() { // 1\n}\n}"))
+	const poll = "func ready() bool {\nreturn e.Query() // 0\n}\n"
+	for rest, doubt := range map[string]string{
+		"func f() {\nfor !ready() { // 1\n}\n}":            "",
+		"func f() {\nfor !done() { // 1\n}\n}":             "",
+		"func f() {\nfor !ready() && !stop() { // 1\n}\n}": "calls stop, which may end it",
+		"func (r *R) next() bool { r.left--; return r.left > 0 }\nfunc f() {\nfor !ready() && r.next() { // 1\n}\n}": "changes left in every round, and then tests it",
+	} {
+		assert.Equal(t, doubt, read(t, poll+rest).Doubt, rest)
+	}
+	assert.Contains(t, read(t, "import \"sync/atomic\"\n"+poll+"func f() {\nfor !ready() && !stop.Load() { // 1\n}\n}").Doubt, "calls stop.Load")
 }
 
-func TestAMissingSourceIsAnError(t *testing.T) {
-	_, err := new(Reader).Read([]runtime.Frame{{File: filepath.Join(t.TempDir(), "gone.go"), Line: 1}})
-	assert.ErrorContains(t, err, "gone.go, cannot be read")
+func TestMissingSourceIsADoubt(t *testing.T) {
+	reading := new(Reader).Read([][]actors.Frame{{{File: filepath.Join(t.TempDir(), "gone.go"), Line: 1}}})
+	assert.Contains(t, reading.Doubt, "cannot be read")
 }
 
 func TestWhichLoopsAreWaits(t *testing.T) {

@@ -7,49 +7,23 @@ import (
 	"slices"
 )
 
-// withCallees returns some code of a file, and what it calls in its own package,
-// directly or not. It goes by names alone, so it may return too much.
-func (s *source) withCallees(file *ast.File, code ast.Node) []ast.Node {
-	if code == nil {
-		return nil
-	}
-	followed := map[string]bool{"": true}
-	found := []ast.Node{code}
-	for i := 0; i < len(found); i++ {
-		for node := range ast.Preorder(found[i]) {
-			name := calledName(node)
-			if followed[name] {
-				continue
-			}
-			followed[name] = true
-			for _, function := range s.functions[file.Name.Name+"."+name] {
-				found = append(found, function)
-			}
-			for _, declaration := range file.Decls {
-				if declaration.Pos() <= code.Pos() && code.End() <= declaration.End() {
-					found = append(found, closuresNamed(name, declaration)...)
-				}
-			}
+// nameOf returns "b" for b, a.b, *b and b[i], and "" for any other node.
+func nameOf(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.Ident:
+		if node.Name != "_" {
+			return node.Name
 		}
+	case *ast.SelectorExpr:
+		return node.Sel.Name
+	case *ast.StarExpr:
+		return nameOf(node.X)
+	case *ast.ParenExpr:
+		return nameOf(node.X)
+	case *ast.IndexExpr:
+		return nameOf(node.X)
 	}
-	return found
-}
-
-func closuresNamed(name string, code ast.Node) []ast.Node {
-	var found []ast.Node
-	for node := range ast.Preorder(code) {
-		assignment, isAssignment := node.(*ast.AssignStmt)
-		if !isAssignment || len(assignment.Lhs) != len(assignment.Rhs) {
-			continue
-		}
-		for i, value := range assignment.Rhs {
-			_, isClosure := value.(*ast.FuncLit)
-			if isClosure && types.ExprString(assignment.Lhs[i]) == name {
-				found = append(found, value)
-			}
-		}
-	}
-	return found
+	return ""
 }
 
 // calledName returns the name of what a call calls, or "" for any other node.
@@ -58,74 +32,72 @@ func calledName(node ast.Node) string {
 	if !isCall {
 		return ""
 	}
-	return lastName(call.Fun)
-}
-
-// lastName returns "b" for both b and a.b, and "" for any other node.
-func lastName(node ast.Node) string {
-	switch node := node.(type) {
-	case *ast.Ident:
-		return node.Name
-	case *ast.SelectorExpr:
-		return node.Sel.Name
-	}
-	return ""
-}
-
-func calls(code ast.Node, name string) bool {
-	return contains(code, func(node ast.Node) bool { return calledName(node) == name })
+	return nameOf(call.Fun)
 }
 
 func contains(code ast.Node, wanted func(ast.Node) bool) bool {
-	return code != nil && slices.ContainsFunc(slices.Collect(ast.Preorder(code)), wanted)
+	return slices.ContainsFunc(slices.Collect(ast.Preorder(code)), wanted)
 }
 
-// isCounted reports whether a loop is a range, or can be ended by a variable that every round changes.
-func isCounted(statement ast.Node) bool {
-	loop, isFor := statement.(*ast.ForStmt)
-	if !isFor {
-		return true
-	}
-	counters := countersOf(loop)
-	isCounter := func(node ast.Node) bool {
-		expression, isExpression := node.(ast.Expr)
-		return isExpression && slices.Contains(counters, types.ExprString(expression))
-	}
-	if loop.Cond != nil && contains(loop.Cond, isCounter) {
-		return true
-	}
-	return contains(loop.Body, func(node ast.Node) bool {
-		branch, isIf := node.(*ast.IfStmt)
-		return isIf && contains(branch.Cond, isCounter) && contains(branch, givesUp)
-	})
-}
-
-// countersOf returns the variables that a loop adds to or takes from in every round.
-func countersOf(loop *ast.ForStmt) []string {
-	var counters []string
-	for _, statement := range append(slices.Clip(loop.Body.List), loop.Post) {
-		if branch, isIf := statement.(*ast.IfStmt); isIf {
-			statement = branch.Init
+// closuresNamed returns the function literals that some code assigns to a name.
+func closuresNamed(name string, code ast.Node) []*ast.FuncLit {
+	var found []*ast.FuncLit
+	for node := range ast.Preorder(code) {
+		assignment, isAssignment := node.(*ast.AssignStmt)
+		if !isAssignment || len(assignment.Lhs) != len(assignment.Rhs) {
+			continue
 		}
-		switch statement := statement.(type) {
-		case *ast.IncDecStmt:
-			counters = append(counters, types.ExprString(statement.X))
-		case *ast.AssignStmt:
-			if statement.Tok == token.ADD_ASSIGN || statement.Tok == token.SUB_ASSIGN {
-				counters = append(counters, types.ExprString(statement.Lhs[0]))
+		for i, value := range assignment.Rhs {
+			closure, isClosure := value.(*ast.FuncLit)
+			if isClosure && name != "" && nameOf(assignment.Lhs[i]) == name {
+				found = append(found, closure)
 			}
 		}
 	}
-	return counters
+	return found
 }
 
-// givesUp reports whether a piece of code leaves a loop, or fails the test.
-func givesUp(node ast.Node) bool {
-	switch node := node.(type) {
-	case *ast.ReturnStmt:
-		return true
-	case *ast.BranchStmt:
-		return node.Tok != token.CONTINUE
+// failsQuery reports whether a condition is of the form !x.Query().
+func failsQuery(condition ast.Expr) bool {
+	not, isUnary := condition.(*ast.UnaryExpr)
+	return isUnary && not.Op == token.NOT && calledName(not.X) == "Query"
+}
+
+// isPause reports whether a statement only lets time pass.
+func isPause(statement ast.Stmt) bool {
+	expression, isExpression := statement.(*ast.ExprStmt)
+	if !isExpression {
+		return false
 	}
-	return slices.Contains([]string{"panic", "Errorf", "FailNow", "Fatal", "Fatalf"}, calledName(node))
+	switch x := expression.X.(type) {
+	case *ast.CallExpr:
+		return slices.Contains([]string{"runtime.Gosched", "time.Sleep"}, types.ExprString(x.Fun))
+	case *ast.UnaryExpr:
+		return x.Op == token.ARROW && (isTicks(x.X) || calledName(x.X) == "After")
+	}
+	return false
+}
+
+// isTicks reports whether an expression looks like the channel of a ticker.
+func isTicks(channel ast.Expr) bool {
+	_, isField := channel.(*ast.SelectorExpr)
+	return isField && nameOf(channel) == "C" || calledName(channel) == "Tick"
+}
+
+// leaves reports whether a block ends with a return or a break.
+func leaves(block *ast.BlockStmt) bool {
+	return endsWith(block, func(node ast.Node) bool {
+		branch, isBranch := node.(*ast.BranchStmt)
+		_, isReturn := node.(*ast.ReturnStmt)
+		return isReturn || isBranch && branch.Tok == token.BREAK
+	})
+}
+
+func isContinue(node ast.Node) bool {
+	branch, isBranch := node.(*ast.BranchStmt)
+	return isBranch && branch.Tok == token.CONTINUE
+}
+
+func endsWith(block *ast.BlockStmt, wanted func(ast.Node) bool) bool {
+	return len(block.List) > 0 && wanted(block.List[len(block.List)-1])
 }

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -54,11 +53,19 @@ func isWaitAt(path string, line int) bool {
 }
 
 func isWait(loop *ast.ForStmt) bool {
-	not, isUnary := loop.Cond.(*ast.UnaryExpr)
-	if !isUnary || not.Op != token.NOT || calledName(not.X) != "Query" || loop.Post != nil {
+	if !failsQuery(loop.Cond) || loop.Post != nil {
 		return false
 	}
-	return !hasEffects(not.X.(*ast.CallExpr).Fun) && !slices.ContainsFunc(loop.Body.List, doesMoreThanPause)
+	query := loop.Cond.(*ast.UnaryExpr).X.(*ast.CallExpr)
+	return !hasEffects(query.Fun) && !slices.ContainsFunc(loop.Body.List, doesMoreThanPause)
+}
+
+func doesMoreThanPause(statement ast.Stmt) bool {
+	if !isPause(statement) {
+		return true
+	}
+	call, isCall := statement.(*ast.ExprStmt).X.(*ast.CallExpr)
+	return isCall && slices.ContainsFunc(call.Args, hasEffects)
 }
 
 // hasEffects reports whether working out an expression calls anything, or receives.
@@ -68,17 +75,4 @@ func hasEffects(expression ast.Expr) bool {
 		_, isCall := node.(*ast.CallExpr)
 		return isCall || isUnary && unary.Op == token.ARROW
 	})
-}
-
-func doesMoreThanPause(statement ast.Stmt) bool {
-	expression, isExpression := statement.(*ast.ExprStmt)
-	if !isExpression {
-		return true
-	}
-	call, isCall := expression.X.(*ast.CallExpr)
-	if !isCall || slices.ContainsFunc(call.Args, hasEffects) {
-		return true
-	}
-	callee := types.ExprString(call.Fun)
-	return callee != "runtime.Gosched" && callee != "time.Sleep"
 }

@@ -14,12 +14,13 @@ type Remedy int
 const (
 	NoAdvice Remedy = iota // the finding is not about order
 
-	StreamWait   // Second's stream waits for an event behind First
-	StreamSync   // the host synchronises First's stream before Second
-	EventSync    // the host synchronises an event behind First before Second
-	RecordStream // the allocator is told of First's stream before Second, the release
-	DelayFree    // First, the free, moves to after Second
-	MoveRecord   // the Faulty record moves to just after First
+	StreamWait      // Second's stream waits for an event behind First
+	StreamSync      // the host synchronises First's stream before Second
+	EventSync       // the host synchronises an event behind First before Second
+	SyncBeforeWrite // the host synchronizes First's stream before a write that follows Second
+	RecordStream    // the allocator is told of First's stream before Second, the release
+	DelayFree       // First, the free, moves to after Second
+	MoveRecord      // the Faulty record moves to just after First
 
 	OrderFails       // Failed would have ordered the two
 	ThreadsUnordered // the two calls come in no fixed order
@@ -133,6 +134,8 @@ func (fix Fix) instruction() string {
 		return fmt.Sprintf("before %s, make %s wait for %s", second, StreamName(fix.Second.Stream), fix.event())
 	case StreamSync:
 		return fmt.Sprintf("before %s, synchronize %s", second, StreamName(fix.First.Stream))
+	case SyncBeforeWrite:
+		return fmt.Sprintf("after %s, synchronize %s before writing through the slice", second, StreamName(fix.First.Stream))
 	case EventSync:
 		return fmt.Sprintf("before %s, synchronize %s", second, fix.event())
 	case MoveRecord:

@@ -33,8 +33,11 @@ type repeat struct {
 	*signed
 }
 
+// sharedPollEffort is high because each round of a polling loop looks at its stack, and may sleep.
+const sharedPollEffort = 16
+
 // effort is what it takes to run an execution again, in steps.
-func (e *execution) effort() int { return e.Steps + e.SharedPolls }
+func (e *execution) effort() int { return e.Steps + sharedPollEffort*e.SharedPolls }
 
 func (r *repeats) offer(t task, e *signed) {
 	r.offered++
@@ -90,7 +93,7 @@ func (c *search) repeatAll(x *explorer) bool {
 		runtime.Gosched() // a stray goroutine must get to make its call while it can be refused
 	}
 	for i, r := range kept[:min(cmp.Or(c.Reruns, len(kept)), len(kept))] {
-		if !c.audit(x, r, i) {
+		if !c.audit(x, r, i, rounds) {
 			return false
 		}
 	}
@@ -122,13 +125,8 @@ func (a *signed) differsFrom(b *signed) (step int, differs bool) {
 func (x *explorer) nondeterminism(t task, step int) witness {
 	nearest := &stepFinder{index: step}
 	x.again(t, nearest)
-	f := trace.Finding{
-		Kind:    trace.Nondeterminism,
-		Problem: trace.Stated,
-		Message: trace.Text(fmt.Sprintf("the program is nondeterministic: given the same choices, it did something else at step %d", step)),
-		Remarks: trace.Text(nondeterminismNote),
-		Step:    step,
-	}
+	text := fmt.Sprintf("the program is nondeterministic: given the same choices, it did something else at step %d", step)
+	f := nondeterministic(trace.Phrase{Text: text}, nondeterminismNote, step)
 	if s := nearest.step; s.Site.Line != 0 {
 		role := "at"
 		if s.Index != step {
@@ -136,7 +134,14 @@ func (x *explorer) nondeterminism(t task, step int) witness {
 		}
 		f.Parties = []trace.Party{{Role: role, Op: s.Op, Site: s.Site, Step: s.Index, Issued: s.Index}}
 	}
-	return witness{Finding: Finding{Finding: word(f)}, key: nondeterminismKey}
+	f.Finding = word(f.Finding) // again, for its party
+	return witness{Finding: f, key: nondeterminismKey}
+}
+
+func nondeterministic(message trace.Phrase, note string, step int) Finding {
+	return Finding{Finding: word(trace.Finding{
+		Kind: trace.Nondeterminism, Problem: trace.Stated, Message: []trace.Phrase{message}, Remarks: trace.Text(note), Step: step,
+	})}
 }
 
 // A stepFinder keeps the last step, up to an index, that has a source line.
@@ -158,11 +163,8 @@ func (f *stepFinder) AddStep(s trace.Step) {
 // unrepeatable is the finding for an execution that failed, and then did not do the same again.
 func unrepeatable(first *execution) Finding {
 	found := first.Findings[0]
-	message := fmt.Sprintf(
+	text := fmt.Sprintf(
 		"the program is nondeterministic: it had a finding of kind %s at step %d, and given the same choices it did something else",
 		found.Kind, found.Step)
-	return Finding{Finding: word(trace.Finding{
-		Kind: trace.Nondeterminism, Problem: trace.Stated, Step: found.Step,
-		Message: trace.Text(message), Remarks: trace.Text(nondeterminismNote),
-	})}
+	return nondeterministic(trace.Phrase{Text: text}, nondeterminismNote, found.Step)
 }

@@ -41,6 +41,7 @@ func (t task) laterSamples() []task {
 
 // A summary is what a search keeps of an execution.
 type summary struct {
+	effort   int // see [execution.effort]
 	steps    int
 	outcome  Outcome
 	hash     uint64 // of the outcome
@@ -106,7 +107,7 @@ func (x *explorer) runWith(t task, adjust func(*actors.Config)) (execution, *sch
 // perform runs t, and returns the tasks that follow from it.
 func (x *explorer) perform(t task) (summary, []task) {
 	e, log := x.run(t)
-	done := summary{steps: e.Steps, parked: e.Parked, interrupted: e.Interrupted, err: e.Err}
+	done := summary{steps: e.Steps, effort: e.effort(), parked: e.Parked, interrupted: e.Interrupted, err: e.Err}
 	done.loops, done.busyLoopEnded = e.Loops, e.BusyLoopEnded
 	if e.Interrupted {
 		return done, nil
@@ -117,7 +118,7 @@ func (x *explorer) perform(t task) (summary, []task) {
 	switch {
 	case e.Cut:
 		done.gap = StepsPerExecution
-	case e.Misparked:
+	case e.ParkedNeedlessly:
 		done.gap = LongPolling
 	}
 	var children []task

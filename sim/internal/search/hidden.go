@@ -3,7 +3,9 @@ package search
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
@@ -14,16 +16,21 @@ import (
 // same thing. These checks look for what it does not see.
 
 const hiddenStateNote = "steps that nothing orders share state that the simulator cannot see, " +
-	"such as a Go variable that two closures capture: keep it in a Buffer or a Var, or under a Mutex"
+	"such as a Go variable that two closures capture or a slice that was kept from Read; " +
+	"order them, or keep it in a Buffer or a Var, or under a Mutex"
 
-// oppositesEach is how many opposite schedules a repeated execution gets. The first gets all that it has.
-const oppositesEach = 2
+const (
+	// oppositesEach is how many opposite schedules a repeated execution gets. The first gets all that it has.
+	oppositesEach = 2
+	// It also gets a random one for so many of its repeats with the same choices, and at least one.
+	roundsPerShuffle = 4
+)
 
 func audited(config *actors.Config) { config.Audit = true }
 
 // audit runs an execution with its memory watched, and then under opposite
 // schedules. It reports whether they all agreed.
-func (c *search) audit(x *explorer, r repeat, position int) bool {
+func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 	base, log := x.runWith(r.task, audited)
 	c.reruns++
 	if step, differs := r.differsFrom(sign(base, log)); differs {
@@ -41,16 +48,31 @@ func (c *search) audit(x *explorer, r repeat, position int) bool {
 	}
 	log = log.Clone()
 	all := log.Opposites()
-	count := min(all, cmp.Or(c.Reruns, all))
-	if position > 0 {
-		count = min(count, oppositesEach)
+	if all == 0 {
+		return true
 	}
-	for i := range count {
-		if !c.tryOpposite(x, r, &base, log, (position*oppositesEach+i)%all) {
+	var schedules []int
+	for i := range all {
+		if position == 0 || i < oppositesEach {
+			schedules = append(schedules, (position*oppositesEach+i)%all)
+		}
+	}
+	for i := range max(rounds/roundsPerShuffle, 1) {
+		schedules = append(schedules, all+position*maxReruns+i)
+	}
+	for _, n := range schedules[:min(len(schedules), cmp.Or(c.Reruns, len(schedules)))] {
+		if !c.tryOpposite(x, &original{r.task, &base, log}, n) {
 			return false
 		}
 	}
 	return true
+}
+
+// An original is the execution that opposite ones are compared with.
+type original struct {
+	task
+	*execution
+	log *scheduler.Log
 }
 
 // needsKeptViews reports whether an execution wrote unannounced under rules that do not look for that.
@@ -59,53 +81,111 @@ func (c *search) needsKeptViews(e *execution) bool {
 	return c.needed.KeptViews != c.KeptViews
 }
 
+// runOpposite runs the n-th opposite of an execution. Adjust may change its configuration.
+func (w *worker) runOpposite(o *original, n int, adjust func(*actors.Config)) (execution, *scheduler.Log) {
+	log := new(scheduler.Log)
+	config := w.configure(w.recorder.Record(o.log.Opposite(n, log)), w.settings.searchStepLimit())
+	config.Log, config.Audit, config.Rules = log, true, oppositeRules(config.Rules)
+	adjust(config)
+	return w.execute(config), log
+}
+
+// oppositeRules have late returns. Nothing then says which step an unannounced write belongs to.
+func oppositeRules(rules actors.Rules) actors.Rules {
+	rules.LateReturns, rules.KeptViews = true, false
+	return rules
+}
+
 // tryOpposite reports whether the n-th opposite of an execution does as that did.
-func (c *search) tryOpposite(x *explorer, r repeat, base *execution, log *scheduler.Log, n int) bool {
-	config := x.configure(log.Opposite(n), c.searchStepLimit())
-	config.Log, config.Audit = new(scheduler.Log), true
-	other := x.execute(config)
+func (c *search) tryOpposite(x *explorer, o *original, n int) bool {
+	other, log := x.runOpposite(o, n, func(*actors.Config) {})
 	c.reruns++
 	if c.needsKeptViews(&other) {
 		return false
 	}
-	var difference string
-	switch {
-	case len(other.Findings) > 0:
-		difference = "fails"
-	case config.Log.Class() != log.Class():
-		difference = "takes other steps"
-	case !maps.Equal(other.outcome, base.outcome):
-		difference = "observes other values"
-	case other.Contents != base.Contents && c.contentsRepeat(x, r.task, base):
-		difference = "leaves other values in its buffers"
-	default:
+	difference := c.difference(o, &other, log)
+	if difference == noDifference || difference == otherContents && !c.contentsRepeat(x, o) {
 		return true
 	}
-	c.note(r.task, x.hiddenState(log.Opposite(n), difference))
+	// The search ends here, so these are the rules of all its findings.
+	c.Rules = oppositeRules(c.Rules)
+	c.note(o.task, c.hiddenState(o, n, difference))
 	return false
+}
+
+type difference int
+
+const (
+	noDifference difference = iota
+	fails
+	otherSteps
+	otherOutcome
+	otherContents
+)
+
+func (c *search) difference(o *original, other *execution, log *scheduler.Log) difference {
+	_, departs := log.Departure(o.log)
+	switch {
+	case len(other.Findings) > 0:
+		return fails
+	// With kept views, the original's footprints hold writes that the opposite does not look for.
+	case other.Steps != o.Steps || departs && !c.KeptViews:
+		return otherSteps
+	case !maps.Equal(other.outcome, o.outcome):
+		return otherOutcome
+	case differentBlock(other, o.execution) != nil:
+		return otherContents
+	}
+	return noDifference
+}
+
+// differentBlock returns the allocation of lowest id that two executions leave different, or nil.
+func differentBlock(a, b *execution) *actors.Block {
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(a.Contents)), maps.Keys(b.Contents))
+	slices.Sort(ids)
+	for _, id := range ids {
+		if a.Contents[id].Hash != b.Contents[id].Hash {
+			return cmp.Or(a.Contents[id].Block, b.Contents[id].Block)
+		}
+	}
+	return nil
 }
 
 // contentsRepeat reports whether one schedule always leaves the same bytes. They
 // do not if the program stores random numbers or addresses, and then say nothing.
-func (c *search) contentsRepeat(x *explorer, t task, base *execution) bool {
-	again, _ := x.runWith(t, audited)
+func (c *search) contentsRepeat(x *explorer, o *original) bool {
+	again, _ := x.runWith(o.task, audited)
 	c.reruns++
-	return again.Contents == base.Contents
+	return differentBlock(&again, o.execution) == nil
 }
 
 // hiddenState describes an opposite schedule that has made a difference.
-func (x *explorer) hiddenState(opposite scheduler.Strategy, difference string) []witness {
-	w := acquireWorker(context.Background(), x.program, x.settings)
+func (c *search) hiddenState(o *original, n int, kind difference) []witness {
+	w := acquireWorker(context.Background(), c.program, c.Settings)
 	defer w.release()
-	config := w.configure(w.recorder.Record(opposite), x.settings.searchStepLimit())
-	config.Detail = true
-	e := w.execute(config)
-	witnesses := witnessesOf(&e, w.recorder.Schedule())
-	// Shrinking replaces a finding, so the explanation is one of its own.
-	f := trace.Finding{
-		Kind: trace.Nondeterminism, Problem: trace.Stated, Step: e.Steps - 1,
-		Message: trace.Text("the program has hidden state: under a schedule that should make no difference, it " + difference),
-		Remarks: trace.Text(hiddenStateNote),
+	steps := &keeper{kept: new(trace.Trace)}
+	e, log := w.runOpposite(o, n, func(config *actors.Config) { config.Detail, config.Sink = true, steps })
+	schedule := w.recorder.Schedule()
+
+	what := trace.Phrase{Text: "fails"}
+	switch kind {
+	case otherSteps:
+		what.Text = "takes other steps"
+		step, _ := log.Departure(o.log)
+		if steps.kept != nil && step < len(steps.kept.Steps) && steps.kept.Steps[step].Site.Line != 0 {
+			what = trace.Phrase{Text: "takes other steps, from ", Site: steps.kept.Steps[step].Site}
+		}
+	case otherOutcome:
+		what.Text = fmt.Sprintf("observes %v in place of %v", e.outcome, o.outcome)
+	case otherContents:
+		what.Text = "leaves other values in its buffers"
+		if block := differentBlock(&e, o.execution); block != nil && block.Info != nil {
+			what = trace.Phrase{Text: "leaves other values in ", Memory: block.Memory()}
+		}
 	}
-	return append(witnesses, witness{Finding: Finding{Finding: word(f)}, key: nondeterminismKey})
+	what.Text = "the program has hidden state: under a schedule that should make no difference, it " + what.Text
+	// Shrinking replaces a finding, so the explanation is one of its own.
+	explanation := nondeterministic(what, hiddenStateNote, e.Steps-1)
+	explanation.Recording = Record(schedule, &e.End)
+	return append(witnessesOf(&e, schedule), witness{Finding: explanation, key: nondeterminismKey})
 }

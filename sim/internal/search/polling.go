@@ -1,14 +1,16 @@
 package search
 
 import (
-	"fmt"
-
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/sim/internal/loops"
 )
 
-// probeRounds is how long a polling loop is followed to see whether it gives up.
-const probeRounds = 100_000
+// A polling loop is followed for so many rounds, to see whether it gives up. One
+// that sleeps gets fewer, since its sleeps are real.
+const (
+	probeRounds     = 100_000
+	slowProbeRounds = 2000
+)
 
 // A parkedLoop is a polling loop, and the first task that parked it.
 type parkedLoop struct {
@@ -56,38 +58,36 @@ func (c *search) examineLoops(x *explorer) {
 			return
 		}
 		// A front end's program has no Go source, so the probe alone decides.
-		source, err := loops.Loop{}, error(nil)
-		if loop.Stack != nil {
-			source, err = reader.Read(loop.Stack)
+		var reading loops.Reading
+		if loop.Polls != nil {
+			reading = reader.Read(loop.Polls)
 		}
-		switch {
-		case source.Timed:
-			c.doubt(fmt.Sprintf("the loop at %s looks at a clock, a timer or a context, and real time is not searched", source.Place))
-		case source.Sleeps && !source.Counted && err == nil:
-			// Nothing but its polls can end it, and a probe would sleep through every round.
-		default:
-			c.probeLoop(x, parked, loop, source, err)
+		worthProbing := !reading.Timed && (reading.Doubt != "" || !reading.Slow)
+		ended := worthProbing && c.probeLoop(x, parked, loop, reading)
+		if !ended && reading.Doubt != "" {
+			c.doubt("the loop at " + reading.Place + " " + reading.Doubt)
 		}
 	}
 }
 
-func (c *search) probeLoop(x *explorer, parked parkedLoop, loop actors.Loop, source loops.Loop, unread error) {
+// probeLoop lets a loop go on alone. If it ends, it asks for rules under which the search follows it there.
+func (c *search) probeLoop(x *explorer, parked parkedLoop, loop actors.Loop, reading loops.Reading) (ended bool) {
 	probe := actors.Probe{Key: parked.key, Rounds: probeRounds}
+	if reading.Slow {
+		probe.Rounds = slowProbeRounds
+	}
 	e, _ := x.runWith(parked.task, func(config *actors.Config) { config.Probe = &probe })
 	c.reruns++
-	ended := probe.Outcome == actors.LoopEnded || len(e.Findings) > 0
+	ended = probe.Outcome == actors.LoopEnded || len(e.Findings) > 0
 	switch {
 	case ended && loop.Busy:
 		c.needed.PlainPollsOnly = true
 	case ended:
 		c.needed.PollGrace = max(c.needed.PollGrace, c.PollGrace+probe.Polls+1)
-	case probe.Outcome != actors.LoopWentOn:
-		c.doubt(fmt.Sprintf("the loop at %s cannot be followed by itself", source.Place))
-	case unread != nil:
-		c.doubt(fmt.Sprintf("a loop outlasts %d rounds, and %v", probeRounds, unread))
-	case source.Counted:
-		c.doubt(fmt.Sprintf("the loop at %s counts its rounds, and outlasts %d of them", source.Place, probeRounds))
+	case probe.Outcome == actors.LoopLost:
+		c.doubt("the loop at " + reading.Place + " cannot be followed by itself")
 	}
+	return ended
 }
 
 // findLoop runs a task again, to learn the call stack of its loop.

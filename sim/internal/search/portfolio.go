@@ -99,7 +99,7 @@ func (c *search) visitSample(t task, done summary) bool {
 	}
 	c.result.Sampled++
 	c.reruns++
-	c.portfolio.steps += int64(done.steps)
+	c.portfolio.steps += int64(done.effort)
 	c.note(t, done.findings)
 	if len(c.witnesses) > 0 && !c.All {
 		c.result.Bound = FirstFinding

@@ -133,7 +133,7 @@ func (w *worker) shrink(witnesses []witness) {
 }
 
 func (w witness) longerThan(other scheduler.Schedule) bool {
-	if w.Recording == nil {
+	if w.Recording == nil || w.key == nondeterminismKey { // no one execution shows that
 		return false
 	}
 	own := w.Recording.Schedule

@@ -1,0 +1,188 @@
+package loops
+
+import (
+	"go/ast"
+	"go/token"
+	"maps"
+	"slices"
+)
+
+// names are variables and fields, by their last names.
+type names map[string]bool
+
+// firstIn returns one of the names that some code uses, or "".
+func (n names) firstIn(code ast.Node) string {
+	if code == nil {
+		return ""
+	}
+	for node := range ast.Preorder(code) {
+		if n[nameOf(node)] {
+			return nameOf(node)
+		}
+	}
+	return ""
+}
+
+// checkCounters doubts a loop that can tell one round from another: one that keeps
+// changing a variable, and lets that steer it or the rest of its function.
+func (r *round) checkCounters(function, loop ast.Node) {
+	changing := r.changingNames()
+	check := func(code ast.Node) {
+		if name := changing.firstIn(code); name != "" {
+			r.doubt("changes %s in every round, and then tests it", name)
+		}
+	}
+	for _, c := range r.nodes {
+		for _, test := range testsOf(c.node, changing) {
+			check(test)
+		}
+		if result, isReturn := c.node.(*ast.ReturnStmt); isReturn {
+			check(result)
+		}
+	}
+	for node := range ast.Preorder(function) {
+		if node.Pos() > loop.End() {
+			for _, test := range testsOf(node, changing) {
+				check(test)
+			}
+		}
+	}
+}
+
+// testsOf returns what a node branches on, unless all that hangs on that is how long to pause.
+func testsOf(node ast.Node, changing names) []ast.Node {
+	switch node := node.(type) {
+	case *ast.IfStmt:
+		if !onlyPauses(node, changing) {
+			return []ast.Node{node.Cond}
+		}
+	case *ast.ForStmt:
+		return []ast.Node{node.Cond}
+	case *ast.SwitchStmt:
+		return []ast.Node{node.Tag}
+	case *ast.CaseClause:
+		var tests []ast.Node
+		for _, test := range node.List {
+			tests = append(tests, test)
+		}
+		return tests
+	case *ast.CallExpr:
+		selector, isSelector := node.Fun.(*ast.SelectorExpr)
+		if isSelector && (nameOf(selector.X) == "assert" || nameOf(selector.X) == "require") {
+			return []ast.Node{node}
+		}
+	}
+	return nil
+}
+
+// onlyPauses reports whether a statement does nothing but pause, and change what is changing anyway.
+func onlyPauses(statement ast.Stmt, changing names) bool {
+	switch statement := statement.(type) {
+	case nil:
+		return true
+	case *ast.IfStmt:
+		return onlyPauses(statement.Body, changing) && onlyPauses(statement.Else, changing)
+	case *ast.BlockStmt:
+		return !slices.ContainsFunc(statement.List, func(s ast.Stmt) bool { return !onlyPauses(s, changing) })
+	case *ast.AssignStmt:
+		return len(statement.Lhs) == 1 && changing[nameOf(statement.Lhs[0])]
+	case *ast.IncDecStmt:
+		return changing[nameOf(statement.X)]
+	}
+	return isPause(statement)
+}
+
+// changingNames returns what may differ between one failed round and the next:
+// whatever is worked out from its own value in an earlier round, or from such a name.
+func (r *round) changingNames() names {
+	feeds, fresh := r.assignments()
+	changing := names{}
+	for name := range feeds {
+		reached := reachedFrom(name, feeds)
+		if reached[name] && !fresh[name] {
+			maps.Copy(changing, reached)
+		}
+	}
+	return changing
+}
+
+// assignments returns the names that each name is assigned to, and the names that every round declares anew.
+func (r *round) assignments() (feeds map[string][]string, fresh names) {
+	feeds, fresh = map[string][]string{}, names{}
+	fields := names{}
+	assign := func(target, value ast.Node) {
+		if _, isVariable := target.(*ast.Ident); !isVariable {
+			fields[nameOf(target)] = true
+		}
+		for node := range ast.Preorder(value) {
+			if nameOf(node) != "" {
+				feeds[nameOf(node)] = append(feeds[nameOf(node)], nameOf(target))
+			}
+		}
+	}
+	for _, c := range r.nodes {
+		switch node := c.node.(type) {
+		case *ast.IncDecStmt:
+			assign(node.X, node.X)
+		case *ast.AssignStmt:
+			for _, target := range node.Lhs {
+				fresh[nameOf(target)] = fresh[nameOf(target)] || node.Tok == token.DEFINE
+				if node.Tok != token.ASSIGN && node.Tok != token.DEFINE {
+					assign(target, target)
+				}
+				for _, value := range node.Rhs {
+					if calledName(value) != "DeleteFunc" { // which changes nothing while its test fails
+						assign(target, value)
+					}
+				}
+			}
+		case *ast.ValueSpec:
+			for _, target := range node.Names {
+				fresh[target.Name] = true
+				for _, value := range node.Values {
+					assign(target, value)
+				}
+			}
+		case *ast.CallExpr:
+			r.passArguments(c, node, assign)
+		}
+	}
+	maps.DeleteFunc(fresh, func(name string, _ bool) bool { return fields[name] })
+	return feeds, fresh
+}
+
+// passArguments counts a call within the package as assigning each argument to every parameter.
+func (r *round) passArguments(c code, call *ast.CallExpr, assign func(target, value ast.Node)) {
+	var signatures []*ast.FuncType
+	for _, function := range c.dir.functions[c.file.Name.Name+"."+calledName(call)] {
+		signatures = append(signatures, function.node.(*ast.FuncDecl).Type)
+	}
+	for _, closure := range closuresNamed(calledName(call), c.file) {
+		signatures = append(signatures, closure.Type)
+	}
+	for _, signature := range signatures {
+		for _, field := range signature.Params.List {
+			for _, parameter := range field.Names {
+				for _, argument := range call.Args {
+					if nameOf(argument) != parameter.Name {
+						assign(parameter, argument)
+					}
+				}
+			}
+		}
+	}
+}
+
+func reachedFrom(name string, feeds map[string][]string) names {
+	reached := names{}
+	pending := slices.Clone(feeds[name])
+	for len(pending) > 0 {
+		next := pending[0]
+		pending = pending[1:]
+		if !reached[next] {
+			reached[next] = true
+			pending = append(pending, feeds[next]...)
+		}
+	}
+	return reached
+}
