@@ -27,7 +27,7 @@ func ExampleCheck() {
 	fmt.Println(sim.Check(pipeline(true)))
 	// Output:
 	// race between kernel "produce" on stream a and kernel "consume" on stream b
-	// verified: 1 execution (the program ran 133 times)
+	// verified: 1 execution (the program ran 165 times)
 }
 
 func ExampleOpen() {
