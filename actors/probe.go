@@ -67,10 +67,11 @@ func (b *Polling) noteLoop(s *streak, p *poll) bool {
 // A prober runs a probe's loop. It is the strategy from then on.
 type prober struct {
 	*Probe
-	w      *World
-	thread *Thread
-	sites  []uint64
-	left   int // polls
+	w        *World
+	thread   *Thread
+	sites    []uint64
+	stranger bool // the poll that is about to be made is of nothing that the loop polled
+	left     int  // polls
 }
 
 // siteEvery spaces out the looks at the call stack, which are slow. It is prime,
@@ -82,24 +83,22 @@ func (p *prober) beforePoll(t *Thread, handle uint64) {
 		return
 	}
 	p.left--
+	known := t.polls.find(handle)
+	p.stranger = known == nil || !known.located
 	switch {
-	case p.left%siteEvery == 0 && p.hasMovedOn(handle):
+	case !p.stranger && p.left%siteEvery == 0 && !slices.Contains(p.sites, t.pollSite(&p.w.sites)):
 		p.conclude(LoopEnded)
 	case p.left <= 0:
 		p.conclude(LoopWentOn)
 	}
 }
 
-// hasMovedOn reports whether one of the loop's handles is being polled from somewhere else.
-func (p *prober) hasMovedOn(handle uint64) bool {
-	known := p.thread.polls.find(handle)
-	return known != nil && known.located && !slices.Contains(p.sites, p.thread.pollSite(&p.w.sites))
-}
-
 // beforeStep spares the loop's polls their steps, which nothing will look at.
 func (p *prober) beforeStep(t *Thread, op trace.Op) bool {
 	switch {
 	case t != p.thread || op == trace.OpChoose:
+	case isPoll(op) && op != trace.OpInspect && p.stranger:
+		p.conclude(LoopEnded)
 	case isPoll(op):
 		p.Polls++
 		return true

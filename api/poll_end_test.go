@@ -114,6 +114,26 @@ func TestEachWaitOfOneHelperIsFollowed(t *testing.T) {
 	assert.Equal(t, []trace.Kind{trace.Race}, kinds(result))
 }
 
+func TestALoopThatGivesUpIsNotTakenForTheNext(t *testing.T) {
+	assert.Equal(t, []trace.Kind{trace.Race}, kinds(sim.Check(afterWaiting(func(r *rig) {
+		r.b.Launch("other", idle)
+		for try := 0; try < 150 && !r.a.Query(); try++ {
+		}
+		for r.b.Poll() != nil {
+		}
+	}), sim.Reruns(1))))
+}
+
+func TestASearchForAllFindingsFollowsLoopsToo(t *testing.T) {
+	result := sim.Check(afterWaiting(func(r *rig) {
+		assert.Fail(r, "an earlier finding")
+		for try := 0; try < 150 && !r.a.Query(); try++ {
+		}
+	}), sim.All(), sim.Reruns(1))
+	assert.ElementsMatch(t, []trace.Kind{trace.Assert, trace.Race}, kinds(result))
+	assert.True(t, result.Exhaustive)
+}
+
 func TestALoopWithADeadlineIsNotVerified(t *testing.T) {
 	for name, wait := range map[string]func(*rig){
 		"clock": func(r *rig) {

@@ -264,7 +264,7 @@ func TestPollingEndsUnderEveryStrategy(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, 2, sim.Test(t, poll(false)).PollBound)
+	assert.EqualValues(t, 1, sim.Test(t, poll(false)).Executions)
 	for name, strategy := range strategies {
 		ends := sim.Run(poll(false), sim.Using(strategy(1)))
 		assert.Empty(t, ends.Findings, name)

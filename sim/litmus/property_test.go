@@ -98,6 +98,7 @@ func TestOneRunDecidesASequentialProgram(t *testing.T) {
 		want := p.Check(sim.NoShrink(), sim.NoAdvice())
 		require.Equal(t, want.Verdict, got.Verdict, text)
 		if verdicts[got.Verdict]++; got.Verdict == sim.Verified {
+			want.Runs = 1 // which is all that it saves
 			require.Equal(t, want, got, text)
 		}
 	}

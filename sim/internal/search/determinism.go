@@ -58,20 +58,14 @@ func (r *repeats) offer(t task, e *signed) {
 // confirm looks for what would make "verified" untrue, though no execution had a
 // finding: nondeterminism, hidden state, unannounced writes and loops that give up.
 func (c *search) confirm() {
-	x := &explorer{acquireWorker(c.ctx, c.program, c.Settings), c.explorers[0].strategy}
+	x := c.newExplorer()
 	defer x.release()
-	if c.repeatAll(x) {
-		c.examineLoops(x)
-	}
-	r := &c.result
-	switch {
-	case c.ctx.Err() != nil: // which has cut some of those runs short
+	agreed := c.repeatAll(x)
+	if c.ctx.Err() != nil { // which has cut some of those runs short
 		c.witnesses, c.needed = nil, c.Rules
-		r.Exhaustive, r.Bound, r.Reason = false, whyEnded(c.ctx), ""
-	case r.Reason != "" && (r.Exhaustive || r.Bound == LongPolling):
-		r.Exhaustive, r.Bound = false, LongPolling
-	default:
-		r.Reason = ""
+		c.result.Exhaustive, c.result.Bound = false, whyEnded(c.ctx)
+	} else if agreed {
+		c.confirmLoops()
 	}
 }
 

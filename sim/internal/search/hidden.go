@@ -109,6 +109,7 @@ func (c *search) tryOpposite(x *explorer, o *original, n int) bool {
 	}
 	// The search ends here, so these are the rules of all its findings.
 	c.Rules = oppositeRules(c.Rules)
+	c.needed = c.Rules
 	c.note(o.task, c.hiddenState(o, n, difference))
 	return false
 }

@@ -45,6 +45,26 @@ func (c *search) hasWaitLoop(t task) (found bool) {
 	return found
 }
 
+// confirmLoops keeps a search from being complete while there is doubt about a loop.
+func (c *search) confirmLoops() {
+	if len(c.loops) == 0 {
+		return
+	}
+	x := c.newExplorer()
+	defer x.release()
+	c.examineLoops(x)
+	r := &c.result
+	switch {
+	case c.ctx.Err() != nil:
+		c.needed = c.Rules
+		r.Exhaustive, r.Bound, r.Reason = false, whyEnded(c.ctx), ""
+	case r.Reason != "" && (r.Exhaustive || r.Bound == LongPolling):
+		r.Exhaustive, r.Bound = false, LongPolling
+	default:
+		r.Reason = ""
+	}
+}
+
 // examineLoops establishes how each parked loop ends. The search has taken them
 // all to wait for ever. For one that gives up it asks for other rules, and for one
 // whose end it cannot establish it notes a doubt.

@@ -40,7 +40,8 @@ func searchUntilRulesFit(ctx context.Context, p Program, s *Settings) Result {
 	for pass := 1; ; pass++ {
 		c := newSearch(ctx, p, s)
 		r := c.run()
-		if r.Err != nil || len(r.Findings) > 0 {
+		wantsMore := len(r.Findings) == 0 || s.All
+		if r.Err != nil || !wantsMore {
 			return r
 		}
 		earlierRuns += r.Executions + c.reruns
@@ -290,6 +291,8 @@ func (c *search) conclude() Result {
 	}
 	if len(c.witnesses) == 0 && c.gap != Interrupted && !c.needsOtherRules() {
 		c.confirm()
+	} else if c.All && c.gap != Interrupted && !c.needsOtherRules() {
+		c.confirmLoops() // behind which there may be more findings
 	}
 	if r.Exhaustive && len(c.witnesses) == 0 && c.Share.Count <= 1 && !c.needsOtherRules() {
 		if i := slices.Index(c.injected, false); i >= 0 {
