@@ -78,7 +78,7 @@ type Config struct {
 	Without []trace.Site
 
 	// Audit compares memory at each access and at the end. It is enough to notice that
-	// [Rules.KeptViews] is needed, and to give [End.Contents].
+	// [Rules.KeptViews] is needed, and to give [End.Audit].
 	Audit bool
 	// IsWaitLoop, if set, reports whether the call that returns to a program counter is in such a loop.
 	IsWaitLoop func(counter uintptr) bool

@@ -72,10 +72,8 @@ type End struct {
 	// Loops are those that a [Probe] has yet to decide on. Only an execution with a log lists them.
 	Loops []Loop
 
-	// Unannounced reports that an audit saw memory change which no call had asked to write to.
-	Unannounced bool
-	// Contents has a hash of each allocation, after an audit.
-	Contents map[uint64]check.Contents
+	// Audit is set under [Config.Audit] or [Rules.KeptViews].
+	Audit *check.Audit
 
 	// Injected says, by index, whether each [Injection] has met its call.
 	Injected []bool
@@ -163,7 +161,7 @@ func (w *World) Run(main func(*Thread), atEnd func()) {
 func (w *World) Finish() End {
 	w.end.Summary = *w.Journal.Finish()
 	w.end.Memory = w.Checker.KeptMemory()
-	w.end.Contents, w.end.Unannounced = w.Checker.Audit()
+	w.end.Audit = w.Checker.EndWatch()
 	w.Machine.Finish()
 	return w.end
 }

@@ -21,6 +21,7 @@ type watcher struct {
 	exact     bool
 	allowance int64
 	mover     func() *Accessor
+	compared  int64 // bytes, in all
 	noticed   bool
 
 	all  []*watched
@@ -151,21 +152,30 @@ type Contents struct {
 	Hash  uint64
 }
 
-// Audit ends the watch. It returns the contents of all memory, by
-// the ids of its allocations, and whether any was written unannounced.
-func (c *Checker) Audit() (contents map[uint64]Contents, unannounced bool) {
+// An Audit is what a watch has seen by its end.
+type Audit struct {
+	// Contents is that of each allocation, by its id.
+	Contents map[uint64]Contents
+	// Unannounced reports that memory changed which no call had asked to write to.
+	Unannounced bool
+	// Compared is how many bytes the watch looked at.
+	Compared int64
+}
+
+// EndWatch ends the watch, and returns nil if there was none.
+func (c *Checker) EndWatch() *Audit {
 	w := c.watcher
 	if w == nil {
-		return nil, false
+		return nil
 	}
 	w.exact = false // the execution is over, so nobody is there to blame
 	c.EndStep()
-	contents = map[uint64]Contents{}
+	contents := map[uint64]Contents{}
 	for _, m := range w.all {
 		w.compare(m, 0, m.touched)
 		contents[m.root.ID] = Contents{m.root, m.hash()}
 	}
-	return contents, w.noticed
+	return &Audit{contents, w.noticed, w.compared}
 }
 
 // expect takes the present contents of [lo, hi) as the right ones.
@@ -177,6 +187,7 @@ func (m *watched) expect(lo, hi int64) {
 
 // compare finds the changes in [lo, hi), and then expects them.
 func (w *watcher) compare(m *watched, lo, hi int64) {
+	w.compared += min(hi-lo, watchedBytes)
 	for from, to := range m.usedParts(lo, hi) {
 		have, want := m.data[from:to], m.expected.Bytes(from, to)
 		if bytes.Equal(have, want) {

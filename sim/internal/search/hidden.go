@@ -24,6 +24,8 @@ const (
 	oppositesEach = 2
 	// It also gets a random one for so many of its repeats with the same choices, and at least one.
 	roundsPerShuffle = 4
+	// Once it has compared this much memory, the audit goes on only with the first execution's opposites.
+	auditBytes = 16 << 30
 )
 
 func audited(config *actors.Config) { config.Audit = true }
@@ -31,8 +33,12 @@ func audited(config *actors.Config) { config.Audit = true }
 // audit runs an execution with its memory watched, and then under opposite
 // schedules. It reports whether they all agreed.
 func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
+	if c.compared > auditBytes {
+		return true
+	}
 	base, log := x.runWith(r.task, audited)
 	c.reruns++
+	c.compared += base.Audit.Compared
 	if step, differs := r.differsFrom(sign(base, log)); differs {
 		c.note(r.task, []witness{x.nondeterminism(r.task, step)})
 		return false
@@ -61,6 +67,9 @@ func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 		schedules = append(schedules, all+position*maxReruns+i)
 	}
 	for _, n := range schedules[:min(len(schedules), cmp.Or(c.Reruns, len(schedules)))] {
+		if c.compared > auditBytes && (position > 0 || n >= all) {
+			break
+		}
 		if !c.tryOpposite(x, &original{r.task, &base, log}, n) {
 			return false
 		}
@@ -77,7 +86,7 @@ type original struct {
 
 // needsKeptViews reports whether an execution wrote unannounced under rules that do not look for that.
 func (c *search) needsKeptViews(e *execution) bool {
-	c.needed.KeptViews = c.needed.KeptViews || e.Unannounced
+	c.needed.KeptViews = c.needed.KeptViews || e.Audit.Unannounced
 	return c.needed.KeptViews != c.KeptViews
 }
 
@@ -100,6 +109,7 @@ func oppositeRules(rules actors.Rules) actors.Rules {
 func (c *search) tryOpposite(x *explorer, o *original, n int) bool {
 	other, log := x.runOpposite(o, n, func(*actors.Config) {})
 	c.reruns++
+	c.compared += other.Audit.Compared
 	if c.needsKeptViews(&other) {
 		return false
 	}
@@ -142,11 +152,11 @@ func (c *search) difference(o *original, other *execution, log *scheduler.Log) d
 
 // differentBlock returns the allocation of lowest id that two executions leave different, or nil.
 func differentBlock(a, b *execution) *actors.Block {
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(a.Contents)), maps.Keys(b.Contents))
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(a.Audit.Contents)), maps.Keys(b.Audit.Contents))
 	slices.Sort(ids)
 	for _, id := range ids {
-		if a.Contents[id].Hash != b.Contents[id].Hash {
-			return cmp.Or(a.Contents[id].Block, b.Contents[id].Block)
+		if a.Audit.Contents[id].Hash != b.Audit.Contents[id].Hash {
+			return cmp.Or(a.Audit.Contents[id].Block, b.Audit.Contents[id].Block)
 		}
 	}
 	return nil

@@ -111,6 +111,7 @@ type search struct {
 	longest    int    // of the executions, in steps
 	loops      []parkedLoop
 	knownLoops map[uint64]bool
+	compared   int64        // bytes of memory, by the audit
 	reruns     int64        // runs of the program that are not among its executions
 	needed     actors.Rules // the rules that the program has turned out to need
 	gap        Bound        // why some executions can no longer be reached
