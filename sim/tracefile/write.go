@@ -71,7 +71,8 @@ func (w *Writer) AddObject(o trace.Object) {
 
 // AddStep implements [trace.Sink].
 func (w *Writer) AddStep(s trace.Step) {
-	if w.counts.steps++; w.counts.steps > maxSteps {
+	w.counts.steps++
+	if w.counts.steps > maxSteps {
 		w.fail(errTooManySteps)
 	}
 	w.enc.step(&s)
@@ -165,7 +166,8 @@ func (w *Writer) flushRecord(tag byte) {
 }
 
 func (w *Writer) record(tag byte, body []byte) {
-	if w.counts.records++; w.counts.records > maxRecords {
+	w.counts.records++
+	if w.counts.records > maxRecords {
 		w.fail(errTooManyRecords)
 	}
 	w.head = binary.AppendUvarint(append(w.head[:0], tag), uint64(len(body)))
@@ -174,7 +176,8 @@ func (w *Writer) record(tag byte, body []byte) {
 }
 
 func (w *Writer) write(p []byte) {
-	if w.counts.bytes += len(p); w.counts.bytes > maxBytes {
+	w.counts.bytes += len(p)
+	if w.counts.bytes > maxBytes {
 		w.fail(errTooManyBytes)
 	}
 	if w.err == nil {

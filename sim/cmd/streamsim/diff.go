@@ -49,7 +49,8 @@ func sidesOf(flags *executionFlags, paths []string) (sides [2]inspect.Side, err 
 		runs, err = ofTwoFiles(flags, paths)
 		return [2]inspect.Side{{Name: paths[0], Run: runs[0]}, {Name: paths[1], Run: runs[1]}}, err
 	}
-	if runs, err = ofOneFile(flags, paths[0]); err != nil {
+	runs, err = ofOneFile(flags, paths[0])
+	if err != nil {
 		return sides, err
 	}
 	return [2]inspect.Side{{Name: "replay " + runs[0].Token, Run: runs[0]}, {Name: "replay " + runs[1].Token, Run: runs[1]}}, nil
@@ -61,7 +62,8 @@ func ofTwoFiles(flags *executionFlags, paths []string) (runs [2]*inspect.Run, er
 	}
 	var files [2]subject
 	for i, path := range paths {
-		if files[i], err = flags.read(path); err != nil {
+		files[i], err = flags.read(path)
+		if err != nil {
 			return runs, err
 		}
 	}
@@ -77,7 +79,8 @@ func ofTwoFiles(flags *executionFlags, paths []string) (runs [2]*inspect.Run, er
 		default:
 			x, err = flags.execute(x.program)
 		}
-		if runs[i] = x.Run; err != nil {
+		runs[i] = x.Run
+		if err != nil {
 			return runs, err
 		}
 	}
@@ -92,7 +95,8 @@ func ofOneFile(flags *executionFlags, path string) (runs [2]*inspect.Run, err er
 	if x.program == nil {
 		return runs, fmt.Errorf("%s is a trace, so diff needs another to compare it with", path)
 	}
-	switch x, err = flags.execute(x.program); {
+	x, err = flags.execute(x.program)
+	switch {
 	case err != nil:
 		return runs, err
 	case len(flags.tokens) > 0:

@@ -76,7 +76,8 @@ func viewCommand() *cobra.Command {
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		path := *output
 		if !cmd.Flags().Changed("output") {
-			if path = filepath.Base(args[0]) + ".html"; args[0] == "-" {
+			path = filepath.Base(args[0]) + ".html"
+			if args[0] == "-" {
 				path = "-"
 			}
 		}

@@ -26,10 +26,10 @@ func For(f trace.Finding, t *trace.Trace) report.Fix {
 		fix.First, fix.Second = h.captured(f.Parties[0], f.Parties[1])
 	}
 	h.choose(&fix, f)
-	if fix.Remedy.AddsWait() {
+	if fix.AddsWait() {
 		h.blameEvent(&fix)
 	}
-	fix.Unsure = fix.Remedy.Simple() && !h.knows(fix.First, fix.Second) && f.Parties[0].Thread != f.Parties[1].Thread
+	fix.Unsure = fix.Simple() && !h.knows(fix.First, fix.Second) && f.Parties[0].Thread != f.Parties[1].Thread
 	fix.File = commonFile(f.Parties[0].Site, f.Parties[1].Site, fix.First.Site, fix.Second.Site)
 	return fix
 }

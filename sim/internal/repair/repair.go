@@ -30,7 +30,8 @@ func Fix(f *litmus.File, options ...sim.Option) (Repair, error) {
 		if err != nil {
 			return r, err
 		}
-		if r.Result = program.Check(options...); r.Result.Err != nil || len(r.Result.Findings) == 0 {
+		r.Result = program.Check(options...)
+		if r.Result.Err != nil || len(r.Result.Findings) == 0 {
 			if len(r.Fixed) > 0 {
 				r.expectOK()
 			}

@@ -98,7 +98,8 @@ func (p *Program) Branches(r *inspect.Run, after int) iter.Seq2[*inspect.Run, er
 			if err == nil && f.agents == 0 || !yield(run, err) || err != nil {
 				return
 			}
-			if choices = f.nextChoices(); choices == nil {
+			choices = f.nextChoices()
+			if choices == nil {
 				agent++
 			}
 			if agent == f.agents {
@@ -119,7 +120,8 @@ type fork struct {
 }
 
 func (f *fork) Pick(enabled *scheduler.Enabled) int {
-	if f.shared--; f.shared != -1 {
+	f.shared--
+	if f.shared != -1 {
 		return f.Strategy.Pick(enabled)
 	}
 	f.Strategy, f.agents = scheduler.Follow(nil, nil), enabled.Len()
@@ -130,7 +132,8 @@ func (f *fork) Choose(n int) int {
 	if f.shared != -1 {
 		return f.Strategy.Choose(n)
 	}
-	if f.offered = append(f.offered, n); len(f.choices) < len(f.offered) {
+	f.offered = append(f.offered, n)
+	if len(f.choices) < len(f.offered) {
 		f.choices = append(f.choices, 0)
 	}
 	return f.choices[len(f.offered)-1]
@@ -162,7 +165,8 @@ func (p *Program) NearestPassing(failing *inspect.Run) (*inspect.Run, error) {
 			if err != nil || len(run.Findings) == 0 {
 				return run, err
 			}
-			if budget -= len(run.Steps); budget <= 0 {
+			budget -= len(run.Steps)
+			if budget <= 0 {
 				break
 			}
 		}
