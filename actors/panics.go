@@ -82,12 +82,12 @@ func (w *World) recoverKernel() {
 	}
 	value := recover()
 	if value != nil {
-		w.kernelPanicked(value, w.sites.Caller())
+		kernelPanicked(w, value, w.sites.Caller())
 		failed.Escalate(value, nil)
 	}
 }
 
-func (w *World) kernelPanicked(value any, site *Site) {
+func kernelPanicked(w *World, value any, site *Site) {
 	caught(value)
 	site = cmp.Or(w.Machine.Running().Accessor().Site, site)
 	switch value := value.(type) {

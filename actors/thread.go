@@ -144,7 +144,7 @@ func (w *World) handOver(t, other *Thread) bool {
 		w.next = nil
 		w.setCurrent(next)
 		if next.carrier == nil {
-			next.carrier = w.newCarrier(next)
+			next.carrier = newCarrier(w, next)
 		}
 		next.carrier.Resume()
 	}
@@ -152,7 +152,7 @@ func (w *World) handOver(t, other *Thread) bool {
 	return w.next == t
 }
 
-func (w *World) newCarrier(t *Thread) carrier.Carrier {
+func newCarrier(w *World, t *Thread) carrier.Carrier {
 	body := func() { w.runThread(t) }
 	if w.Coroutines {
 		return carrier.Coroutine(body)

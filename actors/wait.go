@@ -88,7 +88,7 @@ func (w *World) SyncStream(op trace.Op, points []*Point) {
 // SyncDevice blocks until all the work that the device has been given is done (A8).
 func (w *World) SyncDevice(device int) {
 	t := w.current
-	points, version := w.Machine.BindDevice(device, w.syncedVersion(device))
+	points, version := w.Machine.BindDevice(device, syncedVersion(w, device))
 	w.Await(trace.OpSync, trace.EdgeSync, points...)
 	if device >= len(t.synced) {
 		t.synced = append(t.synced, make([]core.TableVersion, device+1-len(t.synced))...)
@@ -98,14 +98,14 @@ func (w *World) SyncDevice(device int) {
 
 // BindDevice returns what SyncDevice would wait for. The slice is good until the next call of any Bind method.
 func (w *World) BindDevice(device int) []*Point {
-	points, _ := w.Machine.BindDevice(device, w.syncedVersion(device))
+	points, _ := w.Machine.BindDevice(device, syncedVersion(w, device))
 	return points
 }
 
 // syncedVersion returns the version of a device's streams that a sync may start
 // from. A trace must show every edge, since advice asks what would happen without
 // the earlier sync. At message grain every message is part of the token.
-func (w *World) syncedVersion(device int) core.TableVersion {
+func syncedVersion(w *World, device int) core.TableVersion {
 	if w.Sink != nil || w.MessageGrain || device >= len(w.current.synced) {
 		return 0
 	}

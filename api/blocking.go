@@ -13,7 +13,7 @@ import (
 // on, but it is a deadlock if the work waits for the caller (A57).
 
 // blockInFree may block until the work so far is done on a device, or on all if that is nil (A37).
-func (h *Host) blockInFree(d *Device) {
+func blockInFree(h *Host, d *Device) {
 	r := h.run
 	if r.w.Stalls {
 		h.mayBlockOn(trace.OpFree, d)
@@ -29,7 +29,7 @@ func (h *Host) blockInFree(d *Device) {
 }
 
 // blockInCopy may block until the copy that has just been enqueued on s is done (A28, A29).
-func (h *Host) blockInCopy(s *Stream) {
+func blockInCopy(h *Host, s *Stream) {
 	if h.blocks(s.queue.Scope(), "an asynchronous copy of pageable memory can block until its stream's work is done") {
 		h.await(trace.OpCopy, trace.EdgeHeld, slices.Clone(h.run.w.Machine.BindStream(&s.queue))...)
 	}

@@ -61,16 +61,16 @@ func (s *Stream) changeGlobalCaptures() {
 
 // checkSafeInCapture rejects a query, a sync or a graph's destruction if a
 // capture forbids it (A48). The step must have called readGlobalCaptures.
-func (h *Host) checkSafeInCapture(call string) error {
+func checkSafeInCapture(h *Host, call string) error {
 	if h.run.rare == nil || h.run.replaysVersion1() {
 		return nil
 	}
-	return h.rejectUnsafe(call)
+	return rejectUnsafe(h, call)
 }
 
 // rejectUnsafe spoils the captures that forbid this thread's unsafe calls, and
 // rejects the call if there are any.
-func (h *Host) rejectUnsafe(call string) error {
+func rejectUnsafe(h *Host, call string) error {
 	if h.run.spoilCaptures(h.forbiddenBy) {
 		return h.reject(call, "A48", ErrCaptureUnsupported, "it is unsafe during a capture: make it before BeginCapture, or capture in another mode")
 	}

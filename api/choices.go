@@ -39,8 +39,8 @@ func (h *Host) injects(kind FaultKind, call, name string) bool {
 	if h.thread.InCallback() {
 		return false
 	}
-	inject := h.isNamed(kind, call)
-	inject = name != "" && name != call && h.isNamed(kind, name) || inject
+	inject := isNamed(h, kind, call)
+	inject = name != "" && name != call && isNamed(h, kind, name) || inject
 	if !inject && w.FaultKinds&kind != 0 {
 		inject = h.choose(faultChoices[kind], func() bool { return r.more().injected < w.FaultBound })
 		if inject {
@@ -57,7 +57,7 @@ func (h *Host) injects(kind FaultKind, call, name string) bool {
 }
 
 // isNamed counts a use of a name, and reports whether an injection asks for it.
-func (h *Host) isNamed(kind FaultKind, name string) bool {
+func isNamed(h *Host, kind FaultKind, name string) bool {
 	injections, hash := h.run.w.Injections, actors.HashName(name)
 	if !slices.ContainsFunc(injections, func(i actors.Injection) bool { return i.Kind == kind && i.Name == hash }) {
 		return false

@@ -120,7 +120,7 @@ func citeIf(applies bool, rule string) string {
 func (t *transfer) issue(h *Host, s *Stream, opts []Option) error {
 	w, o, op := h.run.w, h.parse(opts), t.op()
 	if rule, err := t.shape(h.run, &o); err != nil {
-		return h.refuseArguments(t.call, op, rule, err)
+		return refuseArguments(h, t.call, op, rule, err)
 	}
 	f := t.form(w.Strict)
 	if f.syncFirst && o.given&^t.takes() == 0 {
@@ -151,7 +151,7 @@ func (t *transfer) issue(h *Host, s *Stream, opts []Option) error {
 	if !f.waits && (!f.mayBlock || !w.Stalls) {
 		w.Machine.Enqueue(&s.queue, &task)
 		if f.mayBlock && !t.blocking {
-			h.blockInCopy(s)
+			blockInCopy(h, s)
 		}
 		return nil
 	}
@@ -187,7 +187,7 @@ func (t *transfer) takes() optionFlags {
 }
 
 // refuseArguments takes the step of a call whose arguments are wrong whatever the state, and rejects it.
-func (h *Host) refuseArguments(call string, op trace.Op, rule string, err error) error {
+func refuseArguments(h *Host, call string, op trace.Op, rule string, err error) error {
 	h.begin(call, "", op)
 	if lost := h.admit(call); lost != nil {
 		return lost
@@ -207,11 +207,11 @@ func (t *transfer) betweenPeers(h *Host) error {
 	defer h.leave()
 	w := h.run.w
 	if rule, err := t.shape(h.run, &options{}); err != nil {
-		return h.refuseArguments(t.call, trace.OpCopy, rule, err)
+		return refuseArguments(h, t.call, trace.OpCopy, rule, err)
 	}
 	if dst, src := t.dst.kind(), t.src.kind(); !t.empty() && (!dst.onDevice() || !src.onDevice()) {
 		reason := fmt.Sprintf("it copies between devices, and not from %v to %v memory", src, dst)
-		return h.refuseArguments(t.call, trace.OpCopy, "A33", because(ErrInvalidValue, reason))
+		return refuseArguments(h, t.call, trace.OpCopy, "A33", because(ErrInvalidValue, reason))
 	}
 	h.begin(t.call, "", trace.OpCopy)
 	if t.empty() {

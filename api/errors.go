@@ -151,10 +151,10 @@ func (h *Host) Misuse(call string, err error) error {
 // meanwhile are no findings.
 func (h *Host) Try(f func() error) (err error) {
 	defer h.owner().isolateCaller()()
-	h = h.addTrying(1)
+	h = addTrying(h, 1)
 	defer func() {
 		value := recover()
-		h.addTrying(-1)
+		addTrying(h, -1)
 		if misuse, ok := value.(actors.Misuse); ok {
 			err = misuse.Err
 		} else if value != nil {
@@ -165,7 +165,7 @@ func (h *Host) Try(f func() error) (err error) {
 	return err
 }
 
-func (h *Host) addTrying(n int) *Host {
+func addTrying(h *Host, n int) *Host {
 	current := h.owner().enter("Host.Try")
 	defer current.leave()
 	if n > 0 {
@@ -185,12 +185,12 @@ func (h *Host) Expect(target error, f func() error) {
 
 // LastError returns and clears the error of this thread's latest failed call.
 // A sticky error cannot be cleared (A40, A41).
-func (h *Host) LastError() error { return h.readError(true) }
+func (h *Host) LastError() error { return readError(h, true) }
 
 // PeekError is [Host.LastError] without the clearing.
-func (h *Host) PeekError() error { return h.readError(false) }
+func (h *Host) PeekError() error { return readError(h, false) }
 
-func (h *Host) readError(clearIt bool) error {
+func readError(h *Host, clearIt bool) error {
 	h = h.owner().enter("Host.LastError")
 	defer h.leave()
 	h.step(trace.OpInspect) // so that a fault can come just before it (A42)

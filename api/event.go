@@ -201,7 +201,7 @@ func (e *Event) bind(h *Host, call string, op trace.Op) ([]*actors.Point, error)
 	if err != nil {
 		return nil, err
 	}
-	return points, h.checkSafeInCapture(call)
+	return points, checkSafeInCapture(h, call)
 }
 
 // Synchronize blocks until the current record completes, and orders the calling

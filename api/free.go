@@ -29,7 +29,7 @@ func (g region) free(opts []Option) (err error) {
 	} else {
 		h.begin(call, "", trace.OpFree)
 		m.touchLife(true)
-		err = h.admitUnsafe(call, m.device, m.kind)
+		err = admitUnsafe(h, call, m.device, m.kind)
 	}
 	if err == nil {
 		err = h.accept(call, o.given, optAfter)
@@ -55,7 +55,7 @@ func (g region) free(opts []Option) (err error) {
 	}
 	w.Host().End(m.block, how, rule, after)
 	if rule == "A37" {
-		h.blockInFree(m.users())
+		blockInFree(h, m.users())
 	}
 	return nil
 }

@@ -43,12 +43,12 @@ func (b Buffer[T]) ReportUseAfterFree(use, free Act) {
 // DoubtQueries calls f, in which this thread's queries fail unless it is already ordered after the
 // work. Finished work may always seem pending, and a success that is mere luck would hide a missing wait.
 func (h *Host) DoubtQueries(f func() error) error {
-	h.setDoubting(true)
-	defer h.setDoubting(false)
+	setDoubting(h, true)
+	defer setDoubting(h, false)
 	return f()
 }
 
-func (h *Host) setDoubting(on bool) {
+func setDoubting(h *Host, on bool) {
 	h = h.owner().enter("Host.DoubtQueries")
 	defer h.leave()
 	h.more().doubting = on

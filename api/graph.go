@@ -266,7 +266,7 @@ func (g *Graph) Destroy() error {
 		return err
 	}
 	if g.executable {
-		if err := h.checkSafeInCapture(call); err != nil {
+		if err := checkSafeInCapture(h, call); err != nil {
 			return err
 		}
 	}

@@ -24,15 +24,15 @@ func (h *Host) Group(f func() error) (err error) {
 		panic(misused("Host.Group", ErrInvalidValue, "the function is nil"))
 	}
 	defer h.owner().isolateCaller()()
-	h.openGroup()
+	openGroup(h)
 	completed := false
-	defer func() { err = errors.Join(err, h.closeGroup(completed)) }()
+	defer func() { err = errors.Join(err, closeGroup(h, completed)) }()
 	err = f()
 	completed = true
 	return err
 }
 
-func (h *Host) openGroup() {
+func openGroup(h *Host) {
 	h = h.owner().enter("Host.Group")
 	defer h.leave()
 	if h.group == nil {
@@ -41,7 +41,7 @@ func (h *Host) openGroup() {
 	h.group.depth++
 }
 
-func (h *Host) closeGroup(enqueue bool) error {
+func closeGroup(h *Host, enqueue bool) error {
 	const call = "Host.Group"
 	h = h.owner().enter(call)
 	defer h.leave()
@@ -57,7 +57,7 @@ func (h *Host) closeGroup(enqueue bool) error {
 	if !enqueue || len(g.shares) == 0 {
 		return nil
 	}
-	return h.enqueueShares(call, g.shares)
+	return enqueueShares(h, call, g.shares)
 }
 
 // issue is one rank's call of a collective.
@@ -66,7 +66,7 @@ func (sh *share) issue() error {
 	h := sh.stream.owner().enter(call)
 	defer h.leave()
 	if err := sh.check(h.run); err != nil {
-		return h.refuseArguments(call, trace.OpCollective, "A51", err)
+		return refuseArguments(h, call, trace.OpCollective, "A51", err)
 	}
 	if h.run.w.Detail {
 		sh.site = h.run.w.Here()
@@ -75,7 +75,7 @@ func (sh *share) issue() error {
 		g.shares = append(g.shares, sh)
 		return nil
 	}
-	return h.enqueueShares(call, []*share{sh})
+	return enqueueShares(h, call, []*share{sh})
 }
 
 // check finds the rank, and makes the checks that depend on nothing but the arguments.
@@ -151,8 +151,8 @@ func (sh *share) isDropped() bool {
 }
 
 // enqueueShares is the step of a call outside any group, or of a group's end.
-func (h *Host) enqueueShares(call string, shares []*share) error {
-	r, serial := h.run, h.runsSerially("collectives")
+func enqueueShares(h *Host, call string, shares []*share) error {
+	r, serial := h.run, runsSerially(h, "collectives")
 	h.begin(call, "", trace.OpCollective)
 	var unreachable error
 	for _, sh := range shares {
@@ -160,7 +160,7 @@ func (h *Host) enqueueShares(call string, shares []*share) error {
 		sh.touchTurn()
 		unreachable = cmp.Or(unreachable, sh.checkPeers())
 	}
-	if err := h.admitStreams(call, shares); err != nil {
+	if err := admitStreams(h, call, shares); err != nil {
 		return err
 	}
 	if unreachable != nil {
@@ -183,7 +183,7 @@ func (h *Host) enqueueShares(call string, shares []*share) error {
 }
 
 // admitStreams checks the streams of the shares, and notes which shares are captured.
-func (h *Host) admitStreams(call string, shares []*share) error {
+func admitStreams(h *Host, call string, shares []*share) error {
 	captures := map[*Device]*capture{} // nil for a device whose streams are in none
 	mixed := map[*Device]bool{}
 	for _, sh := range shares {

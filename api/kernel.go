@@ -109,7 +109,7 @@ func (s *Stream) Callback(name string, f func(*Host), opts ...Option) error {
 	h := s.owner().enter(call)
 	defer h.leave()
 	r, o := s.run, h.parse(opts)
-	serial := h.runsSerially("callbacks")
+	serial := runsSerially(h, "callbacks")
 	h.begin(call, name, trace.OpCallback)
 	s.touch(true)
 	b, err := s.admit(h, call)

@@ -107,7 +107,7 @@ func (r *run) allocate(q *request, opts []Option) (region, error) {
 		}
 	}
 	exhausted := r.injecting && o.kind != Pageable && h.injects(OutOfMemory, q.call, o.name)
-	if err := h.beginAlloc(q, &o); err != nil {
+	if err := beginAlloc(h, q, &o); err != nil {
 		return region{}, err
 	}
 	size := int64(q.length) * q.width
@@ -135,7 +135,7 @@ func (r *run) allocate(q *request, opts []Option) (region, error) {
 	return region{m, 0, size}, nil
 }
 
-func (h *Host) beginAlloc(q *request, o *options) (err error) {
+func beginAlloc(h *Host, q *request, o *options) (err error) {
 	allowed := optNamed | optIn
 	switch {
 	case q.stream != nil:
@@ -149,7 +149,7 @@ func (h *Host) beginAlloc(q *request, o *options) (err error) {
 		err = h.checkDevice(q.call, q.device.index)
 	default:
 		h.begin(q.call, o.name, trace.OpAlloc)
-		err = h.admitUnsafe(q.call, q.device, o.kind)
+		err = admitUnsafe(h, q.call, q.device, o.kind)
 	}
 	switch {
 	case err != nil:
@@ -166,7 +166,7 @@ func (h *Host) beginAlloc(q *request, o *options) (err error) {
 
 // admitUnsafe makes the checks of an allocation or a free, which a capture may
 // forbid (A48). It first tells the search what the call depends on.
-func (h *Host) admitUnsafe(call string, d *Device, kind MemoryKind) error {
+func admitUnsafe(h *Host, call string, d *Device, kind MemoryKind) error {
 	h.run.readCaptures()
 	if kind.onDevice() {
 		d.touchCapacity(true)
@@ -174,7 +174,7 @@ func (h *Host) admitUnsafe(call string, d *Device, kind MemoryKind) error {
 	if err := d.admit(h, call); err != nil {
 		return err
 	}
-	return h.rejectUnsafe(call)
+	return rejectUnsafe(h, call)
 }
 
 func (d *Device) reserve(kind MemoryKind, bytes int64) (used int64, ok bool) {

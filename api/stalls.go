@@ -37,7 +37,7 @@ func (h *Host) mayBlockOn(op trace.Op, d *Device) {
 
 // runsSerially reports whether this thread's callbacks, or its collectives, run
 // one at a time (A20, A55). With stalls on, the strategy decides at the first.
-func (h *Host) runsSerially(what string) bool {
+func runsSerially(h *Host, what string) bool {
 	if !h.run.w.Stalls {
 		return false
 	}

@@ -189,7 +189,7 @@ func (s *Stream) bind(h *Host, call string, op trace.Op) ([]*actors.Point, error
 		return nil, err
 	}
 	if s.run.rare != nil && op != trace.OpCopy {
-		if err := h.checkSafeInCapture(call); err != nil {
+		if err := checkSafeInCapture(h, call); err != nil {
 			return nil, err
 		}
 	}
