@@ -91,7 +91,7 @@ var simulatorDefects = []plantedDefect{
 	},
 	{
 		"a long loop that gives up is taken for an endless one", byPollingModel, "sim/internal/search",
-		"probeRounds = 100_000", "probeRounds = 1000",
+		"= 100_000\n\tslowProbeRounds", "probeRounds = 1000",
 	},
 	{
 		"a loop that takes a lock is no polling loop", byPollingModel, "actors",
@@ -111,11 +111,11 @@ var simulatorDefects = []plantedDefect{
 	},
 	{
 		"a free never blocks", byBlockingModel, "api",
-		"h.blockInFree(m.users())", "",
+		"blockInFree(h, m.users())", "",
 	},
 	{
 		"an asynchronous copy of pageable memory never blocks", byBlockingModel, "api",
-		"h.blockInCopy(s)", "",
+		"blockInCopy(h, s)", "",
 	},
 }
 
