@@ -51,8 +51,8 @@ func (w *World) Abort() {
 	panic(unwind{})
 }
 
-// GiveUp interrupts the execution for a cause that says nothing of whether the program is right.
-func (w *World) GiveUp(err error) {
+// giveUp interrupts the execution for a cause that says nothing of whether the program is right.
+func (w *World) giveUp(err error) {
 	w.end.Interrupted, w.end.Err = true, err
 	w.stop()
 }
@@ -65,7 +65,7 @@ func (w *World) threadPanicked(value any) {
 	case strategyError:
 		panic(value)
 	case check.Unavailable:
-		w.GiveUp(value.Err)
+		w.giveUp(value.Err)
 	case Misuse:
 		w.Refuse("", value.Err, "", w.Here())
 	default:
@@ -93,7 +93,7 @@ func kernelPanicked(w *World, value any, site *Site) {
 	switch value := value.(type) {
 	case unwind:
 	case check.Unavailable:
-		w.GiveUp(value.Err)
+		w.giveUp(value.Err)
 	case InsideWork:
 		w.Report(trace.Misuse, value.Error(), "", site)
 	case Misuse:

@@ -6,9 +6,8 @@
 // from parallel tests.
 //
 // A program is run many times, so it must make all of its state itself and do
-// the same whenever it is given the same choices. The simulator sees only what
-// goes through package api: an ordinary Go variable that a kernel and the host
-// share is neither checked nor searched.
+// the same whenever it is given the same choices. Its threads come from
+// [api.Host.Go], and what they share with kernels belongs in buffers.
 package sim
 
 import (
