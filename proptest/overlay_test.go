@@ -91,7 +91,7 @@ var simulatorDefects = []plantedDefect{
 	},
 	{
 		"a long loop that gives up is taken for an endless one", byPollingModel, "sim/internal/search",
-		"= 100_000\n\tslowProbeRounds", "= 1000\n\tslowProbeRounds",
+		"Rounds: probeRounds", "Rounds: 1000",
 	},
 	{
 		"a loop that takes a lock is no polling loop", byPollingModel, "actors",

@@ -73,7 +73,7 @@ func TestLongPollingLoopsAgreeWithTheModel(t *testing.T) {
 	})
 	t.Run("Go", func(t *testing.T) {
 		quickly(t, 30)
-		rapid.Check(t, forPrograms(rapid.Map(programs.Filter(signalsOnce), withPlainWrites), pollsLikeTheModel(newTally(t), func(p *litmus.Program) sim.Result {
+		rapid.Check(t, forPrograms(rapid.Map(programs.Filter(signalsOnce).Filter(pollsEachInOneLoop), withPlainWrites), pollsLikeTheModel(newTally(t), func(p *litmus.Program) sim.Result {
 			return sim.Check(asgo.Program(p.File()), p.Options(slices.Concat(pollingOptions, counting(pollingBudget), []sim.Option{sim.All()})...)...)
 		})))
 	})
@@ -100,6 +100,23 @@ func signalsOnce(f *litmus.File) bool {
 	return len(signalled) == count[litmus.Signal](f)
 }
 
+// pollsEachInOneLoop reports whether no two loops ask about one handle. All the loops
+// of [asgo.Program] have the same call stack, so two such in a row would be one loop to the simulator.
+func pollsEachInOneLoop(f *litmus.File) bool {
+	registers := map[string]string{} // by handle
+	for st := range f.Body.All() {
+		query, isQuery := st.(litmus.Query)
+		if !isQuery {
+			continue
+		}
+		if earlier := registers[query.Target]; earlier != "" && earlier != query.Register {
+			return false
+		}
+		registers[query.Target] = query.Register
+	}
+	return true
+}
+
 func pollsLikeTheModel(counts tally, run func(*litmus.Program) sim.Result) func(*litmus.Program) (string, bool) {
 	return func(p *litmus.Program) (string, bool) {
 		want, err := model.Explore(p.File(), 3000)
@@ -115,8 +132,6 @@ func pollsLikeTheModel(counts tally, run func(*litmus.Program) sim.Result) func(
 		if len(want.Kinds) == 0 && got.Bound == sim.StepsPerExecution && !isTooLarge(p, got) {
 			return commented("The model finds nothing, and the search goes round a loop for ever."), true
 		}
-		// A search that has a finding does not go on to follow its loops to their end.
-		got.Exhaustive = got.Exhaustive && len(got.Findings) == 0
 		return disagreement(got, want, "the model"), true
 	}
 }
