@@ -266,6 +266,9 @@ func (b *Polling) Reached(points []*Point) bool {
 func (b *Polling) Query(handle uint64, points []*Point) bool {
 	w, t := b.w, b.w.current
 	ready := b.Reached(points)
+	if b.probe != nil && t == b.probe.thread && handle == b.probe.awaited {
+		ready = false // the work may have ended since the last round, but it need not have
+	}
 	if step := w.Journal.Step(); step != nil {
 		step.Ready = ready
 	}
@@ -309,7 +312,7 @@ func (b *Polling) count(handle uint64, points []*Point, load bool) (failures int
 		b.resumes = 0
 	}
 	if changed && b.probe != nil {
-		b.probe.answerChanged(t)
+		b.probe.answerChanged(t, handle)
 	}
 	return failures
 }

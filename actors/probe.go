@@ -17,6 +17,8 @@ type Loop struct {
 	Polls [][]Frame
 	// Busy means that it takes other steps between its polls.
 	Busy bool
+	// Overtaken means that its answer had changed by the time that it was parked.
+	Overtaken bool
 }
 
 // A Probe finds out whether a loop ends by itself. Where an execution would park
@@ -48,7 +50,9 @@ func (b *Polling) noteLoop(s *streak, p *poll) bool {
 	}
 	loop := Loop{Key: scheduler.Mix(uint64(t.ID), p.handle), Busy: s.busy}
 	loop.Key = scheduler.Mix(loop.Key, s.sites[len(s.sites)-1])
+	loop.Overtaken = true
 	for _, point := range p.points {
+		loop.Overtaken = loop.Overtaken && point.Reached()
 		loop.Key = scheduler.Mix(loop.Key, point.Object)
 	}
 	if w.LoopStacks && t.Site == nil {
@@ -59,7 +63,7 @@ func (b *Polling) noteLoop(s *streak, p *poll) bool {
 		return false
 	}
 	pollsPerRound := max(len(s.polls), len(s.sites))
-	b.probe = &prober{Probe: w.Probe, w: w, thread: t, sites: s.sites, left: w.Probe.Rounds * pollsPerRound}
+	b.probe = &prober{Probe: w.Probe, w: w, thread: t, awaited: p.handle, sites: s.sites, left: w.Probe.Rounds * pollsPerRound}
 	w.Strategy, w.StepLimit, w.Journal.Log = b.probe, math.MaxInt, nil
 	return true
 }
@@ -69,6 +73,7 @@ type prober struct {
 	*Probe
 	w        *World
 	thread   *Thread
+	awaited  uint64 // the handle at which the loop was to be parked
 	sites    []uint64
 	stranger bool // the poll that is about to be made is of nothing that the loop polled
 	left     int  // polls
@@ -114,8 +119,10 @@ func (p *prober) leaves(t *Thread) {
 	}
 }
 
-func (p *prober) answerChanged(t *Thread) {
-	if t == p.thread {
+// answerChanged lets pass the handles that the loop is not waiting on, such as a
+// lock that another thread has taken between two of its rounds.
+func (p *prober) answerChanged(t *Thread, handle uint64) {
+	if t == p.thread && handle == p.awaited {
 		p.conclude(LoopLost)
 	}
 }

@@ -114,6 +114,20 @@ func TestEachWaitOfOneHelperIsFollowed(t *testing.T) {
 	assert.Equal(t, []trace.Kind{trace.Race}, kinds(result))
 }
 
+func TestALoopIsProbedThoughItsWorkEndsBetweenTwoRounds(t *testing.T) {
+	sim.Test(t, func(h *api.Host) {
+		r, mu := newRig(h, false), api.NewMutex(h)
+		r.a.Launch("write", set(r.pinned, 1))
+		h.Go(func(*api.Host) { mu.Lock(); mu.Unlock() })
+		for done := false; !done; {
+			mu.Lock()
+			done = r.a.Query()
+			mu.Unlock()
+		}
+		r.pinned.Read(h)
+	}, sim.Reruns(1))
+}
+
 func TestALoopThatGivesUpIsNotTakenForTheNext(t *testing.T) {
 	assert.Equal(t, []trace.Kind{trace.Race}, kinds(sim.Check(afterWaiting(func(r *rig) {
 		r.b.Launch("other", idle)

@@ -12,17 +12,21 @@ const (
 	slowProbeRounds = 2000
 )
 
-// A parkedLoop is a polling loop, and the first task that parked it.
+// A parkedLoop is a polling loop, and the first task that parked it with its answer still unchanged, if any did.
 type parkedLoop struct {
 	task
-	key uint64
+	key       uint64
+	overtaken bool
 }
 
 func (c *search) noteLoops(t task, parked []actors.Loop) {
 	for _, loop := range parked {
-		if !c.knownLoops[loop.Key] {
-			c.knownLoops[loop.Key] = true
-			c.loops = append(c.loops, parkedLoop{t, loop.Key})
+		i, known := c.knownLoops[loop.Key]
+		if !known {
+			c.knownLoops[loop.Key] = len(c.loops)
+			c.loops = append(c.loops, parkedLoop{t, loop.Key, loop.Overtaken})
+		} else if c.loops[i].overtaken && !loop.Overtaken {
+			c.loops[i] = parkedLoop{t, loop.Key, false}
 		}
 	}
 }
@@ -78,7 +82,7 @@ func (c *search) examineLoops(x *explorer) {
 			return
 		}
 		// A front end's program has no Go source, so the probe alone decides.
-		var reading loops.Reading
+		reading := loops.Reading{Place: "one of the program's polls"}
 		if loop.Polls != nil {
 			reading = reader.Read(loop.Polls)
 		}

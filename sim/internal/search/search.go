@@ -63,7 +63,7 @@ func searchUntilRulesFit(ctx context.Context, p Program, s *Settings) Result {
 func newSearch(ctx context.Context, p Program, s *Settings) *search {
 	return &search{
 		Settings: s, program: p, ctx: ctx, needed: s.Rules,
-		outcomes: outcomeSet{}, seen: map[actors.FindingKey]int{}, knownLoops: map[uint64]bool{},
+		outcomes: outcomeSet{}, seen: map[actors.FindingKey]int{}, knownLoops: map[uint64]int{},
 		injected: make([]bool, len(s.Injections)),
 	}
 }
@@ -110,11 +110,11 @@ type search struct {
 	injected   []bool // by index, the injections that have met their call
 	longest    int    // of the executions, in steps
 	loops      []parkedLoop
-	knownLoops map[uint64]bool
-	compared   int64        // bytes of memory, by the audit
-	reruns     int64        // runs of the program that are not among its executions
-	needed     actors.Rules // the rules that the program has turned out to need
-	gap        Bound        // why some executions can no longer be reached
+	knownLoops map[uint64]int // places in loops, by key
+	compared   int64          // bytes of memory, by the audit
+	reruns     int64          // runs of the program that are not among its executions
+	needed     actors.Rules   // the rules that the program has turned out to need
+	gap        Bound          // why some executions can no longer be reached
 }
 
 // A search keeps almost nothing, so Go would collect its garbage every few hundred
