@@ -26,6 +26,8 @@ func switchesOf(r *actors.Rules, partial *bool) [14]*bool {
 // numbers are a rule set's, each at its key less one.
 type numbers [12]int64
 
+var defaultNumbers = numbersOf(&defaultRules)
+
 func numbersOf(r *actors.Rules) numbers {
 	c := &r.Costs
 	return numbers{
@@ -55,9 +57,8 @@ func (s *settings) tokenOf(r *search.Recording) string {
 			words[0] |= 1 << bit
 		}
 	}
-	defaults := numbersOf(&defaultRules)
 	for i, value := range numbersOf(&s.Rules) {
-		if value != defaults[i] {
+		if value != defaultNumbers[i] {
 			words = append(words, uint64(i+1), uint64(value))
 		}
 	}
