@@ -80,11 +80,11 @@ func supervise(ctx context.Context, s *Settings, search func(context.Context) Re
 			panic(failure)
 		}
 	}
-	if result == nil {
-		runtime.Goexit()
-	}
 	if err := s.strays.close(); err != nil {
 		return Result{Err: err}
+	}
+	if result == nil {
+		runtime.Goexit()
 	}
 	return *result
 }

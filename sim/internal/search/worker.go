@@ -112,6 +112,9 @@ type execution struct {
 }
 
 func (w *worker) execute(config *actors.Config) execution {
+	if w.settings.strays != nil && w.settings.strays.failure() != nil {
+		runtime.Goexit() // the search may have been left behind, and must not run the program again
+	}
 	w.world.Start(config)
 	w.session = api.NewSession(w.world)
 	w.world.Run(w.main, w.atEnd)
