@@ -180,7 +180,7 @@ func (b *Polling) holdBack(s *streak, p *poll) {
 		s.awaits = b.chooseAwaited(s.failing(p.load))
 	}
 	if b.park(s.awaits) {
-		*s, b.resumes = streak{sites: s.sites, stacks: s.stacks}, 0
+		*s = streak{sites: s.sites, stacks: s.stacks}
 		return
 	}
 	s.idle, s.open = true, false
@@ -203,14 +203,7 @@ func (b *Polling) chooseAwaited(failing []poll) []*Point {
 // Wait parks the current thread ahead of a query, so that the query does not fail.
 // It returns false if the thread was resumed because nothing else could move.
 func (b *Polling) Wait(points []*Point) bool {
-	if len(points) == 0 {
-		return true
-	}
-	reached := b.park(points)
-	if reached {
-		b.resumes = 0
-	}
-	return reached
+	return len(points) == 0 || b.park(points)
 }
 
 // park holds the current thread back until the points are reached, or until
@@ -221,7 +214,9 @@ func (b *Polling) park(points []*Point) (reached bool) {
 	w.block(t, trace.OpQuery, points)
 	w.begin(t, trace.OpPark, trace.Return)
 	reached = t.parked
-	if !reached {
+	if reached {
+		b.resumes = 0
+	} else {
 		w.Journal.Has(scheduler.Idle)
 	}
 	for _, p := range t.BlockedOn {

@@ -7,33 +7,43 @@ import (
 	"github.com/emirpasic/gods/queues/priorityqueue"
 )
 
-// maxDelayed bounds the schedules that [Log.Opposites] counts. With more agents
-// than this, each schedule delays several.
+// maxDelayed bounds [Opposites.Count]. With more agents than this, each schedule delays several.
 const maxDelayed = 8
 
-// Opposites returns how many schedules [Log.Opposite] has for the execution.
-// With one for each agent, every two independent steps run in both orders.
-func (l *Log) Opposites() int {
+// Opposites are schedules that are equivalent to one execution, as far as its
+// footprints tell, and yet as unlike it as can be.
+type Opposites struct {
+	// Count is how many of them delay an agent. With one for each agent, every
+	// two independent steps run in both orders.
+	Count int
+
+	log    *Log
+	before []int
+	after  [][]int
+}
+
+// Opposites returns those of the logged execution, or nil if it has only one agent.
+// The log must not change while they are in use.
+func (l *Log) Opposites() *Opposites {
 	agents := 0
 	for i := range l.steps {
 		agents = max(agents, int(l.steps[i].index)+1)
 	}
 	if agents < 2 {
-		return 0
+		return nil
 	}
-	return min(agents, maxDelayed)
+	before, after := l.dependencies()
+	return &Opposites{Count: min(agents, maxDelayed), log: l, before: before, after: after}
 }
 
-// Opposite returns a strategy for an execution that is equivalent to the logged
-// one, as far as the footprints tell, and yet as unlike it as can be. The n-th
-// agent moves as late as it may, and the others in the reverse of their order.
-// From [Log.Opposites] on, n seeds a random order instead. A thread returns from
-// each call as late as it can.
+// Strategy returns the n-th schedule. The n-th agent moves as late as it may, and
+// the others in the reverse of their order. From Count on, n seeds a random order
+// instead. A thread returns from each call as late as it can.
 //
 // The new execution must write its steps to the log into.
-func (l *Log) Opposite(n int, into *Log) Strategy {
-	before, after := l.dependencies()
-	shuffled := n >= l.Opposites()
+func (o *Opposites) Strategy(n int, into *Log) Strategy {
+	l, before, after := o.log, slices.Clone(o.before), o.after
+	shuffled := n >= o.Count
 	delayed := func(step int) int {
 		if int(l.steps[step].index)%maxDelayed == n {
 			return 1

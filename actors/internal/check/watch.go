@@ -81,10 +81,11 @@ func (w *watcher) adopt(b *Block) {
 	m := w.of(b.storage)
 	m.touched = m.size
 	m.expect(0, m.size)
-	m.views.Cut(0, spans.End).Value = view{block: b}
+	whole := view{block: b}
 	if b.Info != nil {
-		m.views.Cut(0, spans.End).Value.site = b.Info.Site
+		whole.site = b.Info.Site
 	}
+	m.views.Cut(0, spans.End).Value = whole
 }
 
 // announce notes an access, before its bytes are handed out.

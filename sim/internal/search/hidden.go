@@ -53,10 +53,11 @@ func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 		return true // whether a call can block depends on the schedule, and the search has this class without that too
 	}
 	log = log.Clone()
-	all := log.Opposites()
-	if all == 0 {
+	opposites := log.Opposites()
+	if opposites == nil {
 		return true
 	}
+	all := opposites.Count
 	var schedules []int
 	for i := range all {
 		if position == 0 || i < oppositesEach {
@@ -70,7 +71,7 @@ func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 		if c.compared > auditBytes && (position > 0 || n >= all) {
 			break
 		}
-		if !c.tryOpposite(x, &original{r.task, &base, log}, n) {
+		if !c.tryOpposite(x, &original{r.task, &base, log, opposites}, n) {
 			return false
 		}
 	}
@@ -81,7 +82,8 @@ func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 type original struct {
 	task
 	*execution
-	log *scheduler.Log
+	log       *scheduler.Log
+	opposites *scheduler.Opposites
 }
 
 // needsKeptViews reports whether an execution wrote unannounced under rules that do not look for that.
@@ -93,7 +95,7 @@ func (c *search) needsKeptViews(e *execution) bool {
 // runOpposite runs the n-th opposite of an execution. Adjust may change its configuration.
 func (w *worker) runOpposite(o *original, n int, adjust func(*actors.Config)) (execution, *scheduler.Log) {
 	log := new(scheduler.Log)
-	config := w.configure(w.recorder.Record(o.log.Opposite(n, log)), w.settings.searchStepLimit())
+	config := w.configure(w.recorder.Record(o.opposites.Strategy(n, log)), w.settings.searchStepLimit())
 	config.Log, config.Audit, config.Rules = log, true, oppositeRules(config.Rules)
 	adjust(config)
 	return w.execute(config), log
