@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -170,8 +171,17 @@ func TestNoGoroutineOutlivesARun(t *testing.T) {
 			sim.Run(p, sim.Using(scheduler.Random(seed)), sim.StepLimit(300))
 		}
 		sim.Check(p, sim.StepLimit(300), sim.MaxExecutions(50), sim.All())
-		require.LessOrEqual(t, runtime.NumGoroutine(), before)
+		requireGoroutinesFallTo(t, before)
 	}
+}
+
+// A thread's goroutine hands the turn back as its last act, so it is still counted for a moment after its run.
+func requireGoroutinesFallTo(t *testing.T, count int) {
+	t.Helper()
+	for waits := 0; runtime.NumGoroutine() > count && waits < 10_000; waits++ {
+		time.Sleep(time.Millisecond)
+	}
+	require.LessOrEqual(t, runtime.NumGoroutine(), count)
 }
 
 func TestAProgramThatLeavesByGoexitDoesNotSpoilTheNextRun(t *testing.T) {
