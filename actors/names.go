@@ -65,7 +65,7 @@ const (
 )
 
 func NewSite(file string, line int) *Site      { return stack.NewSite(file, line) }
-func LazySite(find func() (string, int)) *Site { return stack.LazySite(find) }
+func LazySite(find func() []trace.Frame) *Site { return stack.LazySite(find) }
 func KeyOf(f *trace.Finding) FindingKey        { return journal.KeyOf(f) }
 func HashName(name string) uint64              { return agent.HashName(name) }
 func AlignedBytes(size int64) []byte           { return check.AlignedBytes(size) }

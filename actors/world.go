@@ -119,6 +119,7 @@ func (w *World) Start(config *Config) {
 	w.Config = *config
 	w.Journal.Reset(&journal.Settings{
 		Log: w.Log, Detail: w.Detail, Word: w.Word, OnFinding: w.OnFinding, Sink: w.Sink, ChecksumAt: w.ChecksumAt,
+		MergeByLine: w.Version == 1,
 	}, (*hosts)(w))
 	w.roster.Reset(w.Strategy)
 	w.post.Reset(w.MessageGrain)

@@ -154,7 +154,16 @@ type Site = actors.Site
 func NewSite(file string, line int) *Site { return actors.NewSite(file, line) }
 
 // LazySite returns a site that is looked up only if a report or a trace needs it.
-func LazySite(find func() (file string, line int)) *Site { return actors.LazySite(find) }
+func LazySite(find func() (file string, line int)) *Site {
+	return LazyStack(func() []trace.Frame {
+		file, line := find()
+		return []trace.Frame{{File: file, Line: line}}
+	})
+}
+
+// LazyStack is [LazySite] for a whole call stack, innermost frame first. Any goroutine may
+// call find, at most once, even after the run. Make one site for each stack, and use it again.
+func LazyStack(find func() []trace.Frame) *Site { return actors.LazySite(find) }
 
 // At attributes this thread's following calls to a site. Nil goes back to the Go stack.
 func (h *Host) At(site *Site) {

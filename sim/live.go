@@ -109,8 +109,8 @@ func (l *Live) finish() Result {
 		Findings: l.findings, Err: cmp.Or(end.Err, s.CheckReplay(&end)), Executions: 1, Steps: int64(end.Steps), Bound: OneExecution,
 		Token: s.tokenOf(search.Record(l.recorder.Schedule(), &end)), Makespan: end.Makespan, Memory: end.Memory,
 	}
-	if len(r.Findings) > 0 {
-		r.Verdict = Failed
+	for i := range r.Findings {
+		r.Verdict, r.Findings[i].Repeats = Failed, end.Findings[i].Repeats
 	}
 	if !end.Deadlocked {
 		r.Outcomes = []Outcome{outcome}

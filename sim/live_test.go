@@ -95,8 +95,12 @@ func TestALiveRunReplays(t *testing.T) {
 	run := func(options ...sim.Option) (trace.Trace, sim.Result) {
 		var whole trace.Trace
 		live := open(t, append(options, sim.TraceTo(&whole))...)
-		handOver(false)(live.Host())
-		handOver(true)(live.Host())
+		var done sync.WaitGroup
+		done.Go(func() { // so that the caller's line is not in the stacks
+			handOver(false)(live.Host())
+			handOver(true)(live.Host())
+		})
+		done.Wait()
 		r := live.Close()
 		return whole, r
 	}

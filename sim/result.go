@@ -50,7 +50,7 @@ const (
 // A Result is what a run or a search found.
 type Result struct {
 	Verdict  Verdict
-	Findings []Finding // one for each kind and set of source lines
+	Findings []Finding // one for each kind and set of stacks
 	// Err is set if the options are wrong, a token does not fit the program, or
 	// the machine cannot map a buffer. Nothing is claimed then.
 	Err error
@@ -91,6 +91,9 @@ func (r Result) String() string {
 }
 
 func (r Result) summary() string {
+	if r.Verdict == Incomplete && r.Bound == OneExecution && r.Reason == "" && r.PollBound == 0 {
+		return "nothing was found in this one execution"
+	}
 	text := fmt.Sprintf("%v: %s", r.Verdict, report.Count(int(r.Executions), "execution"))
 	if r.Sampled > 0 && !r.onlySampled {
 		text += " and " + report.Count(r.Sampled, "sample")

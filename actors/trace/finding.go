@@ -64,6 +64,9 @@ type Finding struct {
 	Notes   []string `json:"notes,omitempty"`
 	Rule    string   `json:"rule,omitempty"` // the rule that it rests on, such as "A37"
 	Step    int      `json:"step"`           // the step at which it was found
+	// Repeats is at how many later steps the execution met it again, with the same stacks.
+	// A [Sink] gets a finding the first time, and so without them.
+	Repeats int `json:"repeats,omitempty"`
 
 	Buffer ID     `json:"buffer,omitempty"`
 	Reuse  *Reuse `json:"reuse,omitempty"` // set for a race through a recycled block
@@ -104,6 +107,10 @@ type Party struct {
 	Site Site   `json:"site,omitzero"` // the call
 	// Inside is the line of the access within a kernel, where that is known.
 	Inside Site `json:"inside,omitzero"`
+	// Stack and InsideStack are the calls that led to those two lines, where they are known.
+	Stack       Stack  `json:"stack,omitzero"`
+	InsideStack Stack  `json:"insideStack,omitzero"`
+	Range       string `json:"range,omitempty"` // the named ranges that the call was in, such as NVTX's
 
 	Step   int    `json:"step"`             // where it ran, or last moved if it is blocked
 	Issued int    `json:"issued"`           // the step of the call; Step itself for the host's own operations
@@ -122,6 +129,7 @@ type Party struct {
 // A Launch is the call that launched a graph, and the stream that it named.
 type Launch struct {
 	Site   Site   `json:"site,omitzero"`
+	Stack  Stack  `json:"stack,omitzero"`
 	Stream ID     `json:"stream"`
 	On     string `json:"on"`
 	Device int    `json:"device"`
@@ -143,6 +151,7 @@ type Memory struct {
 	Kind      string `json:"kind,omitempty"` // as [Object.Memory]
 	Device    int    `json:"device"`
 	Allocated Site   `json:"allocated,omitzero"`
+	Stack     Stack  `json:"stack,omitzero"` // of the allocation
 	// Title, if a front end sets it, stands for the name, the kind and the device.
 	Title string `json:"title,omitempty"`
 }
@@ -181,4 +190,8 @@ type Reuse struct {
 	Allocated   Site   `json:"allocated"`
 	Released    Site   `json:"released"`
 	Reallocated Site   `json:"reallocated,omitzero"`
+
+	AllocatedStack   Stack `json:"allocatedStack,omitzero"`
+	ReleasedStack    Stack `json:"releasedStack,omitzero"`
+	ReallocatedStack Stack `json:"reallocatedStack,omitzero"`
 }

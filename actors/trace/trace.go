@@ -27,6 +27,12 @@ type Sink interface {
 	AddFinding(Finding)
 }
 
+// A Renamer is a [Sink] that hears of the names which objects get after they are made.
+type Renamer interface{ Rename(id ID, name string) }
+
+// Rename implements [Renamer].
+func (t *Trace) Rename(id ID, name string) { t.Objects[id-1].Name = name }
+
 // AddObject implements [Sink].
 func (t *Trace) AddObject(o Object) { t.Objects = append(t.Objects, o) }
 
@@ -90,8 +96,10 @@ type Step struct {
 	Agent ID     `json:"agent"`
 	Op    Op     `json:"op"`
 	Phase Phase  `json:"phase"`
-	Name  string `json:"name,omitempty"` // of the kernel or callback
-	Site  Site   `json:"site,omitzero"`  // for stream work, the call that enqueued it
+	Name  string `json:"name,omitempty"`  // of the kernel or callback
+	Site  Site   `json:"site,omitzero"`   // for stream work, the call that enqueued it
+	Stack Stack  `json:"stack,omitzero"`  // the calls that led to Site, where they are known
+	Range string `json:"range,omitempty"` // as [Party.Range]
 
 	Stream ID `json:"stream,omitempty"` // the stream that the operation names
 	Event  ID `json:"event,omitempty"`  // the event that it names

@@ -13,6 +13,7 @@ import (
 type decoder struct {
 	body    []byte
 	texts   []string
+	stacks  []trace.Stack
 	objects int // how many the whole file has
 	err     error
 
@@ -88,6 +89,33 @@ func (d *decoder) text() string {
 
 func (d *decoder) site() trace.Site { return trace.Site{File: d.text(), Line: d.int()} }
 
+func (d *decoder) stack() trace.Stack {
+	n := d.int()
+	if n < 0 || n >= len(d.stacks) {
+		d.fail("no stack %d", n)
+		return trace.Stack{}
+	}
+	return d.stacks[n]
+}
+
+func (d *decoder) frame() {
+	callers := d.stack()
+	if callers.Depth() == trace.MaxDepth {
+		d.fail("a stack has more than %d frames", trace.MaxDepth)
+	}
+	frame := trace.Frame{Function: d.text(), File: d.text(), Line: d.int(), Module: d.text(), Library: d.bool()}
+	d.stacks = append(d.stacks, callers.Push(frame))
+}
+
+func (d *decoder) rename(t *trace.Trace) {
+	id := d.int()
+	if id < 1 || id > len(t.Objects) {
+		d.fail("no object %d", id)
+		return
+	}
+	t.Rename(trace.ID(id), d.text())
+}
+
 func (d *decoder) object(id trace.ID) trace.Object {
 	return trace.Object{
 		ID: id, Kind: trace.ObjectKind(d.text()), Name: d.text(), Agent: uint64(d.int64()), Device: d.int(),
@@ -133,6 +161,9 @@ func (d *decoder) step(s *trace.Step, index int) {
 	}
 	s.Start = time.Duration(d.int64())
 	s.End = s.Start + time.Duration(d.int64())
+	if len(d.body) > 0 {
+		s.Stack, s.Range = d.stack(), d.text()
+	}
 }
 
 func (d *decoder) parties() (parties []trace.Party) {
@@ -162,7 +193,21 @@ func (d *decoder) finding() trace.Finding {
 		// An older file has only the words, and the timeline must still close a cycle.
 		f.Cycle = f.Kind == trace.Deadlock && strings.HasSuffix(f.Summary, "for the first")
 	}
+	if len(d.body) > 0 {
+		d.findingStacks(&f)
+	}
 	return f
+}
+
+func (d *decoder) findingStacks(f *trace.Finding) {
+	for _, stack := range stacksOf(f) {
+		*stack = d.stack()
+	}
+	for _, parties := range [][]trace.Party{f.Parties, f.Bystanders} {
+		for i := range parties {
+			parties[i].Range = d.text()
+		}
+	}
 }
 
 func (d *decoder) facts(f *trace.Finding) {

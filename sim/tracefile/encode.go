@@ -12,6 +12,8 @@ type encoder struct {
 	body []byte
 	// number returns a string's place in the file's table of texts.
 	number func(string) int
+	// stackNumber does the same for a stack.
+	stackNumber func(trace.Stack) int
 	// sites collects every line that the trace names.
 	sites map[trace.Site]struct{}
 }
@@ -96,6 +98,10 @@ func (e *encoder) step(s *trace.Step) {
 	}
 	e.int64(int64(s.Start))
 	e.int64(int64(s.End - s.Start))
+	if s.Stack.Depth() > 0 || s.Range != "" {
+		e.stack(s.Stack)
+		e.text(s.Range)
+	}
 }
 
 func (e *encoder) parties(parties []trace.Party) {
@@ -135,6 +141,48 @@ func (e *encoder) finding(f *trace.Finding) {
 		e.site(r.Reallocated)
 	}
 	e.facts(f)
+	for _, stack := range stacksOf(f) {
+		e.stack(*stack)
+	}
+	for _, p := range slices.Concat(f.Parties, f.Bystanders) {
+		e.text(p.Range)
+	}
+}
+
+// stacksOf lists the stacks of a finding, in the order of the file.
+func stacksOf(f *trace.Finding) []*trace.Stack {
+	stacks := []*trace.Stack{&f.Memory.Stack}
+	for _, parties := range [][]trace.Party{f.Parties, f.Bystanders} {
+		for i := range parties {
+			stacks = append(stacks, &parties[i].Stack, &parties[i].InsideStack, &parties[i].Launch.Stack)
+		}
+	}
+	for _, phrases := range [][]trace.Phrase{f.Message, f.Remarks} {
+		for i := range phrases {
+			stacks = append(stacks, &phrases[i].Memory.Stack)
+		}
+	}
+	if r := f.Reuse; r != nil {
+		stacks = append(stacks, &r.AllocatedStack, &r.ReleasedStack, &r.ReallocatedStack)
+	}
+	return stacks
+}
+
+func (e *encoder) stack(s trace.Stack) { e.int(e.stackNumber(s)) }
+
+// frame writes the innermost frame of a stack. A library's source stays out of the trace.
+func (e *encoder) frame(s trace.Stack) {
+	frame, callers := s.Pop()
+	e.stack(callers)
+	e.text(frame.Function)
+	if frame.Library {
+		e.text(frame.File)
+		e.int(frame.Line)
+	} else {
+		e.site(frame.Site())
+	}
+	e.text(frame.Module)
+	e.bool(frame.Library)
 }
 
 // facts writes the fields that older files lack.

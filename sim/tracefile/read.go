@@ -147,13 +147,17 @@ func decode(data []byte, at int, counts *[256]int) (*File, error) {
 	f := &File{Fixes: map[int]string{}, Source: map[trace.Site]string{}}
 	f.Objects = make([]trace.Object, 0, min(counts[tagObject], len(data)/minObject))
 	f.Steps = make([]trace.Step, 0, min(counts[tagStep], len(data)/minStep))
-	d := decoder{texts: []string{""}, objects: counts[tagObject]}
+	d := decoder{texts: []string{""}, stacks: []trace.Stack{{}}, objects: counts[tagObject]}
 	for {
 		tag, body, next := record(data, at)
 		d.body = body
 		switch tag {
 		case tagText:
 			d.texts = append(d.texts, string(body))
+		case tagFrame:
+			d.frame()
+		case tagName:
+			d.rename(&f.Trace)
 		case tagObject:
 			f.Objects = append(f.Objects, d.object(trace.ID(len(f.Objects)+1)))
 		case tagStep:

@@ -52,6 +52,8 @@ const magic = "streamsim trace "
 // The tags of the records that follow the first line.
 const (
 	tagText    = 'T'
+	tagFrame   = 'K'
+	tagName    = 'N'
 	tagObject  = 'O'
 	tagStep    = 'S'
 	tagFinding = 'F'

@@ -59,6 +59,10 @@ func fill(t *rapid.T, v reflect.Value, objects int) {
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[trace.ID]():
 		v.SetInt(int64(rapid.IntRange(1, objects).Draw(t, "id")))
+	case v.Type() == reflect.TypeFor[trace.Stack]():
+		var frames []trace.Frame
+		fill(t, reflect.ValueOf(&frames).Elem(), objects)
+		v.Set(reflect.ValueOf(trace.NewStack(frames...)))
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
 			fill(t, v.Field(i), objects)
@@ -93,6 +97,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 			fill(t, reflect.ValueOf(s).Elem(), 3)
 			fill(t, reflect.ValueOf(&want.Findings[i]).Elem(), 3)
 			o.ID, s.Index = trace.ID(i+1), i
+			want.Findings[i].Repeats = 0 // A sink gets a finding before its repeats.
 			if i == 0 {
 				s.Edges = nil
 			}

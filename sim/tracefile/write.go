@@ -31,6 +31,7 @@ type Writer struct {
 	enc    encoder
 	head   []byte
 	texts  map[string]int
+	stacks map[trace.Stack]int
 	counts struct{ bytes, records, texts, steps, findings int }
 
 	findings map[string][]int // their indices, by signature
@@ -54,11 +55,12 @@ func NewWriter(out io.Writer) *Writer {
 	w := &Writer{
 		sum:      crc32.New(castagnoli),
 		texts:    map[string]int{},
+		stacks:   map[trace.Stack]int{{}: 0},
 		findings: map[string][]int{},
 		sources:  map[string]string{},
 	}
 	w.out = bufio.NewWriterSize(io.MultiWriter(w.sum, out), 64<<10)
-	w.enc = encoder{number: w.number, sites: map[trace.Site]struct{}{}}
+	w.enc = encoder{number: w.number, stackNumber: w.stackNumber, sites: map[trace.Site]struct{}{}}
 	w.write(fmt.Appendf(nil, "%s%d\n", magic, Version))
 	return w
 }
@@ -67,6 +69,13 @@ func NewWriter(out io.Writer) *Writer {
 func (w *Writer) AddObject(o trace.Object) {
 	w.enc.object(&o)
 	w.flushRecord(tagObject)
+}
+
+// Rename implements [trace.Renamer].
+func (w *Writer) Rename(id trace.ID, name string) {
+	w.enc.id(id)
+	w.enc.text(name)
+	w.flushRecord(tagName)
 }
 
 // AddStep implements [trace.Sink].
@@ -106,7 +115,7 @@ func signature(f trace.Finding) string {
 	var key strings.Builder
 	key.WriteString(string(f.Kind))
 	for _, p := range f.Parties {
-		fmt.Fprintf(&key, " %q %q %q", p.Role, p.What, p.Site)
+		fmt.Fprintf(&key, " %q %q %q %v", p.Role, p.What, p.Site, p.Stack.Own())
 	}
 	return key.String()
 }
@@ -158,6 +167,21 @@ func (w *Writer) number(s string) int {
 	w.counts.texts++
 	w.texts[s] = w.counts.texts
 	return w.counts.texts
+}
+
+// stackNumber returns the place of s among the frames, and writes those that are new.
+func (w *Writer) stackNumber(s trace.Stack) int {
+	n, known := w.stacks[s]
+	if known {
+		return n
+	}
+	enc := w.enc
+	enc.body = nil // The record that names the stack is still being built.
+	enc.frame(s)
+	w.record(tagFrame, enc.body)
+	n = len(w.stacks)
+	w.stacks[s] = n
+	return n
 }
 
 func (w *Writer) flushRecord(tag byte) {

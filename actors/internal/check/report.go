@@ -10,7 +10,8 @@ func (b *Block) Memory() trace.Memory {
 	if b.Info == nil {
 		return trace.Memory{}
 	}
-	return trace.Memory{Name: b.Info.Name, Kind: b.where.kind, Device: b.where.device, Allocated: b.Info.Site.Position()}
+	site := b.Info.Site
+	return trace.Memory{Name: b.Info.Name, Kind: b.where.kind, Device: b.where.device, Allocated: site.Position(), Stack: site.Stack()}
 }
 
 // A location is the kind and the device of an allocation.
@@ -83,12 +84,12 @@ func earliestIssued(a, b *use) *use {
 
 // explainReuse says how two holders came to share bytes. Second is nil if there only could be one.
 func explainReuse(f *trace.Finding, first, second *Block) {
-	reuse := &trace.Reuse{First: first.Info.Name, Allocated: first.Info.Site.Position()}
+	reuse := &trace.Reuse{First: first.Info.Name, Allocated: first.Info.Site.Position(), AllocatedStack: first.Info.Site.Stack()}
 	for e := first.endings; e != nil; e = e.next {
-		reuse.Released = e.use.Site.Position()
+		reuse.Released, reuse.ReleasedStack = e.use.Site.Position(), e.use.Site.Stack()
 	}
 	if second != nil {
-		reuse.Second, reuse.Reallocated = second.Info.Name, second.Info.Site.Position()
+		reuse.Second, reuse.Reallocated, reuse.ReallocatedStack = second.Info.Name, second.Info.Site.Position(), second.Info.Site.Stack()
 	}
 	if reuse.Released.Line != 0 {
 		f.Reuse, f.Rule = reuse, "C18"

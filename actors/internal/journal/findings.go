@@ -7,21 +7,39 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-// A FindingKey is the same for findings of one kind at the same source lines.
+// A FindingKey is the same for findings of one kind with the same stacks.
 type FindingKey string
 
 // KeyOf returns a finding's key.
-func KeyOf(f *trace.Finding) FindingKey {
-	sites := make([]string, len(f.Parties))
-	for i, p := range f.Parties {
-		sites[i] = p.Site.String()
+func KeyOf(f *trace.Finding) FindingKey { return keyOf(f, pathOf) }
+
+func keyOf(f *trace.Finding, identify func(*trace.Party) string) FindingKey {
+	parties := make([]string, len(f.Parties))
+	for i := range f.Parties {
+		parties[i] = identify(&f.Parties[i])
 	}
-	slices.Sort(sites)
-	return FindingKey(string(f.Kind) + "\x00" + strings.Join(slices.Compact(sites), "\x00"))
+	slices.Sort(parties)
+	return FindingKey(string(f.Kind) + "\x00" + strings.Join(slices.Compact(parties), "\x00"))
 }
 
-// Report adds a finding, once for its source lines. Without detail, describe
-// is not called, and the finding is only its kind.
+func lineOf(p *trace.Party) string { return p.Site.String() }
+
+// pathOf lists the program's lines in a party's stack. Each comes once, so that a recursion is one path at any depth.
+func pathOf(p *trace.Party) string {
+	path, seen := lineOf(p), []trace.Site{p.Site}
+	for _, frame := range p.Stack.Own() {
+		if !slices.Contains(seen, frame.Site()) {
+			path, seen = path+"\n"+frame.Site().String(), append(seen, frame.Site())
+		}
+	}
+	return path
+}
+
+// A sighting is a finding's place in the summary, and the latest step that met it.
+type sighting struct{ index, lastStep int }
+
+// Report adds a finding, once for its stacks, and counts its repeats. Without
+// detail, describe is not called, and the finding is only its kind.
 func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 	if j.Closed {
 		return
@@ -36,13 +54,21 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 	f.Kind, f.Step = kind, j.Steps-1
 	f.Remarks = append(f.Remarks, j.remarks...)
 	key := KeyOf(&f)
-	if j.reported[key] {
+	if j.MergeByLine {
+		key = keyOf(&f, lineOf)
+	}
+	seen := j.reported[key]
+	if seen != nil {
+		if seen.lastStep != f.Step {
+			seen.lastStep = f.Step
+			j.summary.Findings[seen.index].Repeats++
+		}
 		return
 	}
 	if j.reported == nil {
-		j.reported = map[FindingKey]bool{}
+		j.reported = map[FindingKey]*sighting{}
 	}
-	j.reported[key] = true
+	j.reported[key] = &sighting{index: len(j.summary.Findings), lastStep: f.Step}
 	f = j.Worded(f)
 	j.summary.Findings = append(j.summary.Findings, f)
 	if j.Sink != nil {

@@ -25,6 +25,8 @@ type Settings struct {
 	Sink trace.Sink
 	// ChecksumAt is the number of steps after which [Summary.PrefixChecksum] is taken. It needs Detail.
 	ChecksumAt int
+	// MergeByLine makes one finding of those at the same lines, whatever their callers, as version 1 did.
+	MergeByLine bool
 }
 
 // A Program is what a journal needs to ask of the running program.
@@ -53,7 +55,7 @@ type Journal struct {
 	objects  trace.ID
 	items    int32
 	unnamed  map[trace.ObjectKind]int
-	reported map[FindingKey]bool
+	reported map[FindingKey]*sighting
 	remarks  []trace.Phrase
 }
 

@@ -44,12 +44,13 @@ func (u *Use) Party() trace.Party {
 	issuer := cmp.Or(u.Callback, u.Origin)
 	p := trace.Party{
 		Role: u.Role, Site: u.Site.Position(), Inside: u.Inside.Position(), Step: u.Step,
+		Stack: u.Site.Stack(), InsideStack: u.Inside.Stack(), Range: u.Site.Range(),
 		Op: issuer.Op, Issued: issuer.Issued, Thread: issuer.Thread.TraceID(),
 		Stream: issuer.Stream.TraceID(), On: issuer.Stream.String(), Device: issuer.Device,
 		By: issuer.Thread.String(), Name: issuer.Name, Event: issuer.Event.String(),
 	}
 	if l := issuer.Launch; l != nil {
-		p.Launch = trace.Launch{Site: l.Site.Position(), Stream: l.Stream.TraceID(), On: l.Stream.String(), Device: l.Device}
+		p.Launch = trace.Launch{Site: l.Site.Position(), Stack: l.Site.Stack(), Stream: l.Stream.TraceID(), On: l.Stream.String(), Device: l.Device}
 	}
 	return p
 }

@@ -22,6 +22,7 @@ func (j *Journal) BeginDetail(agent *Info, op trace.Op, phase trace.Phase, origi
 		step.Name = agent.String()
 	} else {
 		step.Name, step.Site, step.Item = origin.Name, origin.Site.Position(), int(origin.item)
+		step.Stack, step.Range = origin.Site.Stack(), origin.Site.Range()
 		step.Stream, step.Event = origin.Stream.TraceID(), origin.Event.TraceID()
 	}
 	j.step = step

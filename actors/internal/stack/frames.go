@@ -2,6 +2,7 @@ package stack
 
 import (
 	"reflect"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -37,6 +38,14 @@ func Innermost(functions ...Function) Function {
 	}
 }
 
+// closureName matches a closure's package, and the function or method that it is written in.
+var closureName = regexp.MustCompile(`^((?:[^[]*/)?[^.]+\.)(?:.*?\.)??((?:\([^)]*\)\.)?[^.]+?(?:\[\.\.\.\])?)(?:\.func\d+|\.\d+|-range\d+)+$`)
+
+// steadyName drops the parts of a closure's name that depend on what the compiler inlined.
+func steadyName(function string) string {
+	return closureName.ReplaceAllString(function, "${1}${2}.func")
+}
+
 const module = "github.com/streamsim/streamsim/"
 
 // apiDirectory is where this build has the sources of api and of its layers.
@@ -45,21 +54,37 @@ var apiDirectory = func() string {
 	return file[:strings.LastIndex(file, "actors/")] + "api/"
 }()
 
+// standardDirectory is where this build has Go's own sources. It is empty under -trimpath.
+var standardDirectory = func() string {
+	function := runtime.FuncForPC(reflect.ValueOf(strings.Fields).Pointer())
+	file, _ := function.FileLine(function.Entry())
+	return strings.TrimSuffix(file, "strings/strings.go")
+}()
+
 var (
-	ownPackages     = []string{module + "api.", module + "api/", module + "actors.", module + "actors/", module + "proptest."}
+	ownPackages = []string{
+		module + "api.", module + "api/", module + "actors.", module + "actors/", module + "proptest.",
+		module + "sim.", module + "sim/internal/", module + "sim/litmus.", module + "sim/gotest.", module + "sim/gotest/",
+	}
 	libraryPackages = []string{
-		"runtime.", "internal/", "iter.", "slices.", "sync.", "time.",
+		"internal/", "testing.", "reflect.", "iter.", "slices.", "sync.", "time.",
 		"github.com/stretchr/testify/", "github.com/asynkron/", "pgregory.net/rapid.",
 	}
 )
 
 // InProgram reports whether a frame belongs to the program under test, and not
 // to the simulator or to a library between the two.
-func InProgram(function, file string) bool {
+func InProgram(function, file string) bool { return roleOf(function, file) == program }
+
+func roleOf(function, file string) role {
 	inPackage := func(prefix string) bool { return strings.HasPrefix(function, prefix) }
 	// The file counts too, since a closure that is inlined into the program takes its name from there.
-	if strings.HasPrefix(file, apiDirectory) || slices.ContainsFunc(ownPackages, inPackage) {
-		return strings.HasSuffix(file, "_test.go")
+	ours := strings.HasPrefix(file, apiDirectory) || slices.ContainsFunc(ownPackages, inPackage)
+	switch {
+	case ours && !strings.HasSuffix(file, "_test.go"), function == "panic", inPackage("runtime."):
+		return simulator
+	case slices.ContainsFunc(libraryPackages, inPackage), standardDirectory != "" && strings.HasPrefix(file, standardDirectory):
+		return library
 	}
-	return function != "panic" && !slices.ContainsFunc(libraryPackages, inPackage)
+	return program
 }

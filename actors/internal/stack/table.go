@@ -4,41 +4,88 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
 )
 
-// A Table turns program counters into sites, and stores each site once.
+// A Table turns program counters into sites, and stores each once.
 type Table struct {
 	// Roots are the functions that call the program. The frames beyond one
 	// belong to some other thread, or to the test that started the run.
 	Roots []Function
 
-	sites     map[uintptr]*Site
+	frames    map[uintptr]*frame
+	sites     map[call]*Site
 	lastDepth int // how far Hash last had to look
 }
 
-// root is the table's entry for a frame of one of the Roots.
-var root = new(Site)
+// A frame is what a program counter stands for.
+type frame struct {
+	trace.Frame
+	role role
+}
 
-// Caller returns the innermost line of the program on the stack, or nil if there is none.
+// A role says whose a frame is.
+type role uint8
+
+const (
+	simulator role = iota
+	library
+	program
+	root
+)
+
+// A call is a frame, and the site of its caller.
+type call struct {
+	caller *Site
+	frame  *frame
+}
+
+// usualDepth is enough for most stacks. Unwinding is paid by the frame, and goes on past a root.
+const usualDepth = 16
+
+// Caller returns the program's call stack, or nil if the program has no frame on it.
 func (t *Table) Caller() *Site {
-	// The program is nearly always a few frames up, and unwinding is paid by the frame.
-	var counters [8]uintptr
-	for skip := 2; ; skip += len(counters) {
-		n := runtime.Callers(skip, counters[:])
-		for _, counter := range counters[:n] {
-			site := t.siteOf(counter)
-			if site == root {
-				return nil
-			}
-			if site != nil {
-				return site
-			}
-		}
-		if n < len(counters) {
-			return nil
+	var counters [trace.MaxDepth]uintptr
+	var frames [trace.MaxDepth]*frame
+	for depth := usualDepth; ; depth *= 4 {
+		n := runtime.Callers(2, counters[:depth])
+		found, rooted := t.framesTo(frames[:0], counters[:n])
+		if rooted || n < depth || depth == len(counters) {
+			return t.siteOf(found)
 		}
 	}
+}
+
+// framesTo appends the frames up to a root that are not the simulator's, and reports whether there was a root.
+func (t *Table) framesTo(frames []*frame, counters []uintptr) (_ []*frame, rooted bool) {
+	for _, counter := range counters {
+		f := t.frameOf(counter)
+		if f.role == root {
+			return frames, true
+		}
+		if f.role != simulator {
+			frames = append(frames, f)
+		}
+	}
+	return frames, false
+}
+
+// siteOf returns the site of some frames, innermost first, or nil if none is the program's.
+func (t *Table) siteOf(frames []*frame) (site *Site) {
+	if !slices.ContainsFunc(frames, func(f *frame) bool { return f.role == program }) {
+		return nil
+	}
+	for _, f := range slices.Backward(frames) {
+		key := call{site, f}
+		site = t.sites[key]
+		if site == nil {
+			stack := key.caller.Stack().Push(f.Frame)
+			site = &Site{line: stack.Site(), stack: stack}
+			t.sites[key] = site
+		}
+	}
+	return site
 }
 
 // Two call stacks are told by their innermost frames of the program. As many again may be the simulator's.
@@ -63,12 +110,12 @@ func (t *Table) hashTo(depth int) (hash uint64, whole bool) {
 	var counters [maxDepth]uintptr
 	hashed := 0
 	for i, counter := range counters[:runtime.Callers(3, counters[:depth])] {
-		site := t.siteOf(counter)
-		if site == root || hashed == programDepth {
+		role := t.frameOf(counter).role
+		if role == root || hashed == programDepth {
 			t.lastDepth = i
 			return hash, true
 		}
-		if site != nil {
+		if role == program {
 			hash = scheduler.Mix(hash, uint64(counter))
 			hashed++
 		}
@@ -103,22 +150,20 @@ func (t *Table) Frames() []Frame {
 	return program
 }
 
-// siteOf returns nil for a frame that is not the program's.
-func (t *Table) siteOf(counter uintptr) *Site {
-	site, known := t.sites[counter]
-	if known {
-		return site
+func (t *Table) frameOf(counter uintptr) *frame {
+	f := t.frames[counter]
+	if f != nil {
+		return f
 	}
-	frame, _ := runtime.CallersFrames([]uintptr{counter}).Next()
-	switch {
-	case slices.Contains(t.Roots, Function(frame.Function)):
-		site = root
-	case InProgram(frame.Function, frame.File):
-		site = NewSite(frame.File, frame.Line)
+	found, _ := runtime.CallersFrames([]uintptr{counter}).Next()
+	f = &frame{role: roleOf(found.Function, found.File)}
+	f.Frame = trace.Frame{Function: steadyName(found.Function), File: found.File, Line: found.Line, Library: f.role != program}
+	if slices.Contains(t.Roots, Function(found.Function)) {
+		f.role = root
 	}
-	if t.sites == nil {
-		t.sites = map[uintptr]*Site{}
+	if t.frames == nil {
+		t.frames, t.sites = map[uintptr]*frame{}, map[call]*Site{}
 	}
-	t.sites[counter] = site
-	return site
+	t.frames[counter] = f
+	return f
 }

@@ -22,8 +22,8 @@ func (h history) blameEvent(fix *report.Fix) {
 	}
 	taken, meant := h.last(wait.Index, isRecord), h.next(first.Step, isRecord)
 	blame := func(cause report.Cause, record int) {
-		fix.Cause, fix.Waited = cause, wait.Site
-		fix.Faulty = report.Event{Name: h.Object(wait.Event).Name, Recorded: h.Steps[record].Site}
+		fix.Cause, fix.Waited = cause, report.TellingLine(wait.Site, wait.Stack, h.Steps[record].Stack)
+		fix.Faulty = report.Event{Name: h.Object(wait.Event).Name, Recorded: h.Steps[record].Site, Stack: h.Steps[record].Stack}
 	}
 	switch {
 	case taken > first.Step:
@@ -34,7 +34,7 @@ func (h history) blameEvent(fix *report.Fix) {
 			}
 		}
 	// In a loop both of these can hold. The order of the lines tells which one a reader sees.
-	case h.canMoveRecord(taken, first) && h.Steps[taken].Site.Line < first.Site.Line:
+	case h.canMoveRecord(taken, first) && h.standsAbove(taken, first):
 		if h.eventBetween(first, fix.Second) != nil && h.coversWork(taken) {
 			return // that record has its own work, and the program waited for the wrong event
 		}
@@ -79,10 +79,11 @@ func (h history) canMoveRecord(at int, call report.Call) bool {
 	}
 	record := &h.Steps[at]
 	sameCapture := (len(record.Enqueued) == 0) == (len(h.Steps[call.Step].Enqueued) == 0)
-	if record.Stream != call.Stream.ID || record.Agent != call.Thread || record.Site.File != call.Site.File || !sameCapture {
+	if record.Stream != call.Stream.ID || record.Agent != call.Thread || !sameCapture {
 		return false
 	}
-	if !plainLines(&h.Trace)[record.Site] || h.calls(record) != h.calls(&h.Steps[call.Step]) {
+	recorded, called := linesOf(record, call)
+	if recorded.File != called.File || !h.onlyOrders(record, recorded) || h.calls(record) != h.calls(&h.Steps[call.Step]) {
 		return false
 	}
 	// Moving it down passes over the waits that take it, and moving it up over the work that it covers.
@@ -92,6 +93,33 @@ func (h history) canMoveRecord(at int, call report.Call) bool {
 			return s.Phase == trace.Call && s.Event == record.Event
 		}
 		return addsWork(&s, record.Stream) || s.Op == trace.OpCreate && cmp.Or(s.Event, s.Object) == record.Event
+	})
+}
+
+// linesOf returns the lines that tell a step and a call from each other.
+func linesOf(s *trace.Step, c report.Call) (step, call trace.Site) {
+	return report.TellingLine(s.Site, s.Stack, c.Stack), report.TellingLine(c.Site, c.Stack, s.Stack)
+}
+
+// standsAbove reports whether a reader meets the line of a step before that of a call.
+func (h history) standsAbove(at int, c report.Call) bool {
+	step, call := linesOf(&h.Steps[at], c)
+	return step.Line < call.Line
+}
+
+// onlyOrders reports whether a line of a step's stack leads to nothing but calls that deal in order.
+func (h history) onlyOrders(s *trace.Step, line trace.Site) bool {
+	plain := plainLines(&h.Trace)
+	if line == s.Site {
+		return plain[line]
+	}
+	checked := map[trace.Stack]bool{}
+	return !slices.ContainsFunc(h.Steps, func(other trace.Step) bool {
+		if other.Phase != trace.Call || plain[other.Site] || checked[other.Stack] {
+			return false
+		}
+		checked[other.Stack] = true
+		return slices.ContainsFunc(other.Stack.Own(), func(f trace.Frame) bool { return f.Site() == line })
 	})
 }
 
@@ -113,7 +141,7 @@ func addsWork(s *trace.Step, stream trace.ID) bool {
 // calls returns how often the line of a step makes such a call.
 func (h history) calls(like *trace.Step) (n int) {
 	for i := range h.Steps {
-		if s := &h.Steps[i]; s.Phase == trace.Call && s.Op == like.Op && s.Site == like.Site {
+		if s := &h.Steps[i]; s.Phase == trace.Call && s.Op == like.Op && s.Site == like.Site && s.Stack == like.Stack {
 			n++
 		}
 	}

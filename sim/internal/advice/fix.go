@@ -30,15 +30,31 @@ func For(f trace.Finding, t *trace.Trace) report.Fix {
 		h.blameEvent(&fix)
 	}
 	fix.Unsure = fix.Simple() && !h.knows(fix.First, fix.Second) && f.Parties[0].Thread != f.Parties[1].Thread
-	fix.File = commonFile(f.Parties[0].Site, f.Parties[1].Site, fix.First.Site, fix.Second.Site)
+	useTellingLines(&fix)
+	fix.File = commonFile(report.PartyLine(f, f.Parties[0]), report.PartyLine(f, f.Parties[1]), fix.First.Site, fix.Second.Site)
 	return fix
+}
+
+// useTellingLines moves the lines of a fix out of the helpers that its calls went through.
+func useTellingLines(fix *report.Fix) {
+	first, second := fix.First.Stack, fix.Second.Stack
+	fix.Second.Site = report.TellingLine(fix.Second.Site, second, first)
+	fix.Failed.Site = report.TellingLine(fix.Failed.Site, fix.Failed.Stack, first, second)
+	fix.Faulty.Recorded = report.TellingLine(fix.Faulty.Recorded, fix.Faulty.Stack, first)
+	if fix.Event != nil {
+		fix.Event.Recorded = report.TellingLine(fix.Event.Recorded, fix.Event.Stack, first, second)
+	}
+	if fix.Remedy == report.MoveRecord {
+		second = fix.Faulty.Stack
+	}
+	fix.First.Site = report.TellingLine(fix.First.Site, first, second)
 }
 
 func (h history) choose(fix *report.Fix, f trace.Finding) {
 	first, second := fix.First, fix.Second
 	switch failed := h.failedOrder(first, second); {
 	case failed != nil:
-		fix.Remedy, fix.Failed = report.OrderFails, report.Call{Site: failed.Site, What: "the " + string(failed.Op)}
+		fix.Remedy, fix.Failed = report.OrderFails, report.Call{Site: failed.Site, Stack: failed.Stack, What: "the " + string(failed.Op)}
 	case h.knows(first, second) && !h.ordered(first, second):
 		fix.Remedy = report.ThreadsUnordered
 	case f.Parties[1].Op == trace.OpKeptWrite && endsLife(f.Parties[0]):
@@ -53,7 +69,7 @@ func (h history) choose(fix *report.Fix, f trace.Finding) {
 		fix.Remedy = report.NoRoom
 	case f.Reuse != nil && h.strangerTo(f, first):
 		fix.Remedy, fix.Block = report.RecordStream, f.Reuse.First
-		fix.Second = report.Call{Site: f.Reuse.Released, What: "its release"}
+		fix.Second = report.Call{Site: f.Reuse.Released, Stack: f.Reuse.ReleasedStack, What: "its release"}
 	case h.holdsUp(second, f.Parties[1], f.Parties[0]):
 		fix.Remedy = report.WouldDeadlock
 	case !second.OnHost() && !makesStream(second):

@@ -28,7 +28,7 @@ func (h history) knows(calls ...report.Call) bool {
 // call returns the call that issued a party. For a callback's access or a
 // graph's node that is the call that enqueued the whole.
 func (h history) call(p trace.Party) report.Call {
-	c := report.Call{Site: p.Site, What: p.What, Step: p.Issued, Thread: p.Thread}
+	c := report.Call{Site: p.Site, Stack: p.Stack, What: p.What, Step: p.Issued, Thread: p.Thread}
 	if p.Stream != 0 {
 		c.Stream = trace.Object{ID: p.Stream, Name: p.On, Device: p.Device, Legacy: p.On == "default"}
 	}
@@ -36,15 +36,15 @@ func (h history) call(p trace.Party) report.Call {
 	case c.OnHost():
 	case h.knows(c):
 		issue := &h.Steps[c.Step]
-		c.Site, c.Stream = issue.Site, h.Object(p.Stream)
+		c.Site, c.Stack, c.Stream = issue.Site, issue.Stack, h.Object(p.Stream)
 		if issue.Op == trace.OpGraph {
 			c.Stream = h.Object(issue.Stream)
 		}
 	case p.Launch.Stream != 0:
-		c.Site = p.Launch.Site
+		c.Site, c.Stack = p.Launch.Site, p.Launch.Stack
 		c.Stream = trace.Object{ID: p.Launch.Stream, Name: p.Launch.On, Device: p.Launch.Device, Legacy: p.Launch.On == "default"}
 	case p.Op == trace.OpCallback:
-		c.Site = trace.Site{} // the party's line is inside it
+		c.Site, c.Stack = trace.Site{}, trace.Stack{} // the party's line is inside it
 	}
 	return c
 }
@@ -59,12 +59,13 @@ func (h history) captured(a, b trace.Party) (first, second report.Call) {
 	end := h.last(first.Step, func(s *trace.Step) bool { return s.Op == trace.OpEndCapture && s.Object == graph })
 	find := func(p trace.Party, other trace.ID) report.Call {
 		at := h.last(end, func(s *trace.Step) bool {
-			return s.Phase == trace.Call && s.Op == p.Op && s.Site == p.Site && s.Stream != 0 && s.Stream != other && len(s.Enqueued) == 0
+			return s.Phase == trace.Call && s.Op == p.Op && s.Site == p.Site && s.Stack == p.Stack &&
+				s.Stream != 0 && s.Stream != other && len(s.Enqueued) == 0
 		})
 		if at == inspect.None {
 			return report.Call{}
 		}
-		return report.Call{Site: p.Site, Stream: h.Object(h.Steps[at].Stream), What: p.What, Step: at, Thread: h.Steps[at].Agent}
+		return report.Call{Site: p.Site, Stack: p.Stack, Stream: h.Object(h.Steps[at].Stream), What: p.What, Step: at, Thread: h.Steps[at].Agent}
 	}
 	x := find(b, 0)
 	y := find(a, x.Stream.ID)
@@ -187,7 +188,7 @@ func (h history) eventBetween(first, second report.Call) *report.Event {
 		record := report.Call{Step: s.Index, Thread: s.Agent}
 		if s.Stream == first.Stream.ID && sameCapture && plain[s.Site] && h.ordered(first, record) && h.ordered(record, second) {
 			if h.usableAt(s.Event, second) {
-				best = &report.Event{Name: h.Object(s.Event).Name, Recorded: s.Site}
+				best = &report.Event{Name: h.Object(s.Event).Name, Recorded: s.Site, Stack: s.Stack}
 			}
 		}
 		return false
@@ -202,7 +203,7 @@ func (h history) usableAt(id trace.ID, c report.Call) bool {
 	if o.Legacy {
 		return true
 	}
-	firstTime := slices.IndexFunc(h.Steps, func(s trace.Step) bool { return s.Site == c.Site })
+	firstTime := slices.IndexFunc(h.Steps, func(s trace.Step) bool { return s.Site == c.Site && s.Stack == c.Stack })
 	made := h.last(firstTime, func(s *trace.Step) bool { return s.Object == id || s.Event == id || s.Stream == id })
 	return made != inspect.None && h.Name(id) == o.Name
 }
@@ -224,7 +225,7 @@ func (h history) lastUse(f trace.Finding, use report.Call) report.Call {
 			continue
 		}
 		if issue := h.issueOf(s); issue.Index > use.Step {
-			use = report.Call{Site: issue.Site, What: use.What, Step: issue.Index, Thread: issue.Agent}
+			use = report.Call{Site: issue.Site, Stack: issue.Stack, What: use.What, Step: issue.Index, Thread: issue.Agent}
 		}
 	}
 	return use

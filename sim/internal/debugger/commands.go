@@ -21,9 +21,9 @@ func commands() []command {
 		{"goto", "g", "STEP|start|end", "go to a step", (*Session).goTo, false},
 		{"continue", "c", "", "go forwards to a finding or a breakpoint", (*Session).forwards, true},
 		{"reverse", "r", "", "go backwards to a finding or a breakpoint", (*Session).backwards, true},
-		{"break", "", "[[FILE:]LINE|stream NAME|buffer NAME]", "set a breakpoint, or list them", (*Session).setBreak, false},
+		{"break", "", "[[FILE:]LINE|KIND NAME]", "stop at a line, or at a thread, stream, event or buffer; or list", (*Session).setBreak, false},
 		{"delete", "", "[N]", "delete breakpoint N, or all", (*Session).deleteBreak, false},
-		{"show", "", "[STEP]", "a step's source, accesses, edges and messages", (*Session).show, false},
+		{"show", "", "[STEP]", "a step's source, stack, accesses, edges and messages", (*Session).show, false},
 		{"list", "l", "[STEP]", "the steps around a step", (*Session).list, false},
 		{"findings", "f", "", "the findings and their fixes", (*Session).findings, false},
 		{"why", "w", "[STEP STEP]", "what orders two steps, or where the order breaks", (*Session).why, false},
@@ -83,12 +83,15 @@ func (s *Session) completions(start string) []string {
 			offer(c.name + strings.Repeat(" ", min(len(c.args), 1)))
 		}
 	case !strings.Contains(rest, " "):
-		for _, line := range []string{"break stream ", "break buffer ", "goto start", "goto end"} {
-			offer(line)
+		offer("goto start")
+		offer("goto end")
+		for _, kind := range breakKinds {
+			offer("break " + string(kind) + " ")
 		}
 	}
-	names("break stream ", trace.Stream)
-	names("break buffer ", trace.Buffer)
+	for _, kind := range breakKinds {
+		names("break "+string(kind)+" ", kind)
+	}
 	names("queues ", trace.Stream)
 	names("events ", trace.Event)
 	names("memory ", trace.Buffer)

@@ -49,6 +49,7 @@ func TestTranscripts(t *testing.T) {
 	}
 	t.Run("deadlock", func(t *testing.T) { checkTranscript(t, "deadlock", inspecttest.Deadlock(), nil) })
 	t.Run("empty", func(t *testing.T) { checkTranscript(t, "empty", inspecttest.Empty(), nil) })
+	t.Run("stacks", func(t *testing.T) { checkTranscript(t, "stacks", inspecttest.RaceInHelper(), nil) })
 }
 
 const tour = "break 6\nbreak\ncontinue\nshow\nlist\nqueues\nevents\nblocked\nwhy\nwhy 4 13\nfindings\ntime\ngoto end\nreverse\nhelp\n"
@@ -106,7 +107,7 @@ func TestLineEditing(t *testing.T) {
 func TestCompletions(t *testing.T) {
 	s := New(inspecttest.Race(), nil, nil)
 	assert.Equal(t, []string{"back ", "blocked", "break "}, s.completions("b"))
-	assert.Equal(t, []string{"break buffer ", "break stream "}, s.completions("break "))
+	assert.Equal(t, []string{"break buffer ", "break event ", "break stream ", "break thread "}, s.completions("break "))
 	assert.Equal(t, []string{"queues a", "queues b"}, s.completions("queues "))
 	assert.Empty(t, s.completions("why 1"))
 }

@@ -109,9 +109,13 @@ func (s *Session) setBreak(args string) error {
 	return nil
 }
 
+// breakKinds are the kinds of object that a breakpoint can name.
+var breakKinds = []trace.ObjectKind{trace.Thread, trace.Stream, trace.Event, trace.Buffer}
+
 func (s *Session) parseBreak(args string) (breakpoint, error) {
 	word, name := split(args)
-	if kind := trace.ObjectKind(word); (kind == trace.Stream || kind == trace.Buffer) && name != "" {
+	kind := trace.ObjectKind(word)
+	if slices.Contains(breakKinds, kind) && name != "" {
 		ids, err := s.objects(kind, name)
 		if err != nil {
 			return breakpoint{}, err
@@ -129,8 +133,8 @@ func (s *Session) parseBreak(args string) (breakpoint, error) {
 	return breakpoint{text: "line " + args, hits: onLine(args[:max(colon, 0)], line)}, nil
 }
 
-// onObject matches the steps that a stream takes, or that touch, make or free a
-// buffer. Another branch may number the objects otherwise, so it goes by name
+// onObject matches the steps that a thread or a stream takes, and those that make, use or
+// end an event or a buffer. Another branch may number the objects otherwise, so it goes by name
 // unless the user gave an id.
 func onObject(r *inspect.Run, ids []trace.ID, given string) func(*inspect.Run, int) bool {
 	first := r.Object(ids[0])
@@ -144,19 +148,20 @@ func onObject(r *inspect.Run, ids []trace.ID, given string) func(*inspect.Run, i
 			return o.Kind == first.Kind && o.Name == first.Name
 		}
 		s := &r.Steps[step]
-		return is(s.Agent) || first.Kind == trace.Buffer && is(s.Object) ||
+		return is(s.Agent) || is(s.Event) || (first.Kind == trace.Buffer || first.Kind == trace.Event) && is(s.Object) ||
 			slices.ContainsFunc(s.Accesses, func(a trace.Access) bool { return is(a.Buffer) || is(a.Block) })
 	}
 }
 
-// onLine matches a line of the files whose paths end in the given one, or of any.
+// onLine matches a line of the files whose paths end in the given one, or of any, anywhere in a stack.
 func onLine(file string, line int) func(*inspect.Run, int) bool {
 	is := func(site trace.Site) bool {
 		return site.Line == line && (file == "" || site.File == file || strings.HasSuffix(strings.ReplaceAll(site.File, `\`, "/"), "/"+file))
 	}
 	return func(r *inspect.Run, step int) bool {
 		s := &r.Steps[step]
-		return is(s.Site) || slices.ContainsFunc(s.Accesses, func(a trace.Access) bool { return is(a.Site) })
+		return is(s.Site) || slices.ContainsFunc(s.Accesses, func(a trace.Access) bool { return is(a.Site) }) ||
+			slices.ContainsFunc(s.Stack.Own(), func(f trace.Frame) bool { return is(f.Site()) })
 	}
 }
 

@@ -42,6 +42,9 @@ func (s *Session) show(args string) error {
 	s.headline(index)
 	s.source(step.Site, 2)
 	facts := [][]string{{"time", fmt.Sprint(step.Start, " to ", step.End)}}
+	if step.Range != "" {
+		facts = append(facts, []string{"range", step.Range})
+	}
 	if step.Error != "" {
 		facts = append(facts, []string{"error", step.Error})
 	}
@@ -63,6 +66,10 @@ func (s *Session) show(args string) error {
 		facts = append(facts, []string{"message", s.run.DescribeMessage(m)})
 	}
 	table(s, facts, func(row []string) []string { return row })
+	if report.Deep(step.Stack) {
+		s.out.Line(report.Normal, "stack")
+		s.out.Table(report.Places{Short: true}.StackRows(step.Stack))
+	}
 	return nil
 }
 

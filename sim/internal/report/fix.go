@@ -67,6 +67,7 @@ type Fix struct {
 // A Call is a call of the program, with the stream that it names, if any.
 type Call struct {
 	Site   trace.Site
+	Stack  trace.Stack
 	Stream trace.Object
 	What   string // names it where its line does not
 	Step   int
@@ -80,6 +81,7 @@ func (c Call) OnHost() bool { return c.Stream.ID == 0 }
 type Event struct {
 	Name     string
 	Recorded trace.Site
+	Stack    trace.Stack // of the record
 }
 
 // String is the fix as an instruction, or "" if there is no advice.

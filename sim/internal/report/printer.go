@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -65,7 +66,9 @@ func width(cell string) int { return utf8.RuneCountInString(Plain(cell)) }
 func padded(cell string, to int) string { return cell + strings.Repeat(" ", max(to-width(cell), 0)) }
 
 // Table prints rows in aligned columns, indented.
-func (p *Printer) Table(rows [][]string) {
+func (p *Printer) Table(rows [][]string) { p.table(Normal, 0, rows) }
+
+func (p *Printer) table(style Style, indent int, rows [][]string) {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
@@ -80,7 +83,7 @@ func (p *Printer) Table(rows [][]string) {
 		for i, cell := range row {
 			line.WriteString("  " + padded(cell, widths[i]))
 		}
-		p.Line(Normal, "%s", line.String())
+		p.Line(style, "%*s%s", indent, "", line.String())
 	}
 }
 
@@ -92,7 +95,8 @@ func (p *Printer) Entry(e Entry) {
 		p.Line(Normal, "    %s", line)
 	}
 	labelWidth, whatWidth, placeWidth := len("replay"), 0, 0
-	for _, party := range e.Parties {
+	parties := slices.Concat(e.Parties, e.Related)
+	for _, party := range parties {
 		labelWidth = max(labelWidth, width(party.Role))
 		whatWidth = max(whatWidth, width(party.What))
 		placeWidth = max(placeWidth, width(party.Place))
@@ -102,8 +106,12 @@ func (p *Printer) Entry(e Entry) {
 			p.Line(style, "  %s %s", padded(label, labelWidth), text)
 		}
 	}
-	for _, party := range e.Parties {
+	for _, party := range parties {
 		row(Normal, party.Role, padded(party.What, whatWidth)+"   "+padded(party.Place, placeWidth)+"   "+party.Step)
+		p.table(Faint, labelWidth+3, party.Frames)
+	}
+	if e.Repeats > 0 {
+		row(Normal, "count", Total(e.Repeats+1, "time")+" in this execution")
 	}
 	for _, note := range e.Notes {
 		row(Normal, "note", note)

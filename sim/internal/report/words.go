@@ -55,6 +55,9 @@ func (t Terms) parties(parties []trace.Party) []trace.Party {
 		if p.Wait != (trace.Wait{}) {
 			parties[i].What = t.blocked(p)
 		}
+		if p.Range != "" {
+			parties[i].What += ", in range " + strconv.Quote(p.Range)
+		}
 	}
 	return parties
 }
@@ -108,6 +111,7 @@ func (t Terms) blocked(p trace.Party) string {
 
 // sentences returns the summary and the notes of a finding whose parties have their words.
 func (p Places) sentences(f trace.Finding) (summary string, notes []string) {
+	f = withTellingLines(f)
 	summary, known := p.summary(f)
 	if !known {
 		return f.Summary, f.Notes
@@ -125,6 +129,18 @@ func (p Places) sentences(f trace.Finding) (summary string, notes []string) {
 		notes = append(notes, p.phrases(remark))
 	}
 	return summary, notes
+}
+
+// withTellingLines returns f with, for each call that a sentence names, the line that tells it from the parties.
+func withTellingLines(f trace.Finding) trace.Finding {
+	f.Memory.Allocated = lineAmong(f, f.Memory.Allocated, f.Memory.Stack)
+	if f.Reuse != nil {
+		r := *f.Reuse
+		r.Allocated, r.Released = lineAmong(f, r.Allocated, r.AllocatedStack), lineAmong(f, r.Released, r.ReleasedStack)
+		r.Reallocated = lineAmong(f, r.Reallocated, r.ReallocatedStack)
+		f.Reuse = &r
+	}
+	return f
 }
 
 // summary reports false for a finding from an older or a newer trace, whose facts it cannot word.

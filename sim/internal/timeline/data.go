@@ -25,6 +25,7 @@ type data struct {
 	Idle     []int             `json:"idle"` // steps that have nothing to show
 	Texts    []string          `json:"texts"`
 	Sites    []site            `json:"sites"`
+	Stacks   [][]frame         `json:"stacks"`
 	Reasons  map[string]string `json:"reasons"`
 }
 
@@ -52,6 +53,7 @@ type columns struct {
 	Agent    []text          `json:"agent"`
 	Action   []text          `json:"action"`
 	Site     []int           `json:"site"`
+	Stack    []int           `json:"stack"`
 	Start    []time.Duration `json:"start"`
 	End      []time.Duration `json:"end"`
 	Edges    [][]int         `json:"edges"` // a step, a text for the kind, and so on
@@ -65,10 +67,17 @@ type site struct {
 	Inside []int          `json:"inside,omitempty"` // the steps that make an access on this line, inside a kernel
 }
 
+// A frame is a row of a stack. Library frames fold into one, whose site is -1.
+type frame struct {
+	Function text `json:"function"`
+	Site     int  `json:"site"`
+}
+
 type finding struct {
 	Kind    trace.Kind `json:"kind"`
 	Summary string     `json:"summary"`
 	Parties []party    `json:"parties"`
+	Related []party    `json:"related"` // such as the allocation
 	Steps   []int      `json:"steps"`
 	Notes   []string   `json:"notes"`
 	Fix     string     `json:"fix"`
@@ -83,6 +92,7 @@ type party struct {
 	Step   int    `json:"step"`
 	Lane   int    `json:"lane"`
 	Inside int    `json:"inside"` // the site within a kernel, or -1
+	Stacks []int  `json:"stacks"` // within the kernel and of the call, if they say more than the sites
 	Bound  []int  `json:"bound"`  // for a blocked party, the calls whose work it waits for
 }
 
@@ -91,12 +101,16 @@ type builder struct {
 	run      *inspect.Run
 	texts    map[string]text
 	sites    map[trace.Site]int
+	stacks   map[trace.Stack]int
 	laneOf   map[trace.ID]int
 	bufferAt map[trace.ID]int
 }
 
 func describe(r *inspect.Run) *data {
-	b := builder{run: r, texts: map[string]text{}, sites: map[trace.Site]int{}, laneOf: map[trace.ID]int{}, bufferAt: map[trace.ID]int{}}
+	b := builder{
+		run: r, texts: map[string]text{}, sites: map[trace.Site]int{}, stacks: map[trace.Stack]int{},
+		laneOf: map[trace.ID]int{}, bufferAt: map[trace.ID]int{},
+	}
 	timing := r.Timing()
 	b.data = data{
 		Program: report.Plain(programName(r)), Token: report.Plain(r.Token), Verdict: report.Plain(r.Verdict()),
@@ -146,6 +160,23 @@ func (b *builder) site(at trace.Site) int {
 	}
 	b.sites[at], b.Sites = len(b.Sites), append(b.Sites, s)
 	return b.sites[at]
+}
+
+func (b *builder) stack(stack trace.Stack) int {
+	index, known := b.stacks[stack]
+	if known {
+		return index
+	}
+	frames := []frame{}
+	for _, f := range report.Fold(stack) {
+		shown := frame{Function: b.text(f.Function), Site: inspect.None}
+		if f.File != "" {
+			shown.Site = b.site(f.Site())
+		}
+		frames = append(frames, shown)
+	}
+	b.stacks[stack], b.Stacks = len(b.Stacks), append(b.Stacks, frames)
+	return b.stacks[stack]
 }
 
 // A place orders the lanes: host threads, each device's streams, then the rest.
@@ -227,6 +258,7 @@ func (b *builder) step(i int) {
 	c.Tone, c.Verb = append(c.Tone, b.text(colour)), append(c.Verb, b.text(verb))
 	c.Subject, c.Action = append(c.Subject, b.text(b.run.Subject(i))), append(c.Action, b.text(b.run.Describe(i)))
 	c.Agent, c.Site = append(c.Agent, b.text(b.run.Title(s.Agent))), append(c.Site, b.site(s.Site))
+	c.Stack = append(c.Stack, b.stack(s.Stack))
 	c.Start, c.End = append(c.Start, s.Start), append(c.End, s.End)
 
 	edges := []int{}
@@ -236,6 +268,9 @@ func (b *builder) step(i int) {
 		b.Reasons[b.Texts[kind]] = report.Plain(inspect.Reason(edge.Kind))
 	}
 	facts := []text{}
+	if s.Range != "" {
+		facts = append(facts, b.text("range"), b.text(s.Range))
+	}
 	if s.Error != "" {
 		facts = append(facts, b.text("error"), b.verbatim(report.Printable(s.Error)))
 	}
@@ -289,15 +324,24 @@ func (b *builder) finding(index int) {
 		out.Notes = append(out.Notes, report.Plain("rule "+entry.RuleLine()))
 	}
 	for _, p := range f.Parties {
-		out.Parties = append(out.Parties, b.party(p))
+		out.Parties = append(out.Parties, b.party(f, p))
+	}
+	for _, row := range entry.Related {
+		out.Related = append(out.Related, party{
+			Role: report.Plain(row.Role), What: report.Plain(row.What), Site: b.site(trace.Site{File: row.File, Line: row.Line}),
+			Step: inspect.None, Inside: inspect.None, Stacks: []int{b.stack(row.Stack)},
+		})
 	}
 	b.Findings = append(b.Findings, out)
 }
 
-func (b *builder) party(p trace.Party) party {
+func (b *builder) party(f trace.Finding, p trace.Party) party {
 	shown := party{
 		Role: report.Plain(p.Role), What: report.Plain(p.What), Verb: report.Plain(string(p.Op)),
-		Site: b.site(p.Site), Inside: inspect.None, Step: b.run.StepOf(p), Lane: inspect.None, Bound: []int{},
+		Site: b.site(report.PartyLine(f, p)), Inside: inspect.None, Step: b.run.StepOf(p), Lane: inspect.None, Bound: []int{},
+	}
+	if report.Deep(p.Stack) || report.Deep(p.InsideStack) {
+		shown.Stacks = []int{b.stack(p.InsideStack), b.stack(p.Stack)}
 	}
 	if p.Inside.Line != 0 && p.Inside != p.Site {
 		shown.Inside = b.site(p.Inside)

@@ -60,6 +60,14 @@ var pageTests = map[string]func(*browser){
 		assert.Contains(b, b.text("findings"), "big.litmus:70")
 	},
 
+	"a finding and a step show their stacks": func(b *browser) {
+		b.visit(save(b, inspecttest.RaceInHelper()))
+		assert.Regexp(b, `(?s)launch helper.h:3.*2 library frames.*main race.litmus:6.*main race.litmus:8`, b.text("findings"))
+		b.press(kb.Escape + kb.Home)
+		assert.Equal(b, "1 of 1", b.find("line 8"), "a caller's line finds the step")
+		assert.Regexp(b, `(?s)stack.*launch helper.h:3.*main race.litmus:8`, b.text("details"))
+	},
+
 	"the search box finds lines, steps and buffers": func(b *browser) {
 		b.show("stream a; buffer x; buffer xs; launch xs = 1 on a; "+strings.Repeat("sync a; ", 34)+"launch x = 1 on a; launch x = 2 on a", search.Lazy)
 		place := func() string { return value[string](b, `placeOf(view.selected)`) }

@@ -123,6 +123,26 @@ func Deadlock() *inspect.Run {
 	return inspect.New(&t.File)
 }
 
+// RaceInHelper is [Race] with both kernels launched through a library and one helper.
+func RaceInHelper() *inspect.Run {
+	f := Race().File
+	library := trace.Frame{Function: "std::invoke", File: "functional", Line: 1, Library: true}
+	for i := range f.Findings[0].Parties {
+		p := &f.Findings[0].Parties[i]
+		p.Stack = trace.NewStack(
+			trace.Frame{Function: "launch", File: "helper.h", Line: 3}, library, library,
+			trace.Frame{Function: "main", File: p.Site.File, Line: p.Site.Line},
+		)
+		for at := range f.Steps {
+			if f.Steps[at].Site == p.Site {
+				f.Steps[at].Site = p.Stack.Site()
+			}
+		}
+		p.Site, f.Steps[p.Step].Stack = p.Stack.Site(), p.Stack
+	}
+	return inspect.New(f)
+}
+
 // HostileRace is [Race] with [Hostile] in every text that a user can choose.
 func HostileRace() *inspect.Run {
 	f := Race().File
@@ -144,6 +164,8 @@ func HostileRace() *inspect.Run {
 	for i := range finding.Parties {
 		finding.Parties[i].What = Hostile
 		site(&finding.Parties[i].Site)
+		frame := trace.Frame{Function: Hostile, File: finding.Parties[i].Site.File, Line: finding.Parties[i].Site.Line}
+		finding.Parties[i].Stack = trace.NewStack(frame, frame)
 	}
 	return inspect.New(f)
 }

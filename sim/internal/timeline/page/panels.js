@@ -39,6 +39,15 @@ function source(site) {
   return lines.length ? element('div', {className: 'source'}, ...lines) : '';
 }
 
+// stackList shows the frames of some stacks, each of which opens to its source.
+function stackList(...stacks) {
+  return element('div', {className: 'stack'}, ...stacks.flatMap(stack => run.stacks[stack]).map(frame => {
+    const site = run.sites[frame.site], name = element('code', {}, texts[frame.function]);
+    if (!site) return element('div', {className: 'faint'}, name);
+    return element('details', {}, element('summary', {}, name, ' ', faint(site.place)), source(site));
+  }));
+}
+
 // partyRow shows a party with its source, and with the line inside its kernel.
 function partyRow(index, party) {
   const n = findings[index].stuck.indexOf(party), inside = run.sites[party.inside];
@@ -50,14 +59,14 @@ function partyRow(index, party) {
   }
   const place = run.sites[party.site].place + (inside ? ` (at ${inside.place})` : '');
   const sources = n >= 0 ? [] : [source(run.sites[party.site]), inside ? source(inside) : ''];
-  return [element('dt', {}, party.role), element('dd', {}, what, ' ', faint(place), ...sources)];
+  return [element('dt', {}, party.role), element('dd', {}, what, ' ', faint(place), ...sources, party.stacks ? stackList(...party.stacks) : '')];
 }
 
 function article(finding, index) {
   return element('article', {},
     element('h2', {}, link('#finding=' + (index + 1), finding.summary, () => selectFinding(index))),
     finding.fix ? element('p', {className: 'fix'}, element('b', {}, 'Fix'), finding.fix) : '',
-    element('dl', {}, ...finding.parties.slice(0, MAX_LISTED).flatMap(party => partyRow(index, party))),
+    element('dl', {}, ...finding.parties.concat(finding.related ?? []).slice(0, MAX_LISTED).flatMap(party => partyRow(index, party))),
     ...(finding.notes ?? []).map(note => element('p', {className: 'faint'}, note)));
 }
 
@@ -126,6 +135,7 @@ function showDetails(step) {
     ...ordering.filter(edge => edge.from === step).map(edge => neighbour('before', edge.to, edge.kind)),
     ...own.filter(edge => edge.to === step && edge.kind === 'held').map(edge => neighbour('delayed by', edge.from, edge.kind)),
   ];
+  if (run.stacks[steps.stack[step]].length > 1) rows.push(['stack', stackList(steps.stack[step])]);
   const facts = steps.facts[step];
   for (let k = 0; k < facts.length; k += 2) rows.push([texts[facts[k]], texts[facts[k + 1]]]);
   byId('details').replaceChildren(

@@ -12,12 +12,14 @@ function matchesOf(query) {
   const inText = texts.map(text => loose && has(text, query));
   const inSite = (run.sites ?? []).map(site => line ? site.line === +line && has(site.place, `${file ?? ''}:`) : loose && has(site.place, query));
 
+  const inStack = (run.stacks ?? []).map(frames => frames.some(frame => inSite[frame.site] || inText[frame.function]));
+
   const found = new Uint8Array(count), mark = list => list?.forEach(step => { found[step] = 1; });
   inSite.forEach((matches, at) => matches && mark(run.sites[at].inside));
   for (const {name, steps} of run.buffers ?? []) if (buffer ? name === buffer : loose && has(name, query)) mark(steps);
   const matches = [];
   for (let i = 0; i < count; i++) {
-    if (!idle.has(i) && (found[i] || inText[steps.action[i]] || inText[steps.agent[i]] || inSite[steps.site[i]])) matches.push(i);
+    if (!idle.has(i) && (found[i] || inText[steps.action[i]] || inText[steps.agent[i]] || inSite[steps.site[i]] || inStack[steps.stack[i]])) matches.push(i);
   }
   return matches;
 }
