@@ -20,6 +20,7 @@ const (
 	ErrInvalidSize        Code = "INVALID_SIZE"
 	ErrInvalidEnumeration Code = "INVALID_ENUMERATION"
 	ErrInvalidDevice      Code = "INVALID_DEVICE"
+	ErrInvalidContext     Code = "INVALID_CONTEXT"
 	ErrInvalidQueue       Code = "INVALID_QUEUE"
 	ErrInvalidEvent       Code = "INVALID_EVENT"
 	ErrUninitialized      Code = "UNINITIALIZED"

@@ -1,7 +1,6 @@
 package offload
 
 import (
-	"slices"
 	"time"
 
 	"github.com/streamsim/streamsim/api"
@@ -27,7 +26,7 @@ const (
 // CreateEvent creates an event and records it on q.
 func CreateEvent(h *api.Host, q *Queue, flags EventFlags) (*Event, error) {
 	e := &Event{queue: q, profiling: flags == EventFlagsEnableProfiling}
-	err := enter(h, "CreateEvent").handle(q != nil, "queue").
+	err := enter(h, "CreateEvent").queue(q).
 		require(flags <= EventFlagsEnableProfiling, ErrInvalidEnumeration, "unknown event flags").
 		run(ErrInvalidQueue, func() error {
 			var opts []api.Option
@@ -50,8 +49,11 @@ func CreateEvent(h *api.Host, q *Queue, flags EventFlags) (*Event, error) {
 // WaitEvents holds back the later work of q until all the events, of any
 // devices, are complete. It does not block. If one is null it waits for none (E5).
 func WaitEvents(h *api.Host, q *Queue, events ...*Event) error {
-	c := enter(h, "WaitEvents").handle(q != nil, "queue").handle(!slices.Contains(events, nil), "event").
-		run(ErrInvalidQueue, func() error { return q.stream.Check() })
+	c := enter(h, "WaitEvents").queue(q)
+	for _, e := range events {
+		c.event(e)
+	}
+	c.run(ErrInvalidQueue, func() error { return q.stream.Check() })
 	for _, e := range events {
 		c.run(ErrInvalidEvent, func() error { return q.stream.Wait(e.event) })
 	}
@@ -86,7 +88,7 @@ func DestroyEvent(h *api.Host, e *Event) error {
 // GetEventElapsedTime returns the virtual time between two complete events of one
 // device, both created with [EventFlagsEnableProfiling].
 func GetEventElapsedTime(h *api.Host, start, end *Event) (elapsed time.Duration, err error) {
-	c := enter(h, "GetEventElapsedTime").handle(start != nil && end != nil, "event")
+	c := enter(h, "GetEventElapsedTime").event(start).event(end)
 	if c.err != nil {
 		return 0, c.err
 	}
@@ -100,5 +102,5 @@ func GetEventElapsedTime(h *api.Host, start, end *Event) (elapsed time.Duration,
 }
 
 func onEvent(h *api.Host, name string, e *Event, f func(*api.Event) error) error {
-	return enter(h, name).handle(e != nil, "event").run(ErrInvalidEvent, func() error { return f(e.event) }).err
+	return enter(h, name).event(e).run(ErrInvalidEvent, func() error { return f(e.event) }).err
 }

@@ -35,7 +35,11 @@ func MemFree[T api.Element](h *api.Host, b api.Buffer[T]) error {
 // Memcpy enqueues a copy of src to dst on q. With a nil queue the copy has
 // finished on return, and has waited for no queue (E8).
 func Memcpy[T api.Element](h *api.Host, q *Queue, dst, src api.Buffer[T]) error {
-	return enter(h, "Memcpy").require(!dst.IsNil() && !src.IsNil(), ErrInvalidNullPointer, "an address is null").
+	c := enter(h, "Memcpy")
+	if q != nil {
+		c.queue(q)
+	}
+	return c.require(!dst.IsNil() && !src.IsNil(), ErrInvalidNullPointer, "an address is null").
 		require(dst.Len() == src.Len(), ErrInvalidSize, "the two sides differ in length").
 		run(ErrInvalidQueue, func() error {
 			if q != nil {
@@ -52,6 +56,6 @@ func Memcpy[T api.Element](h *api.Host, q *Queue, dst, src api.Buffer[T]) error 
 
 // MemFill enqueues on q the setting of every element of dst to v.
 func MemFill[T api.Element](h *api.Host, q *Queue, dst api.Buffer[T], v T) error {
-	return enter(h, "MemFill").handle(q != nil, "queue").require(!dst.IsNil(), ErrInvalidNullPointer, "the address is null").
+	return enter(h, "MemFill").queue(q).require(!dst.IsNil(), ErrInvalidNullPointer, "the address is null").
 		run(ErrInvalidQueue, func() error { return api.FillAsync(q.stream, dst, v) }).err
 }

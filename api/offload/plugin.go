@@ -32,7 +32,7 @@ func (e *PluginEvent) Record(h *api.Host, q *Queue) error {
 	if e == nil {
 		return nil
 	}
-	return enter(h, "PluginEvent.Record").handle(q != nil, "queue").
+	return enter(h, "PluginEvent.Record").queue(q).
 		run(ErrInvalidQueue, func() error { return q.stream.Check() }).
 		run(ErrInvalidEvent, func() error { return e.event.Record(q.stream) }).err
 }

@@ -35,13 +35,20 @@ func ShutDown(h *api.Host) error {
 
 // A Queue runs its work in order. Nothing orders it against other queues, or
 // against the default stream (E3).
-type Queue struct{ stream *api.Stream }
+type Queue struct {
+	stream  *api.Stream
+	context *Context // or nil
+}
 
 // CreateQueue returns a queue on d. The options, such as [api.Named], describe
 // its stream.
 func CreateQueue(h *api.Host, d *api.Device, opts ...api.Option) (*Queue, error) {
-	q := &Queue{}
-	err := enter(h, "CreateQueue").handle(d != nil, "device").run(ErrInvalidDevice, func() error {
+	return enter(h, "CreateQueue").handle(d != nil, "device").createQueue(nil, d, opts)
+}
+
+func (c *call) createQueue(context *Context, d *api.Device, opts []api.Option) (*Queue, error) {
+	q := &Queue{context: context}
+	err := c.run(ErrInvalidDevice, func() error {
 		q.stream = d.NewStream(opts...)
 		return q.stream.Check()
 	}).err
@@ -62,14 +69,14 @@ func SyncQueue(h *api.Host, q *Queue) error {
 	return onQueue(h, "SyncQueue", q, (*api.Stream).Synchronize)
 }
 
-// QueueEmpty is the query OL_QUEUE_INFO_EMPTY. True orders as SyncQueue does (E6).
+// QueueEmpty is olQueryQueue, and the query OL_QUEUE_INFO_EMPTY. True orders as SyncQueue does (E6).
 func QueueEmpty(h *api.Host, q *Queue) (empty bool, err error) {
 	err = onQueue(h, "QueueEmpty", q, func(s *api.Stream) error { return poll(s.Poll(), &empty) })
 	return empty, err
 }
 
 func onQueue(h *api.Host, name string, q *Queue, f func(*api.Stream) error) error {
-	return enter(h, name).handle(q != nil, "queue").run(ErrInvalidQueue, func() error { return f(q.stream) }).err
+	return enter(h, name).queue(q).run(ErrInvalidQueue, func() error { return f(q.stream) }).err
 }
 
 // poll stores the answer of a query, and returns its failure.
@@ -83,7 +90,7 @@ func poll(err error, done *bool) error {
 
 // LaunchKernel enqueues a kernel on q, which must be a queue of d (E8).
 func LaunchKernel(h *api.Host, q *Queue, d *api.Device, name string, kernel func(*api.Kernel), opts ...api.Option) error {
-	c := enter(h, "LaunchKernel").handle(q != nil, "queue").handle(d != nil, "device").handle(kernel != nil, "kernel")
+	c := enter(h, "LaunchKernel").queue(q).handle(d != nil, "device").handle(kernel != nil, "kernel")
 	if c.err != nil {
 		return c.err
 	}
@@ -94,7 +101,7 @@ func LaunchKernel(h *api.Host, q *Queue, d *api.Device, name string, kernel func
 // LaunchHostFunction enqueues a function that runs on the host, and holds up
 // the queue until it returns. It may not call the library (A20, A21).
 func LaunchHostFunction(h *api.Host, q *Queue, name string, f func(*api.Host)) error {
-	return enter(h, "LaunchHostFunction").handle(q != nil, "queue").require(f != nil, ErrInvalidNullPointer, "the function is null").
+	return enter(h, "LaunchHostFunction").queue(q).require(f != nil, ErrInvalidNullPointer, "the function is null").
 		run(ErrInvalidQueue, func() error { return q.stream.Callback(name, f) }).err
 }
 
@@ -104,4 +111,12 @@ func QueueDevice(h *api.Host, q *Queue) (*api.Device, error) {
 		return nil, err
 	}
 	return q.stream.Device(), nil
+}
+
+// QueueNativeHandle is the query OL_QUEUE_INFO_NATIVE_HANDLE. Work on the stream is work on the queue.
+func QueueNativeHandle(h *api.Host, q *Queue) (*api.Stream, error) {
+	if err := onQueue(h, "QueueNativeHandle", q, (*api.Stream).Check); err != nil {
+		return nil, err
+	}
+	return q.stream, nil
 }
