@@ -28,7 +28,15 @@ namespace streamsim {
 constexpr unsigned kMaxBlock[3] = {1024, 1024, 64}, kMaxGrid[3] = {0x7fffffff, 65535, 65535};
 constexpr size_t kMaxBlockThreads = 1024, kMaxShared = 48 << 10, kMaxArguments = 32764;
 
-// The most that any kernel has asked for. A launch does not say which function it runs.
-inline std::atomic<size_t> sharedLimit{kMaxShared};
+// How much dynamic shared memory a kernel may have. Each device keeps its own limit for each kernel.
+void setSharedLimit(const void *kernel, int device, size_t bytes);
+size_t sharedLimit(const void *kernel, int device);
+void resetSharedLimits(int device);
+
+// Reports whether any kernel's limit has been set.
+bool hasSharedLimits();
+
+// Returns the kernel whose stub has led to this call, if its limit has been set, and otherwise null.
+const void *launchedKernel();
 
 }  // namespace streamsim

@@ -178,7 +178,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
   REQUIRE_OR(cudaErrorInvalidDeviceFunction, kernel, "the kernel is null");
   cudaDeviceProp p = describe(0, 0);
   attributes->maxThreadsPerBlock = p.maxThreadsPerBlock;
-  attributes->maxDynamicSharedSizeBytes = sharedLimit;
+  int device;
+  TRY(goGetDevice, &device);
+  attributes->maxDynamicSharedSizeBytes = sharedLimit(kernel, device);
   attributes->numRegs = p.regsPerMultiprocessor / p.maxThreadsPerMultiProcessor;  // as occupancy assumes
   attributes->ptxVersion = attributes->binaryVersion = 10 * p.major + p.minor;
   return cudaSuccess;
@@ -189,7 +191,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
   OUTPUT(blocks);
   cudaDeviceProp p = describe(0, 0);
   int most = std::min(p.maxBlocksPerMultiProcessor, p.maxThreadsPerMultiProcessor / threads);
-  *blocks = size_t(threads) > kMaxBlockThreads || shared > sharedLimit ? 0 : most;
+  int device;
+  TRY(goGetDevice, &device);
+  *blocks = size_t(threads) > kMaxBlockThreads || shared > sharedLimit(kernel, device) ? 0 : most;
   return cudaSuccess;
 }
 
@@ -198,8 +202,9 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
   if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return cudaSuccess;
   REQUIRE(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize, "unknown attribute");
   REQUIRE(size_t(value) <= kMaxSharedOptIn, "a block may have at most 163 KiB of shared memory");
-  for (size_t old = sharedLimit; old < size_t(value) && !sharedLimit.compare_exchange_weak(old, value);) {
-  }
+  int device;
+  TRY(goGetDevice, &device);
+  setSharedLimit(kernel, device, value);
   return cudaSuccess;
 }
 

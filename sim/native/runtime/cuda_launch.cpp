@@ -19,14 +19,22 @@ cudaError_t reject(Thread &thread, cudaError_t error, const char *problem) {
   return cudaError_t(call(thread, goReject, int(error), const_cast<char *>(problem)));
 }
 
+size_t launchedKernelsLimit(Thread &thread, const streamsimConfig &config) {
+  if (config.shared == 0 || !hasSharedLimits()) return kMaxShared;
+  int device = 0;
+  call(thread, goGetDevice, &device);
+  return sharedLimit(launchedKernel(), device);
+}
+
 cudaError_t launch(const streamsimConfig &c, void (*run)(void *), const void *closure, size_t size) {
   Thread &thread = enter(false, c.name, c.pc, c.perThread);
   if (!fits(c.grid, kMaxGrid)) return reject(thread, cudaErrorInvalidConfiguration, "the grid is empty or too large");
   if (!fits(c.block, kMaxBlock) || c.block.x * c.block.y * c.block.z > kMaxBlockThreads) {
     return reject(thread, cudaErrorInvalidConfiguration, "a block must have 1 to 1024 threads, at most 64 deep");
   }
-  if (c.shared > sharedLimit) {
-    return reject(thread, cudaErrorInvalidValue, "a block may have 48 KiB of shared memory, or what cudaFuncSetAttribute set");
+  if (c.shared > launchedKernelsLimit(thread, c)) {
+    return reject(thread, cudaErrorInvalidValue,
+                  "a block may have 48 KiB of shared memory, or what cudaFuncSetAttribute set for this kernel on this device");
   }
   if (size > kMaxArguments + sizeof run) return reject(thread, cudaErrorInvalidValue, "the arguments exceed 32764 bytes");
   ss_kernel kernel = {uintptr_t(run), {c.grid.x, c.grid.y, c.grid.z}, {c.block.x, c.block.y, c.block.z}, size};

@@ -75,7 +75,9 @@ cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t 
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags) {
   REQUIRE_OUTPUT(pointer);
   REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost, "unknown flags");
-  return CALL(goAlloc, handleAt(pointer), size, SS_MANAGED);
+  TRY(goAlloc, handleAt(pointer), size, SS_MANAGED);
+  REQUIRE(size || runtime.old_token, "the size is 0");
+  return cudaSuccess;
 }
 
 cudaError_t cudaMallocHost(void **pointer, size_t size) {

@@ -123,6 +123,7 @@ cudaError_t cudaDeviceReset() {
   CURRENT_SETTINGS(own);
   TRY(goDeviceReset);
   restore(own);
+  resetSharedLimits(device);
   return cudaSuccess;
 }
 

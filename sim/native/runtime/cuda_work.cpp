@@ -24,9 +24,12 @@ char *at(const ss_block &block, size_t offset) { return reinterpret_cast<char *>
 
 }  // namespace
 
-#define REQUIRE_IN_SYMBOL()                    \
-  ss_block variable;                           \
-  TRY(goSymbol, uintptr_t(symbol), &variable); \
+#define REQUIRE_IN_SYMBOL(hostDirection)                                                                          \
+  ss_block variable;                                                                                              \
+  TRY(goSymbol, uintptr_t(symbol), &variable);                                                                    \
+  REQUIRE_OR(cudaErrorInvalidMemcpyDirection,                                                                     \
+             runtime.old_token || kind == hostDirection || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault, \
+             "the direction puts the variable on the host");                                                      \
   REQUIRE(offset <= variable.size && size <= variable.size - offset, "the copy runs past the end of the variable")
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return CALL(goStreamQuery, uintptr_t(stream)); }
@@ -90,11 +93,15 @@ cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t size, int device, c
 }
 
 // Attaching narrows who may touch the memory, which a device with concurrent managed access does not enforce.
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t, unsigned flags) {
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t size, unsigned flags) {
   REQUIRE(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == cudaMemAttachSingle, "unknown flags");
   ss_block block;
   TRY(goFindBlock, uintptr_t(pointer), &block);
   REQUIRE(block.kind == SS_MANAGED, "the memory is not managed");
+  const bool onLegacy = stream == cudaStreamLegacy || (!stream && !PER_THREAD);
+  REQUIRE(runtime.old_token || !onLegacy || flags != cudaMemAttachSingle, "memory cannot be attached to the legacy stream alone");
+  REQUIRE(runtime.old_token || (uintptr_t(pointer) == block.base && (size == 0 || size == block.size)),
+          "only a whole allocation can be attached");
   return CALL(goEmptyItem, uintptr_t(stream));
 }
 
@@ -126,24 +133,24 @@ cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int s
 }
 
 cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *src, size_t size, size_t offset, cudaMemcpyKind kind) {
-  REQUIRE_IN_SYMBOL();
+  REQUIRE_IN_SYMBOL(cudaMemcpyHostToDevice);
   return CALL(goCopy, bytes(at(variable, offset), src, size, kind, kBlocking));
 }
 
 cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t size, size_t offset, cudaMemcpyKind kind) {
-  REQUIRE_IN_SYMBOL();
+  REQUIRE_IN_SYMBOL(cudaMemcpyDeviceToHost);
   return CALL(goCopy, bytes(dst, at(variable, offset), size, kind, kBlocking));
 }
 
 cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t size, size_t offset,
                                     cudaMemcpyKind kind, cudaStream_t stream) {
-  REQUIRE_IN_SYMBOL();
+  REQUIRE_IN_SYMBOL(cudaMemcpyHostToDevice);
   return CALL(goCopy, bytes(at(variable, offset), src, size, kind, {true, stream}));
 }
 
 cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t size, size_t offset, cudaMemcpyKind kind,
                                       cudaStream_t stream) {
-  REQUIRE_IN_SYMBOL();
+  REQUIRE_IN_SYMBOL(cudaMemcpyDeviceToHost);
   return CALL(goCopy, bytes(dst, at(variable, offset), size, kind, {true, stream}));
 }
 

@@ -16,43 +16,43 @@
   X(cudaSuccess, 0, "no error")                                                                    \
   X(cudaErrorInvalidValue, 1, "invalid argument")                                                  \
   X(cudaErrorMemoryAllocation, 2, "out of memory")                                                 \
-  X(cudaErrorInitializationError, 3, "the runtime could not start")                                \
-  X(cudaErrorCudartUnloading, 4, "the runtime has shut down")                                      \
-  X(cudaErrorInvalidConfiguration, 9, "invalid launch configuration")                              \
-  X(cudaErrorInvalidPitchValue, 12, "invalid pitch")                                               \
+  X(cudaErrorInitializationError, 3, "initialization error")                                       \
+  X(cudaErrorCudartUnloading, 4, "driver shutting down")                                           \
+  X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                            \
+  X(cudaErrorInvalidPitchValue, 12, "invalid pitch argument")                                      \
   X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                                           \
   X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                                   \
-  X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction")                                 \
-  X(cudaErrorInsufficientDriver, 35, "the driver is too old")                                      \
-  X(cudaErrorDevicesUnavailable, 46, "the device is unavailable")                                  \
-  X(cudaErrorMissingConfiguration, 52, "a kernel was called without a launch configuration")       \
+  X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                      \
+  X(cudaErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version") \
+  X(cudaErrorDevicesUnavailable, 46, "CUDA-capable device(s) is/are busy or unavailable")          \
+  X(cudaErrorMissingConfiguration, 52, "__global__ function call is not configured")               \
   X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                                 \
-  X(cudaErrorNoDevice, 100, "no device")                                                           \
+  X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                                  \
   X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                         \
-  X(cudaErrorNoKernelImageForDevice, 209, "the program has no code for the device")                \
+  X(cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for execution on the device") \
   X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                                \
-  X(cudaErrorIllegalState, 401, "the operation is not valid in the present state")                 \
+  X(cudaErrorIllegalState, 401, "the operation cannot be performed in the present state")          \
   X(cudaErrorNotReady, 600, "device not ready")                                                    \
-  X(cudaErrorIllegalAddress, 700, "a kernel accessed an illegal address")                          \
-  X(cudaErrorLaunchOutOfResources, 701, "the launch needs too many resources")                     \
-  X(cudaErrorLaunchTimeout, 702, "a kernel ran out of time")                                       \
+  X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                      \
+  X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")                 \
+  X(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated")                        \
   X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                      \
   X(cudaErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                        \
   X(cudaErrorAssert, 710, "device-side assert triggered")                                          \
-  X(cudaErrorHostMemoryAlreadyRegistered, 712, "the host memory is already registered")            \
-  X(cudaErrorHostMemoryNotRegistered, 713, "the host memory is not registered")                    \
-  X(cudaErrorLaunchFailure, 719, "a kernel failed")                                                \
+  X(cudaErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
+  X(cudaErrorHostMemoryNotRegistered, 713, "pointer does not correspond to a registered memory region") \
+  X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                     \
   X(cudaErrorNotPermitted, 800, "operation not permitted")                                         \
   X(cudaErrorNotSupported, 801, "operation not supported")                                         \
-  X(cudaErrorStreamCaptureUnsupported, 900, "not permitted while a stream is capturing")           \
-  X(cudaErrorStreamCaptureInvalidated, 901, "an earlier error invalidated the capture")            \
-  X(cudaErrorStreamCaptureMerge, 902, "the operation would merge two captures")                    \
-  X(cudaErrorStreamCaptureUnmatched, 903, "the capture did not begin in this stream")              \
-  X(cudaErrorStreamCaptureUnjoined, 904, "a branch of the capture was not joined")                 \
-  X(cudaErrorStreamCaptureIsolation, 905, "the dependency would cross the edge of a capture")      \
-  X(cudaErrorStreamCaptureImplicit, 906, "the legacy stream would depend on a capturing stream")   \
-  X(cudaErrorCapturedEvent, 907, "the event was last recorded in a capturing stream")              \
-  X(cudaErrorStreamCaptureWrongThread, 908, "another thread began the capture")                    \
+  X(cudaErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")    \
+  X(cudaErrorStreamCaptureInvalidated, 901, "operation failed due to a previous error during capture") \
+  X(cudaErrorStreamCaptureMerge, 902, "operation would result in a merge of separate capture sequences") \
+  X(cudaErrorStreamCaptureUnmatched, 903, "capture was not ended in the same stream as it began")  \
+  X(cudaErrorStreamCaptureUnjoined, 904, "capturing stream has unjoined work")                     \
+  X(cudaErrorStreamCaptureIsolation, 905, "dependency created on uncaptured work in another stream") \
+  X(cudaErrorStreamCaptureImplicit, 906, "operation would make the legacy stream depend on a capturing blocking stream") \
+  X(cudaErrorCapturedEvent, 907, "operation not permitted on an event last recorded in a capturing stream") \
+  X(cudaErrorStreamCaptureWrongThread, 908, "attempt to terminate a thread-local capture sequence from another thread") \
   X(cudaErrorUnknown, 999, "unknown error")
 
 #define STREAMSIM_ENUMERATOR(name, value, text) name = value,

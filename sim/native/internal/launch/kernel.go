@@ -14,6 +14,8 @@ func (r *rewriter) kernel(at int) {
 	if open < 0 || at < r.body.end {
 		return
 	}
+	// The runtime tells which kernel is launched by finding its stub on the stack.
+	r.edits[at] = "__attribute__((noinline, disable_tail_calls))"
 	end := r.partner[open]
 	r.body.open, r.body.end = open, end
 

@@ -193,3 +193,30 @@ BUG(kernel_allocation, "race on 4 bytes of a global variable, or a kernel's own 
   each<<<1, 1, 0, fixed ? a : newStream()>>>([=] __device__(int) { delete *slot; });  // <-
   CHECK(valueAt(y) == 1);
 }
+
+template <int Kind>
+__global__ void needsRoom() {}
+
+BUG(another_kernels_shared_memory, "what cudaFuncSetAttribute set for this kernel") {
+  OK(cudaFuncSetAttribute(needsRoom<0>, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 << 10));
+  if (fixed) OK(cudaFuncSetAttribute((const void *)needsRoom<1>, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 << 10));
+  needsRoom<0><<<1, 1, 64 << 10>>>();
+  OK(cudaLaunchKernel(needsRoom<0>, 1, 1, nullptr, 64 << 10));
+  OK(cudaGetLastError());
+  needsRoom<1><<<1, 1, 64 << 10>>>();  // <-
+}
+
+BUG(another_devices_shared_memory, "for this kernel on this device") {
+  OK(cudaSetDevice(fixed ? 1 : 0));
+  OK(cudaFuncSetAttribute(needsRoom<0>, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 << 10));
+  OK(cudaSetDevice(1));
+  needsRoom<0><<<1, 1, 64 << 10>>>();  // <-
+}
+
+static __device__ int deviceValue;
+
+WORKS(symbol_copied_in_the_wrong_direction) {  // options: allow-errors
+  int value = 0;
+  CHECK(cudaMemcpyToSymbol(deviceValue, &value, sizeof value, 0, cudaMemcpyDeviceToHost) == cudaErrorInvalidMemcpyDirection);
+  CHECK(cudaMemcpyFromSymbol(&value, deviceValue, sizeof value, 0, cudaMemcpyHostToDevice) == cudaErrorInvalidMemcpyDirection);
+}

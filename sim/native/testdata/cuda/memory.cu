@@ -86,7 +86,7 @@ BUG(managed_read_too_early, "race on 4 bytes of a buffer in managed memory") {
   int *x;
   OK(cudaMallocManaged(&x, BYTES));
   OK(cudaMemAdvise(x, BYTES, cudaMemAdviseSetReadMostly, 0));
-  OK(cudaStreamAttachMemAsync(0, x));
+  OK(cudaStreamAttachMemAsync(0, x, 0, cudaMemAttachGlobal));
   fill<<<1, N>>>(x, 7);  // <-
   OK(cudaMemPrefetchAsync(x, BYTES, cudaCpuDeviceId));
   if (fixed) OK(cudaDeviceSynchronize());
