@@ -25,7 +25,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/settings"
 )
 
 const modulePath = "github.com/streamsim/streamsim"

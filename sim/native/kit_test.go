@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/streamsim/streamsim/sim/internal/settings"
 	"github.com/streamsim/streamsim/sim/native"
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
 )
 
 func TestAKitOfAnotherVersionIsRefused(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/streamsim/streamsim/sim/internal/search"
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/settings"
 )
 
 // A Trial runs a program that uses one of a [Kit]'s libraries under several

@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/streamsim/streamsim/sim"
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/settings"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 

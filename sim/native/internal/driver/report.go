@@ -13,7 +13,7 @@ import (
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/advice"
 	"github.com/streamsim/streamsim/sim/internal/report"
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/settings"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 

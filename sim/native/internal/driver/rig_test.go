@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/settings"
 )
 
 // A rig is a session with a pretended process, whose kernels and host functions are Go closures.

@@ -13,7 +13,7 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/search"
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/settings"
 )
 
 // Config describes the process that opens a [Session].

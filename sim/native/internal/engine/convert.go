@@ -9,8 +9,8 @@ import (
 	"runtime/cgo"
 	"unsafe"
 
+	"github.com/streamsim/streamsim/sim/internal/settings"
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
-	"github.com/streamsim/streamsim/sim/native/internal/settings"
 )
 
 // These compile only while the two sides agree: an index other than 0 is out of range.
