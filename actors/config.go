@@ -19,6 +19,10 @@ type Rules struct {
 
 	// PollGrace is how many more failures a polling loop is also tried with, in case it gives up.
 	PollGrace int
+	// ExtraTimeouts is how many more early timeouts than PollBound a call stack may have; see [Timeouts].
+	ExtraTimeouts int
+	// ReportBlocked means that a background thread which is blocked for good at the end is a deadlock too.
+	ReportBlocked bool
 	// PlainPollsOnly means that a loop which takes other steps, such as a lock's, is not parked.
 	PlainPollsOnly bool
 	// WaitLoops means that a loop which does nothing but query waits instead; see [Config.IsWaitLoop].

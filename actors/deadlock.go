@@ -16,6 +16,50 @@ func reportDeadlock(w *World) {
 	}
 }
 
+// awaitsAThread reports whether a thread is left that the execution may not end without.
+func awaitsAThread(w *World) bool {
+	if len(w.threads) == 0 {
+		return false
+	}
+	mustEnd := func(t *Thread) bool {
+		return !t.background || w.ReportBlocked && !t.parked && !t.hasTimeLimit()
+	}
+	if slices.ContainsFunc(w.threads, mustEnd) {
+		return true
+	}
+	return inLockCycle(w.threads)
+}
+
+// inLockCycle reports whether some of the threads wait for each other.
+func inLockCycle(threads []*Thread) bool {
+	onPath, cleared := map[*Agent]bool{}, map[*Agent]bool{}
+	var leadsBack func(a *Agent) bool
+	leadsBack = func(a *Agent) bool {
+		if a == nil || cleared[a] || onPath[a] || !waitsForLock(a) {
+			return onPath[a]
+		}
+		onPath[a] = true
+		found := slices.ContainsFunc(a.BlockedOn, func(p *Point) bool { return leadsBack(holderOf(p)) })
+		onPath[a], cleared[a] = false, true
+		return found
+	}
+	return slices.ContainsFunc(threads, func(t *Thread) bool { return leadsBack(&t.Agent) })
+}
+
+func waitsForLock(a *Agent) bool {
+	t, isThread := a.Self.(*Thread)
+	return isThread && t.blockedIn == trace.OpLock && !t.hasTimeLimit()
+}
+
+// holderOf returns the thread that keeps a point from being reached, if that is known.
+func holderOf(p *Point) *Agent {
+	if p.Reached() || p.Cause() == nil {
+		return nil
+	}
+	_, holder := p.Cause().Blame()
+	return holder
+}
+
 func blockedAgents(w *World) []*Agent {
 	blocked := w.Machine.BusyStreams()
 	for _, t := range w.threads {

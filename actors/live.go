@@ -83,7 +83,9 @@ func (l *LiveRun) start(t *Thread) {
 	if !l.w.Live {
 		return
 	}
-	l.goroutines++
+	if !t.background {
+		l.goroutines++
+	}
 	if t.InCallback() {
 		l.started = t
 	}
@@ -109,7 +111,9 @@ func (l *LiveRun) end(t *Thread) {
 	if t.InCallback() && t.callback.alarm != nil {
 		t.callback.alarm.Stop()
 	}
-	l.goroutines--
+	if !t.background {
+		l.goroutines--
+	}
 	l.w.roster.Reach(t.exit, &t.Now)
 	l.w.post.Flush()
 }
@@ -210,6 +214,27 @@ func (l *LiveRun) runUntil(done func() bool, stuck func() string) {
 			warned = true
 			l.w.Watchdog.Warn(watchdog.NothingMoves, stuck())
 		}
+	}
+}
+
+// runFor is runUntil with a limit in real time.
+func (l *LiveRun) runFor(limit time.Duration, done func() bool) {
+	start := time.Now()
+	for !done() {
+		left := limit - time.Since(start)
+		if left <= 0 {
+			return
+		}
+		if !l.Advance() {
+			l.sleep(left, func() bool { return done() || !l.idle() })
+		}
+	}
+}
+
+// AdvanceIfLive is Advance for a call that any run may make.
+func (l *LiveRun) AdvanceIfLive() {
+	if l.w.Live {
+		l.Advance()
 	}
 }
 

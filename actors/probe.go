@@ -17,6 +17,8 @@ type Loop struct {
 	Polls [][]Frame
 	// Busy means that it takes other steps between its polls.
 	Busy bool
+	// Timeouts means that it goes round a wait with a time limit, and not round a poll.
+	Timeouts bool
 	// Overtaken means that its answer had changed by the time that it was parked.
 	Overtaken bool
 }
@@ -40,6 +42,7 @@ const (
 	LoopLost ProbeOutcome = iota // it was not met, or its answer changed
 	LoopEnded
 	LoopWentOn
+	LoopWorks // it went on, but each timeout makes it do something
 )
 
 // noteLoop records a loop that is about to be parked, and reports whether the probe takes it over.

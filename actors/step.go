@@ -140,8 +140,8 @@ func (w *World) pick() *Agent {
 // whenQuiet is called when no agent is enabled, which is the end or a deadlock.
 func (w *World) whenQuiet() {
 	w.Checker.EndStep()
-	if len(w.threads) > 0 || w.roster.Enabled.Backlog > 0 {
-		if w.Polling.resumeOne() {
+	if w.roster.Enabled.Backlog > 0 || awaitsAThread(w) {
+		if w.Timeouts.wakeOne() {
 			return
 		}
 		reportDeadlock(w)

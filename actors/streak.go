@@ -52,7 +52,7 @@ const loadsPerQuery = 4
 const fewPolls = 8
 
 func isPoll(op trace.Op) bool {
-	return op == trace.OpQuery || op == trace.OpLoad || op == trace.OpElapsed || op == trace.OpInspect
+	return op == trace.OpQuery || op == trace.OpLoad || op == trace.OpTry || op == trace.OpElapsed || op == trace.OpInspect
 }
 
 // mayBeInLoop reports whether an operation can be part of a polling loop, though it is no poll.

@@ -27,11 +27,14 @@ type Thread struct {
 	exit     *Point
 	index    int // in World.threads
 	callback *callback
+	// background means that the execution may end while the thread is blocked.
+	background bool
 
 	lastOp    trace.Op // of its latest call, if the journal is observed
 	blockedIn trace.Op
 	polls     *streak
 	parked    bool
+	timed     *timedWait
 	synced    []core.TableVersion // by device, what its syncs have covered
 	running   Running
 }
@@ -100,10 +103,11 @@ func (w *World) addThread(t *Thread, id scheduler.ID, about trace.Object) {
 }
 
 // Go starts a thread in the current step.
-func (w *World) Go(name string, body func(*Thread)) *Thread {
+func (w *World) Go(name string, background bool, body func(*Thread)) *Thread {
 	parent := w.current
 	t := w.spawn(&parent.Agent, trace.Object{Name: name}, body)
-	t.Site, t.synced = parent.Site, slices.Clone(parent.synced)
+	t.Site, t.synced, t.background = parent.Site, slices.Clone(parent.synced), background
+	w.backgrounds = w.backgrounds || background
 	w.LiveRun.start(t)
 	return t
 }

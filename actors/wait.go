@@ -17,6 +17,19 @@ func (w *World) NewPoint(cause Cause) *Point {
 	return p
 }
 
+// NewLockPoint is NewPoint for an unlock. It keeps its cause in every execution that may
+// end with blocked threads, where only that tells a cycle of locks from idle workers.
+func (w *World) NewLockPoint(cause Cause) *Point {
+	p := w.roster.NewPoint()
+	if w.Detail || w.backgrounds {
+		p.Explain(cause)
+	}
+	return p
+}
+
+// Follow orders the current step after a point without which it was not enabled.
+func (w *World) Follow(p *Point) { w.roster.FollowPoint(&w.current.Agent, p, trace.EdgeHost) }
+
 // Reach makes the current step the moment of p.
 func (w *World) Reach(p *Point) {
 	w.roster.Reach(p, &w.roster.Mover.Now)

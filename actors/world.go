@@ -31,6 +31,7 @@ type World struct {
 	Checker  check.Checker     // memory, and who has touched it
 	Journal  journal.Journal   // footprints, the trace and findings
 	Polling  Polling           // what keeps polling loops finite
+	Timeouts Timeouts          // what ends the waits that have a time limit
 	LiveRun  LiveRun           // what a live run has in place of the step loop
 	Watchdog watchdog.Watchdog // says where a run is stuck
 
@@ -46,6 +47,8 @@ type World struct {
 	stopped bool
 	aborted bool // a thread ended early, so others may wait for it in vain
 	end     End
+
+	backgrounds bool // a background thread has been started
 }
 
 // End is how an execution ended.
@@ -136,8 +139,9 @@ func (w *World) Start(config *Config) {
 	if w.LateReturns {
 		w.Journal.Observe()
 	}
-	w.Polling = Polling{w: w}
+	w.Polling, w.Timeouts = Polling{w: w}, Timeouts{w: w}
 	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
+	w.backgrounds = false
 	w.startMainThread()
 }
 

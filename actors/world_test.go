@@ -164,7 +164,7 @@ func TestADeviceSyncLooksOnlyAtWhatHasChanged(t *testing.T) {
 		}
 		// A new thread starts from its parent's syncs, and the parent gains nothing from the child's.
 		launch(w, &old, func() {})
-		child := w.Go("child", func(*Thread) {
+		child := w.Go("child", false, func(*Thread) {
 			assert.Len(t, w.BindDevice(0), 1)
 			w.SyncDevice(0)
 			assert.Empty(t, w.BindDevice(0))

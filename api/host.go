@@ -21,6 +21,7 @@ type Host struct {
 
 	device    int
 	steps     int
+	polls     int
 	lastError error
 	trying    int
 	group     *group
@@ -38,6 +39,9 @@ type rareHost struct {
 	locals           values
 	calls            map[uint64]int // by the hash of a name, for injections
 	serial           map[string]bool
+	pollsAtSleep     int
+	clockReads       int
+	clockReadAt      int // the step of those reads
 }
 
 func (h *Host) more() *rareHost {
@@ -216,7 +220,7 @@ type Thread struct {
 }
 
 // Go starts a host thread, ordered after this one's past, with device 0 current.
-// It takes [Named].
+// It takes [Named] and [Background].
 func (h *Host) Go(f func(*Host), opts ...Option) *Thread {
 	const call = "Host.Go"
 	h = h.owner().enter(call)
@@ -226,9 +230,9 @@ func (h *Host) Go(f func(*Host), opts ...Option) *Thread {
 	}
 	r, o := h.run, h.parse(opts)
 	h.step(trace.OpGo)
-	_ = h.accept(call, o.given, optNamed)
+	_ = h.accept(call, o.given, optNamed|optBackground)
 	r.threaded = true
-	t := r.w.Go(o.name, r.body(0, f))
+	t := r.w.Go(o.name, o.has(optBackground), r.body(0, f))
 	r.w.Journal.About(nil, nil, t.Info)
 	return &Thread{r, t}
 }

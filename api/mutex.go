@@ -1,6 +1,8 @@
 package api
 
 import (
+	"time"
+
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
 )
@@ -13,11 +15,8 @@ type Mutex struct {
 	held   *actors.Point // the unlock of the holder
 	holder *actors.Thread
 
-	// A thread that keeps taking the mutex may be polling what it guards, which only another can change.
-	asker     *Host         // the latest to ask
-	repeats   int           // how often in a row it has asked before
-	handovers uint64        // how often the asker has changed
-	handover  *actors.Point // reached when it next does
+	unlocks changes
+	polls   lockPolls
 }
 
 // pollingRepeats is how often in a row a thread takes a mutex before its locks count as polls.
@@ -55,16 +54,14 @@ func (m *mutexHolder) Blame() (string, *actors.Agent) {
 func (m *Mutex) Lock() {
 	h := m.owner().enter("Mutex.Lock")
 	defer h.leave()
+	m.polls.lock(h, &m.object)
+	m.take(h)
+}
+
+// take asks for the mutex in the current step, and waits for its turn.
+func (m *Mutex) take(h *Host) {
 	w := m.run.w
-	mayPoll := w.Polling.PollsLocks()
-	if mayPoll {
-		h.beforePoll(m.id)
-	}
-	m.step(h, trace.OpLock, mutexQueue)
-	if mayPoll {
-		m.countPoll(h)
-	}
-	previous, mine := m.latest, w.NewPoint((*mutexHolder)(m))
+	previous, mine := m.latest, w.NewLockPoint((*mutexHolder)(m))
 	m.latest = mine
 	if previous == nil {
 		h.await(trace.OpLock, m.edge)
@@ -75,26 +72,58 @@ func (m *Mutex) Lock() {
 	m.held, m.holder = mine, h.thread
 }
 
-// countPoll counts a lock as a poll, once the thread has repeated it with no other in between.
-func (m *Mutex) countPoll(h *Host) {
-	w := m.run.w
-	m.repeats++
-	if m.asker != h {
-		m.asker, m.repeats = h, 0
-		m.handovers++
-		if m.handover != nil {
-			w.Reach(m.handover)
-			m.handover = nil
+func (m *Mutex) attempt(h *Host) attempt {
+	return attempt{&m.object, "mutex", &m.unlocks, func() bool {
+		free := m.latest == nil || m.latest.Reached()
+		m.run.w.Journal.Touch(m.id+mutexState, false)
+		m.run.w.Journal.Touch(m.id+mutexQueue, free)
+		if free {
+			m.take(h)
 		}
-	}
-	if m.repeats < pollingRepeats && !w.Polling.Polled(m.id) {
+		return free
+	}}
+}
+
+// TryLock is Lock if that would not block, and reports whether it would not. A failure orders nothing.
+func (m *Mutex) TryLock() bool {
+	h := m.owner().enter("Mutex.TryLock")
+	defer h.leave()
+	return m.attempt(h).once(h)
+}
+
+// LockWithin is Lock with a time limit, and reports whether it has the mutex.
+func (m *Mutex) LockWithin(limit time.Duration) bool {
+	h := m.owner().enter("Mutex.LockWithin")
+	defer h.leave()
+	return m.attempt(h).within(h, trace.OpLock, limit)
+}
+
+// lockPolls notices a thread that keeps taking a mutex. It may be polling what the
+// mutex guards, which only another can change.
+type lockPolls struct {
+	asker     *Host // the latest to ask
+	repeats   int   // how often in a row it has asked before
+	handovers changes
+}
+
+// lock takes the step in which a thread asks for a mutex. That counts as a poll
+// once the thread has repeated it with no other in between.
+func (p *lockPolls) lock(h *Host, mutex *object) {
+	w := mutex.run.w
+	if !w.Polling.PollsLocks() {
+		mutex.step(h, trace.OpLock, mutexQueue)
 		return
 	}
-	if m.handover == nil {
-		m.handover = w.NewPoint(awaited{"mutex", &m.object})
-		m.handover.Object = m.handovers
+	h.beforePoll(mutex.id)
+	mutex.step(h, trace.OpLock, mutexQueue)
+	p.repeats++
+	if p.asker != h {
+		p.asker, p.repeats = h, 0
+		p.handovers.happen(w)
 	}
-	w.Polling.Loaded(m.id, m.handover)
+	if p.repeats >= pollingRepeats || w.Polling.Polled(mutex.id) {
+		h.pollFailed(mutex, "mutex", &p.handovers)
+	}
 }
 
 // Unlock lets the next thread have the mutex. It is misuse if the mutex is not locked.
@@ -108,5 +137,6 @@ func (m *Mutex) Unlock() error {
 	}
 	m.run.w.Reach(m.held)
 	m.held = nil
+	m.unlocks.happen(m.run.w)
 	return nil
 }

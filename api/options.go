@@ -33,12 +33,14 @@ const (
 	optLenient
 	optFrom
 	optPool
+	optBackground
+	optPreferReaders
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
-	"Lenient", "From", "PoolOf",
+	"Lenient", "From", "PoolOf", "Background", "PreferReaders",
 }
 
 type options struct {
@@ -158,3 +160,10 @@ func Unordered() Option { return Option{flag: optUnordered} }
 // file. One thread may call for several ranks with no group (A53), and a rank may
 // use any memory that its kernels could touch (A51).
 func Lenient() Option { return Option{flag: optLenient} }
+
+// Background marks a thread that the program does not wait for. If it is still
+// blocked when all other work has ended, that is no deadlock, unless it is in a cycle of locks.
+func Background() Option { return Option{flag: optBackground} }
+
+// PreferReaders makes an [RWMutex] that lets readers in while a writer waits, as glibc's does by default.
+func PreferReaders() Option { return Option{flag: optPreferReaders} }

@@ -46,6 +46,7 @@ func (h *Host) pollInLoop(call string, handle uint64, target pollable) bool {
 }
 
 func (h *Host) beforePoll(handle uint64) {
+	h.polls++
 	h.run.w.Polling.BeforePoll(handle)
 	h.run.current = h
 }

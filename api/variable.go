@@ -11,8 +11,7 @@ type cell[T any] struct {
 	value   T
 	ordered bool
 	stored  actors.Mark
-	stores  uint64        // tells a loop that waits for one store from a loop that waits for the next
-	changes *actors.Point // reached by the next store
+	stores  changes
 }
 
 func (c *cell[T]) load(call string) T {
@@ -26,13 +25,8 @@ func (c *cell[T]) load(call string) T {
 	if c.ordered {
 		w.After(&c.stored)
 	}
-	if c.changes == nil {
-		c.changes = w.NewPoint(awaited{"variable", &c.object})
-		c.changes.Object = c.stores
-	}
 	value := c.value
-	w.Polling.Loaded(c.id, c.changes)
-	c.run.current = h
+	h.pollFailed(&c.object, "variable", &c.stores)
 	return value
 }
 
@@ -50,11 +44,7 @@ func (c *cell[T]) update(call string, reads bool, f func(*T)) {
 		}
 		c.stored = w.Mark()
 	}
-	c.stores++
-	if c.changes != nil {
-		w.Reach(c.changes)
-		c.changes = nil
-	}
+	c.stores.happen(w)
 	step := h.steps
 	if actors.WithinStep(func() { f(&c.value) }); h.steps != step {
 		panic(misused(call, ErrNotPermitted, "its function made a call, so the update was not one step"))

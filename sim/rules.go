@@ -38,6 +38,7 @@ func (s *settings) validateRules() {
 	within(s, "Devices", s.Devices, 1, maxDevices)
 	atLeast(s, "PollBound", s.PollBound, 0)
 	atLeast(s, "the grace of polling loops", s.PollGrace, 1)
+	atLeast(s, "the number of further timeouts", s.ExtraTimeouts, 0)
 	atLeast(s, "Capacity", s.Capacity, 0)
 	atLeast(s, "the bound of SearchFaults", s.FaultBound, 0)
 	within(s, "KernelTime", s.Costs.KernelTime, 0, time.Hour)
@@ -84,6 +85,9 @@ func PeerAccess() Option { return func(s *settings) { s.PeerAccess = true } }
 
 // ReportLeaks reports the memory, streams and events that are still live at the end.
 func ReportLeaks() Option { return func(s *settings) { s.ReportLeaks = true } }
+
+// ReportBlocked reports a goroutine, or an [api.Background] thread, that is blocked for good when the program has returned.
+func ReportBlocked() Option { return func(s *settings) { s.ReportBlocked = true } }
 
 // ReportUninitialized reports reads of memory that nothing has written (A35).
 func ReportUninitialized() Option { return func(s *settings) { s.ReportUninitialized = true } }

@@ -15,16 +15,16 @@ import (
 
 const injectionKey = 0
 
-func switchesOf(r *actors.Rules, partial *bool) [14]*bool {
+func switchesOf(r *actors.Rules, partial *bool) [15]*bool {
 	return [...]*bool{
 		&r.PeerAccess, &r.AllowRaces, &r.Strict, &r.Stalls, partial, &r.Contention,
 		&r.MessageGrain, &r.AllowFaults, &r.ReportLeaks, &r.ReportUninitialized, &r.PlainPollsOnly, &r.KeptViews,
-		&r.WaitLoops, &r.LateReturns,
+		&r.WaitLoops, &r.LateReturns, &r.ReportBlocked,
 	}
 }
 
 // numbers are a rule set's, each at its key less one.
-type numbers [12]int64
+type numbers [13]int64
 
 var defaultNumbers = numbersOf(&defaultRules)
 
@@ -33,13 +33,13 @@ func numbersOf(r *actors.Rules) numbers {
 	return numbers{
 		int64(r.Devices), int64(r.PollBound), r.Capacity, int64(r.FaultBound), int64(r.FaultKinds),
 		int64(c.KernelTime), int64(c.CopyLatency), c.LinkBandwidth, c.DeviceBandwidth,
-		int64(c.CopyEngines), int64(c.ConcurrentKernels), int64(r.PollGrace),
+		int64(c.CopyEngines), int64(c.ConcurrentKernels), int64(r.PollGrace), int64(r.ExtraTimeouts),
 	}
 }
 
 func (n numbers) applyTo(r *actors.Rules) {
 	r.Devices, r.PollBound, r.Capacity, r.FaultBound, r.FaultKinds = int(n[0]), int(n[1]), n[2], int(n[3]), actors.FaultKind(n[4])
-	r.PollGrace = int(n[11])
+	r.PollGrace, r.ExtraTimeouts = int(n[11]), int(n[12])
 	r.Costs = actors.CostModel{
 		KernelTime: time.Duration(n[5]), CopyLatency: time.Duration(n[6]), LinkBandwidth: n[7], DeviceBandwidth: n[8],
 		CopyEngines: int(n[9]), ConcurrentKernels: int(n[10]),

@@ -48,6 +48,10 @@ const (
 	OpClose        Op = "close"
 	OpLoad         Op = "load"
 	OpStore        Op = "store"
+	OpSelect       Op = "select"
+	OpTry          Op = "try" // a lock, a wait or a select that does not block
+	OpSleep        Op = "sleep"
+	OpTimer        Op = "timer" // a timer is stopped or reset, or waits to call its function
 )
 
 // Operations of the simulator.

@@ -86,7 +86,7 @@ func (c *search) examineLoops(x *explorer) {
 		if loop.Polls != nil {
 			reading = reader.Read(loop.Polls)
 		}
-		worthProbing := !reading.Timed && (reading.Doubt != "" || !reading.Slow)
+		worthProbing := loop.Timeouts || !reading.Timed && (reading.Doubt != "" || !reading.Slow)
 		ended := worthProbing && c.probeLoop(x, parked, loop, reading)
 		if !ended && reading.Doubt != "" {
 			c.doubt("the loop at " + reading.Place + " " + reading.Doubt)
@@ -97,13 +97,17 @@ func (c *search) examineLoops(x *explorer) {
 // probeLoop lets a loop go on alone. If it ends, it asks for rules under which the search follows it there.
 func (c *search) probeLoop(x *explorer, parked parkedLoop, loop actors.Loop, reading loops.Reading) (ended bool) {
 	probe := actors.Probe{Key: parked.key, Rounds: probeRounds}
-	if reading.Slow {
+	if reading.Slow && !loop.Timeouts {
 		probe.Rounds = slowProbeRounds
 	}
 	e, _ := x.runWith(parked.task, func(config *actors.Config) { config.Probe = &probe })
 	c.reruns++
 	ended = probe.Outcome == actors.LoopEnded || len(e.Findings) > 0
 	switch {
+	case ended && loop.Timeouts:
+		c.needed.ExtraTimeouts = max(c.needed.ExtraTimeouts, c.ExtraTimeouts+probe.Polls)
+	case probe.Outcome == actors.LoopWorks:
+		c.doubt("the loop at " + reading.Place + " does more work at each timeout, without end")
 	case ended && loop.Busy:
 		c.needed.PlainPollsOnly = true
 	case ended:
