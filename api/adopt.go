@@ -34,9 +34,6 @@ type adoption struct {
 // noteAdoption reports bytes that have a buffer already. A rejection could be
 // handled, and the search does not know that the order of two adoptions matters.
 func (r *run) noteAdoption(q *request, m *memory) {
-	if r.w.ExplicitThreads {
-		return // a front end lays buffers over one another, and knows which of them a byte is in
-	}
 	adopted, start := &r.more().adopted, uintptr(unsafe.Pointer(&q.data[0]))
 	var freed []uintptr
 	var inUse *actors.Block

@@ -166,6 +166,9 @@ func (h *Host) accessInStep(call string, g region, mode trace.Mode) []byte {
 		h.run.w.Host().Access(m.block, g.lo, g.hi, mode)
 		return g.bytes()
 	}
+	if g.memory.foreign != nil {
+		return nil
+	}
 	if g.size() >= actors.MappedFrom {
 		panic(misused(call, ErrIllegalAddress, "the host cannot touch this buffer"))
 	}

@@ -32,6 +32,7 @@ type memory struct {
 	run        *run
 	block      *actors.Block
 	device     *Device
+	foreign    *Foreign
 	lender     *memory       // nil for an allocation
 	allocated  *actors.Point // the end of its latest stream-ordered allocation
 	start, end int64
@@ -59,13 +60,14 @@ const maxBytes = 1 << 44
 
 // A request is an allocation that has been asked for.
 type request struct {
-	call   string
-	device *Device
-	stream *Stream // if it is stream-ordered
-	branch *branch // if that stream is capturing
-	length int
-	width  int64
-	data   []byte // the caller's own memory, if any
+	call    string
+	device  *Device
+	stream  *Stream // if it is stream-ordered
+	branch  *branch // if that stream is capturing
+	length  int
+	width   int64
+	data    []byte // the caller's own memory, if any
+	foreign *Foreign
 }
 
 // Alloc returns n elements of new memory, or [ErrOutOfMemory] (A35). They read
@@ -111,7 +113,7 @@ func (r *run) allocate(q *request, opts []Option) (region, error) {
 		return region{}, err
 	}
 	size := int64(q.length) * q.width
-	if q.data == nil && int64(q.length) > maxBytes/q.width {
+	if q.data == nil && q.foreign == nil && int64(q.length) > maxBytes/q.width {
 		return region{}, h.fail(q.call, because(ErrOutOfMemory, fmt.Sprintf("%d elements pass the limit of %d bytes for a buffer", q.length, int64(maxBytes))))
 	}
 	if exhausted {
@@ -194,9 +196,10 @@ func (r *run) newMemory(q *request, o *options, size int64) *memory {
 		actors.Allocation
 	})
 	r.w.Checker.Allocate(&a.Allocation, &actors.BlockSpec{
-		Name: o.name, Memory: o.kind.String(), Device: q.device.index, Size: size, Data: q.data, Written: q.data != nil,
+		Name: o.name, Memory: o.kind.String(), Device: q.device.index, Size: size, Data: q.data, Written: q.data != nil || q.foreign != nil,
+		Foreign: q.foreign != nil, Private: q.foreign != nil && q.foreign.Private,
 	})
-	a.memory = memory{run: r, block: &a.Block, device: q.device, end: size, kind: o.kind, ordered: q.stream != nil}
+	a.memory = memory{run: r, block: &a.Block, device: q.device, foreign: q.foreign, end: size, kind: o.kind, ordered: q.stream != nil}
 	if q.data != nil {
 		r.noteAdoption(q, &a.memory)
 	}

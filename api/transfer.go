@@ -55,14 +55,20 @@ type transfer struct {
 // Run implements [actors.Body].
 func (t *transfer) Run(r *actors.Running) {
 	for i := range t.height {
+		var from []byte
 		if t.pattern == nil {
-			from := t.src.row(r, i, t.width, trace.Read)
-			copy(t.dst.row(r, i, t.width, trace.Write), from)
-			continue
+			from = t.src.row(r, i, t.width, trace.Read)
 		}
 		to := t.dst.row(r, i, t.width, trace.Write)
-		for filled := copy(to, t.pattern); filled < len(to); {
-			filled += copy(to[filled:], to[:filled])
+		switch {
+		case t.dst.isForeign():
+			t.moveForeign(i, from)
+		case t.pattern == nil:
+			copy(to, from)
+		default:
+			for filled := copy(to, t.pattern); filled < len(to); {
+				filled += copy(to[filled:], to[:filled])
+			}
 		}
 	}
 }
@@ -86,9 +92,13 @@ func newFill[T Element](call string, dst Buffer[T], value T) *transfer {
 
 // stage has the host read the source now.
 func (t *transfer) stage(host *actors.Running) {
-	staged := make([]byte, 0, t.height*t.width)
+	staged := make([]byte, t.height*t.width)
 	for i := range t.height {
-		staged = append(staged, t.src.row(host, i, t.width, trace.Read)...)
+		row := staged[i*t.width:][:t.width]
+		copy(row, t.src.row(host, i, t.width, trace.Read))
+		if t.src.isForeign() {
+			t.src.memory.foreign.Space.Read(row, t.src.address(i))
+		}
 	}
 	t.src = side{plain: staged, pitch: t.width}
 }
@@ -138,6 +148,8 @@ func (t *transfer) shape(r *run, o *options) (rule string, err error) {
 		return "A30", because(ErrInvalidValue, "a device cannot fill pageable memory")
 	case t.pattern != nil:
 		return "", nil
+	case t.dst.isForeign() != t.src.isForeign():
+		return "", because(ErrInvalidValue, "only one side is foreign memory")
 	case t.overlaps():
 		return "A32", because(ErrInvalidValue, "the source and the target overlap")
 	}

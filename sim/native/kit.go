@@ -30,8 +30,8 @@ import (
 
 const modulePath = "github.com/streamsim/streamsim"
 
-// A Kit is a directory that holds the headers, in include, and in lib the two
-// libraries: the drop-in libopenreg.so, and libstreamsim.so for instrumented programs.
+// A Kit is a directory that holds the headers, in include, and in lib the drop-in
+// libopenreg.so, libstreamsim.so for instrumented programs, and the engine that they load.
 // It may be copied to a machine that has neither Go nor streamsim's sources.
 type Kit struct {
 	Dir string
@@ -179,12 +179,15 @@ func findSource(ctx context.Context) (string, error) {
 
 // dropInSources are the runtime's files that libopenreg.so needs. libstreamsim.so has them all.
 var dropInSources = []string{
-	"access_log.cpp", "engine_start.cpp", "exits.cpp", "family.cpp", "faults.cpp",
-	"live_threads.cpp", "openreg.cpp", "signal_stacks.cpp", "thread.cpp",
+	"access_log.cpp", "commands.cpp", "exits.cpp", "family.cpp", "faults.cpp", "link.cpp",
+	"live_threads.cpp", "openreg.cpp", "own_threads.cpp", "signal_stacks.cpp", "thread.cpp",
 }
 
 // accessHooks goes into each program, and into neither library.
 const accessHooks = "access_hooks.cpp.o"
+
+// engineEntry goes into the engine's library alone.
+const engineEntry = "engine_entry.cpp.o"
 
 func (k Kit) build(ctx context.Context, source, work string) error {
 	cxx, err := findKitCompiler()
@@ -205,7 +208,7 @@ func (k Kit) build(ctx context.Context, source, work string) error {
 	if err := quietly(engine); err != nil {
 		return err
 	}
-	// Go must not start when the library is loaded; see runtime/engine_start.cpp.
+	// Go must not start when the library is loaded; see runtime/engine_entry.cpp.
 	if err := quietly(exec.CommandContext(ctx, "objcopy", "--rename-section", ".init_array=streamsim_engine_init", archive)); err != nil {
 		return err
 	}
@@ -223,7 +226,7 @@ func (k Kit) build(ctx context.Context, source, work string) error {
 		object := filepath.Join(work, entry.Name()+".o")
 		if entry.Name()+".o" == accessHooks {
 			object = filepath.Join(k.lib(), accessHooks)
-		} else {
+		} else if entry.Name()+".o" != engineEntry {
 			all = append(all, object)
 		}
 		// A fortified longjmp refuses to change stacks.
@@ -242,10 +245,10 @@ func (k Kit) build(ctx context.Context, source, work string) error {
 		return exec.CommandContext(ctx, cxx.cxx, slices.Concat([]string{
 			"-shared", "-o", filepath.Join(k.lib(), name), "-Wl,-soname," + name, "-Wl,-z,nodelete,-z,defs,-Bsymbolic-functions,--wrap=pthread_create",
 			"-Xlinker", "--version-script=" + filepath.Join(source, "runtime", "exports.map"),
-			"-Wl,--whole-archive", archive, "-Wl,--no-whole-archive",
 		}, objects, []string{"-pthread", "-ldl"})...)
 	}
-	return inParallel([]*exec.Cmd{link("libopenreg.so", dropIn), link("libstreamsim.so", all)})
+	goSide := []string{filepath.Join(work, engineEntry), "-Wl,--whole-archive", archive, "-Wl,--no-whole-archive"}
+	return inParallel([]*exec.Cmd{link("libstreamsim_engine.so", goSide), link("libopenreg.so", dropIn), link("libstreamsim.so", all)})
 }
 
 // quietly runs a command, and shows its output only if it fails.

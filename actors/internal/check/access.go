@@ -6,6 +6,7 @@ import (
 	"github.com/streamsim/streamsim/actors/internal/journal"
 	"github.com/streamsim/streamsim/actors/internal/stack"
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/scheduler/vclock"
 )
 
@@ -50,7 +51,9 @@ func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) {
 		return
 	}
 	c, now := a.Checker, &a.Now.Clock
-	c.journal.TouchPart(b.root.ID, lo, b.bound(hi), mode != trace.Read)
+	if !b.private || c.roster.Mover.Kind != scheduler.Host {
+		c.journal.TouchPart(b.root.ID, lo, b.bound(hi), mode != trace.Read)
+	}
 	if c.watcher != nil {
 		c.watcher.announce(a, b, lo, hi, mode)
 	}
@@ -97,8 +100,11 @@ func (a *Accessor) trace(b *Block, lo, hi int64, mode trace.Mode) {
 
 // Forget drops the history of the bytes [lo, hi).
 func (c *Checker) Forget(b *Block, lo, hi int64) {
-	if lo < hi {
-		c.journal.TouchPart(b.root.ID, lo, b.bound(hi), true)
-		b.history.Forget(lo, b.bound(hi))
+	if lo >= hi {
+		return
 	}
+	if !b.private {
+		c.journal.TouchPart(b.root.ID, lo, b.bound(hi), true)
+	}
+	b.history.Forget(lo, b.bound(hi))
 }

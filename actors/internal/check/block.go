@@ -36,6 +36,8 @@ type storage struct {
 	where   *location // nil without detail
 	written bool      // its contents count as initialised from the start
 	adopted bool      // its bytes are the program's own
+	foreign bool      // its bytes are out of our reach
+	private bool      // host threads' accesses are no part of their footprints
 	watched *watched
 	history shadow.Memory[*use]
 }
@@ -54,11 +56,14 @@ type BlockSpec struct {
 	Size    int64
 	Data    []byte // the caller's own memory, if any
 	Written bool
+	// Foreign memory has no bytes here. In Private memory, the search does not reorder the host's accesses.
+	Foreign, Private bool
 }
 
 // Allocate sets up a in the current step.
 func (c *Checker) Allocate(a *Allocation, spec *BlockSpec) {
 	a.own = storage{root: &a.Block, size: spec.Size, data: spec.Data, written: spec.Written, adopted: spec.Data != nil}
+	a.own.foreign, a.own.private = spec.Foreign, spec.Private
 	a.ID, a.storage = c.roster.NewID(), &a.own
 	if c.journal.Detail {
 		c.describe(a, spec)
@@ -71,7 +76,7 @@ func (c *Checker) Allocate(a *Allocation, spec *BlockSpec) {
 func (c *Checker) describe(a *Allocation, spec *BlockSpec) {
 	a.where = &location{spec.Memory, spec.Device}
 	a.Info = c.journal.Describe(trace.Object{Kind: trace.Buffer, Name: spec.Name, Device: spec.Device, Memory: spec.Memory, Bytes: spec.Size})
-	if c.settings.KeepMemory && spec.Data == nil && spec.Size < MappedFrom {
+	if c.settings.KeepMemory && spec.Data == nil && !spec.Foreign && spec.Size < MappedFrom {
 		c.kept = append(c.kept, &a.Block)
 	}
 }
@@ -99,6 +104,8 @@ func (b *Block) Bytes(lo, hi int64) []byte {
 	s := b.storage
 	switch {
 	case s.data != nil:
+	case s.foreign:
+		return nil
 	case s.size >= MappedFrom:
 		s.data = mapMemory(s)
 	case s.spares != nil:

@@ -5,8 +5,12 @@
 using namespace streamsim;
 
 extern "C" void streamsimBuiltFor(int version);
+extern "C" void streamsimInstrumented(void (*inside)());
 
-__attribute__((constructor(101))) static void checkVersion() { streamsimBuiltFor(SS_ABI_VERSION); }
+__attribute__((constructor(101))) static void checkVersion() {
+  streamsimBuiltFor(SS_ABI_VERSION);
+  streamsimInstrumented(checkVersion);
+}
 
 #define ACCESS(name, size, kind)                                                       \
   extern "C" __attribute__((visibility("hidden"))) void __tsan_##name(void *address) { \

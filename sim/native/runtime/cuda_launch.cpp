@@ -38,7 +38,7 @@ cudaError_t launch(const streamsimConfig &c, void (*run)(void *), const void *cl
   }
   if (size > kMaxArguments + sizeof run) return reject(thread, cudaErrorInvalidValue, "the arguments exceed 32764 bytes");
   ss_kernel kernel = {uintptr_t(run), {c.grid.x, c.grid.y, c.grid.z}, {c.block.x, c.block.y, c.block.z}, size};
-  return cudaError_t(call(thread, goLaunch, uintptr_t(c.stream), kernel, const_cast<void *>(closure)));
+  return cudaError_t(call(thread, goLaunch, uintptr_t(c.stream), kernel, Bytes{closure, size}));
 }
 
 }  // namespace

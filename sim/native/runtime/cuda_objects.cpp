@@ -151,7 +151,7 @@ cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
   REQUIRE_OUTPUT(mode);
-  return CALL(goExchangeCaptureMode, reinterpret_cast<int *>(mode));
+  return CALL(goExchangeCaptureMode, *mode, mode);
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph, unsigned long long flags) {

@@ -52,7 +52,8 @@ void beforeExec() {
     if (watched) flush(*watched);
     flushLiveThreads();
     const Unwatched unwatched;
-    goBeforeExec();
+    ss_caller nobody = {};
+    ask(nobody, goBeforeExec);
   }
   if (verdictSoFar() == 0) return;
   say("exec would lose the findings, so the process ends instead");

@@ -44,7 +44,7 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
   Thread &thread = enter(true, "addTaskToStream", pc, false);
   // PyTorch's orLaunchKernel may not have been inlined, and its own line would say nothing.
   static thread_local uintptr_t plain;
-  if (Unwatched unwatched; pc != plain && goInLaunchKernel(&thread.caller)) {
+  if (Unwatched unwatched; pc != plain && call(thread, goInLaunchKernel)) {
     thread.caller.pc = callerOf(pc);
   } else {
     plain = pc;

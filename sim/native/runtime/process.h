@@ -1,12 +1,18 @@
 // The life of the process: the start of the engine, and the verdict at each kind of end.
 #pragma once
 
+#include <string>
+
 #include "thread.h"
 
 namespace streamsim {
 
-// Starts Go, which no child of a later fork can use. So it waits for the first runtime call.
-void startEngine();
+// Returns the path of a file in the directory of this library.
+std::string besideLibrary(const char *name);
+
+// Starts a thread that is not the program's. The linker sends this library's own calls of pthread_create here.
+__attribute__((visibility("hidden"))) int createOwnThread(pthread_t *, const pthread_attr_t *, void *(*)(void *),
+                                                          void *) __asm__("__wrap_pthread_create");
 
 // Reports whether this very process has made a runtime call. The child of a vfork shares `opened`, but has not.
 bool openedHere();

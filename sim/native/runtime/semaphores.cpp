@@ -17,7 +17,7 @@ int taken(sem_t *semaphore, int result) {
   const std::lock_guard<std::mutex> held(lockFor(uintptr_t(semaphore)));
   int left = 0;
   sem_getvalue(semaphore, &left);
-  goTake(&thread.caller, uintptr_t(semaphore), left);
+  ask(thread.caller, goTake, uintptr_t(semaphore), left);
   return result;
 }
 
@@ -44,7 +44,7 @@ STREAMSIM_EXPORT int sem_post(sem_t *semaphore) noexcept {
     const Unwatched unwatched;
     const std::lock_guard<std::mutex> held(lockFor(uintptr_t(semaphore)));
     if (NEXT(sem_post)(semaphore) == 0) {
-      goPost(&thread.caller, uintptr_t(semaphore));
+      ask(thread.caller, goPost, uintptr_t(semaphore));
       return 0;
     }
     error = errno;

@@ -37,7 +37,7 @@ void flushWith(Thread &thread, const std::vector<Span> &forgotten) {
   thread.log.drain(thread.ranges, runtime.max_ranges);
   thread.ranges.insert(thread.ranges.end(), thread.freed.begin(), thread.freed.end());
   for (Span span : forgotten) thread.ranges.push_back({span.begin, span.end, 0, SS_FORGET, false});
-  if (opened && !thread.ranges.empty()) goAccess(&thread.caller, thread.ranges.data(), thread.ranges.size());
+  if (opened && !thread.ranges.empty()) ask(thread.caller, goAccess, bytesOf(thread.ranges));
   thread.ranges.clear();
   thread.freed.clear();
 }
@@ -48,8 +48,7 @@ void endStack(Thread &thread) {
   Span stack = ownStack();
   record(reinterpret_cast<void *>(stack.begin), stack.end - stack.begin, SS_END_OF_LOCAL, thread.start_pc);
   flush(thread);
-  Unwatched unwatched;
-  goFinishQueuedWork();
+  call(thread, goFinishQueuedWork);
 }
 
 // Runs after the destructors of the thread's own variables, however it ends.
@@ -60,7 +59,7 @@ void endThread(void *) {
   if (own->role == Thread::kHost) {
     emptyQuarantine(*own);
     removeLiveThread(*own);
-    if (own->caller.thread) goEndThread(&own->caller);
+    leaveLink(own->caller);
     __atomic_sub_fetch(&runtime.threads, 1, __ATOMIC_RELAXED);
   }
   removeSignalStack(own->signalStack);
@@ -116,11 +115,8 @@ void open(bool openreg, int version) {
     starting = true;
     runtime.openreg = openreg;
     runtime.run_task = runTask;
-    runtime.note_finding = noteFinding;
-    runtime.exit = [] { _exit(0); };
     noteFaultHandlers();
-    startEngine();
-    if (int status = goOpen(version, &runtime)) _exit(status);
+    if (int status = openLink(version)) _exit(status);
     catchFaults();
     opener = getpid();
     return opened = true;
@@ -157,7 +153,8 @@ int conclude(Thread *ending) {
   Unwatched unwatched;
   if (ending && ending->role != Thread::kKernel) flush(*ending);
   if (!ending || ending->role == Thread::kHost) flushLiveThreads();
-  return goClose(!ending || ending->role == Thread::kHost);
+  ss_caller nobody = {};
+  return ask(nobody, goClose, !ending || ending->role == Thread::kHost);
 }
 
 Thread &self() {
@@ -204,7 +201,7 @@ void forgetAfterQueuedWork(Thread &thread, const std::vector<Span> &spans) {
   flush(thread);
   Unwatched unwatched;
   // A task cannot wait for itself.
-  if (opened) thread.role == Thread::kHost ? goFinishQueuedWork() : goAdvance();
+  if (opened) ask(thread.caller, thread.role == Thread::kHost ? goFinishQueuedWork : goAdvance);
   forget(thread, spans);
 }
 
@@ -241,9 +238,7 @@ void acquire(uintptr_t key) {
 }
 
 void letDevicesRun() {
-  if (!host() || !opened) return;
-  Unwatched unwatched;
-  goAdvance();
+  if (host() && opened) call(*watched, goAdvance);
 }
 
 void mayBePolling() {

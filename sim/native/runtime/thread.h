@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "access_log.h"
-#include "engine.h"
+#include "link.h"
 
 #define STREAMSIM_EXPORT extern "C" __attribute__((visibility("default")))
 #define CALLER_PC uintptr_t(__builtin_return_address(0))
@@ -148,10 +148,10 @@ Span ownStack();
 Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread);
 
 // Calls the engine on the program's behalf.
-template <class Function, class... Args>
-auto call(Thread &thread, Function function, Args... args) {
+template <class... Args>
+int call(Thread &thread, Call function, Args... args) {
   Unwatched unwatched;
-  return function(&thread.caller, args...);
+  return ask(thread.caller, function, args...);
 }
 
 // The engine's handles and addresses are integers.

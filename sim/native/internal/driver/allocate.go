@@ -3,8 +3,6 @@
 package driver
 
 import (
-	"unsafe"
-
 	"golang.org/x/sys/unix"
 
 	"github.com/streamsim/streamsim/api"
@@ -19,8 +17,8 @@ func (from Caller) Allocate(size uintptr, kind MemoryKind) (address uintptr, err
 		if c.config.OpenReg && kind == Device {
 			in = api.Managed // Once unprotected, it is open to the host.
 		}
-		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: kind, Device: device.Index()}}, func(data []byte) (buffer, error) {
-			return api.Adopt(device, data, api.In(in))
+		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: kind, Device: device.Index()}}, func(bytes api.Foreign) (buffer, error) {
+			return api.AdoptForeign(device, bytes, api.In(in))
 		})
 		return err
 	})
@@ -38,8 +36,8 @@ func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address
 		if device < 0 || device >= c.deviceCount || c.oldToken && device != s.Device().Index() {
 			return c.reject(api.ErrInvalidValue, "the handle is not that of a pool that the stream can use")
 		}
-		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: Device, Device: device}, pooled: true}, func(data []byte) (buffer, error) {
-			return api.AdoptAsync(s.Stream, data, api.PoolOf(c.host.Device(device)))
+		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: Device, Device: device}, pooled: true}, func(bytes api.Foreign) (buffer, error) {
+			return api.AdoptForeignAsync(s.Stream, bytes, api.PoolOf(c.host.Device(device)))
 		})
 		return err
 	}))
@@ -47,7 +45,7 @@ func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address
 }
 
 // allocate maps pages, has adopt tell the simulator, and returns their address.
-func (c call) allocate(b *block, adopt func([]byte) (buffer, error)) (uintptr, error) {
+func (c call) allocate(b *block, adopt func(api.Foreign) (buffer, error)) (uintptr, error) {
 	if b.Size == 0 {
 		return 0, nil
 	}
@@ -58,14 +56,13 @@ func (c call) allocate(b *block, adopt func([]byte) (buffer, error)) (uintptr, e
 	if err != nil {
 		return 0, c.outOfMemory(b.Size, err.Error())
 	}
-	b.bytes, err = adopt(data[:b.Size])
+	b.bytes, err = adopt(c.memory.foreign(data, b.Size))
 	if err != nil {
-		if b.alias == nil {
-			_ = unix.MunmapPtr(unsafe.Pointer(&b.pages[0]), b.extent) // A failure can only leak address space.
+		if b.alias == 0 {
+			_, _ = c.config.Process.Syscall(unix.SYS_MUNMAP, b.Base, b.extent) // A failure can only leak address space.
 		}
 		return 0, err
 	}
-	b.Base = addressOf(b.pages)
 	c.memory.blocks.Set(b.Base, b)
 	c.memory.used[b.Device] += b.charge()
 	// The system may have used these addresses before.
@@ -78,21 +75,17 @@ func (c call) outOfMemory(size uintptr, reason string) error {
 	return c.host.Try(func() error { return c.reject(api.ErrOutOfMemory, "cannot allocate %d bytes: %s", size, reason) })
 }
 
-// mapBlock gives a block its pages, and returns them as the simulator may touch them.
-func (c call) mapBlock(b *block) (data []byte, err error) {
+// mapBlock gives a block its pages, and returns the address at which the simulator may touch them.
+func (c call) mapBlock(b *block) (data uintptr, err error) {
 	b.extent = (min(b.Size, addressLimit) + pageSize - 1) / pageSize * pageSize
 	if !c.config.OpenReg {
 		b.extent += pageSize
 	} else if b.Kind == Device {
-		b.pages, b.alias, err = c.memory.protected.take(b.extent, c.config.Process)
+		b.Base, b.alias, err = c.memory.protected.take(b.extent, c.config.Process)
 		return b.alias, err
 	}
-	start, err := unix.MmapPtr(-1, 0, nil, b.extent, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
-	if err != nil {
-		return nil, err
-	}
-	b.pages = unsafe.Slice((*byte)(start), b.extent)
-	return b.pages, nil
+	b.Base, err = mapPages(c.config.Process, b.extent, readWrite)
+	return b.Base, err
 }
 
 // Register pins some of the host's own memory.
@@ -106,7 +99,7 @@ func (from Caller) Register(address, size uintptr) error {
 			return c.reject(errAlreadyRegistered, "some of the range is already registered or allocated by the runtime")
 		}
 		device := c.currentDevice()
-		bytes, err := api.Adopt(device, bytesAt(address, size), api.In(api.Pinned))
+		bytes, err := api.AdoptForeign(device, c.memory.foreign(address, size), api.In(api.Pinned))
 		if err != nil {
 			return err
 		}

@@ -5,5 +5,5 @@
 // [Thread], and makes each runtime call through a [Caller]. What the driver needs
 // in return, such as the running of a kernel, it asks of a [Process].
 //
-// The package needs Linux, but no cgo. Package engine puts it behind the C ABI.
+// The package needs Linux, but no cgo. Package calls converts the messages of the C side.
 package driver

@@ -93,9 +93,9 @@ func (t *Thread) reclaim() {
 // discard ignores a failure, which only leaves the pages in use.
 func (m *memory) discard(b *block) {
 	m.blocks.Delete(b.Base)
-	if b.alias != nil {
-		_ = unix.Madvise(b.alias, unix.MADV_REMOVE)
+	if b.alias != 0 {
+		_, _ = m.process.Syscall(unix.SYS_MADVISE, b.alias, b.extent, unix.MADV_REMOVE)
 	} else {
-		_ = unix.Madvise(b.pages, unix.MADV_DONTNEED)
+		_, _ = m.process.Syscall(unix.SYS_MADVISE, b.Base, b.extent, unix.MADV_DONTNEED)
 	}
 }

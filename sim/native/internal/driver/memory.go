@@ -5,7 +5,6 @@ package driver
 import (
 	"math"
 	"os"
-	"unsafe"
 
 	"github.com/tidwall/btree"
 
@@ -41,9 +40,8 @@ type block struct {
 	pooled bool // it is stream-ordered
 	freed  bool
 
-	pages   []byte // what the program sees, if we mapped it
-	alias   []byte // the same memory, never protected; only for OpenReg's device memory
-	exposed int    // unprotects less protects (B23)
+	alias   uintptr // the same memory, never protected; only for OpenReg's device memory
+	exposed int     // unprotects less protects (B23)
 }
 
 type origin int
@@ -66,7 +64,8 @@ func (b *block) slice(s Span) buffer { return b.bytes.Slice(int(s.Begin-b.Base),
 
 // memory maps addresses to buffers.
 type memory struct {
-	blocks btree.Map[uintptr, *block]
+	process Process
+	blocks  btree.Map[uintptr, *block]
 
 	// The spaces serve memory that the runtime did not allocate.
 	pageable space   // the host's own
@@ -99,16 +98,17 @@ func (sp space) slice(s Span) buffer {
 	return sp.all.Slice(offset(s.Begin), offset(s.End))
 }
 
-func bytesAt(address, size uintptr) []byte {
-	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), size)
+func (m *memory) foreign(address, size uintptr) api.Foreign {
+	return api.Foreign{Space: m.process, Address: address, Size: size}
 }
 
-func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
-
-func (m *memory) open(h *api.Host) (err error) {
+func (m *memory) open(h *api.Host, process Process) (err error) {
+	m.process = process
 	adopt := func(device int, kind api.MemoryKind, name string) (sp space) {
+		all := m.foreign(lowestAddress, addressLimit-lowestAddress)
+		all.Private = kind != api.DeviceMemory
 		if err == nil {
-			sp.all, err = api.Adopt(h.Device(device), bytesAt(lowestAddress, addressLimit-lowestAddress), api.In(kind), api.Named(name))
+			sp.all, err = api.AdoptForeign(h.Device(device), all, api.In(kind), api.Named(name))
 		}
 		return sp
 	}

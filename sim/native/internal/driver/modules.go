@@ -3,7 +3,6 @@
 package driver
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -41,17 +40,19 @@ func (m *modules) refresh() {
 			continue
 		}
 		added := &module{Module: found, file: symbols.New(found.Path)}
-		if m.hasKernels && found.Data < found.Zeros {
-			added.initial = bytes.Clone(bytesAt(found.Data, found.Zeros-found.Data))
+		if m.hasKernels && found.Instrumented && found.Data < found.Zeros {
+			added.initial = make([]byte, found.Zeros-found.Data)
+			m.process.Read(added.initial, found.Data)
 		}
 		m.loaded = append(m.loaded, added)
 	}
 }
 
-// loadInitial fills value with what the module's data at an address held at first.
-func (m *module) loadInitial(value []byte, address uintptr) {
-	clear(value)
-	copy(value, m.initial[min(address-m.Data, uintptr(len(m.initial))):])
+// initialValue returns what a span of the module's data held at first.
+func (m *module) initialValue(span Span) []byte {
+	value := make([]byte, span.End-span.Begin)
+	copy(value, m.initial[min(span.Begin-m.Data, uintptr(len(m.initial))):])
+	return value
 }
 
 // variableAt returns the symbol of the variable that holds an address, and where the variable begins.

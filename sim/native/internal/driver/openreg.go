@@ -13,7 +13,7 @@ func (from Caller) ExposeOpenReg(address uintptr, change int) error {
 	return from.serveAnywhere(func(c call) error {
 		b := c.memory.at(address)
 		switch {
-		case b == nil || b.alias == nil:
+		case b == nil || b.alias == 0:
 			return nil
 		case b.exposed+change < 0:
 			_ = c.reject(api.ErrInvalidValue, "no orMemoryUnprotect matches it (rule B23)")
@@ -25,12 +25,17 @@ func (from Caller) ExposeOpenReg(address uintptr, change int) error {
 		b.exposed += change
 		switch {
 		case b.exposed == 0:
-			return unix.Mprotect(b.pages, unix.PROT_NONE)
+			return c.protect(b, unix.PROT_NONE)
 		case b.exposed == 1 && change > 0:
-			return unix.Mprotect(b.pages, unix.PROT_READ|unix.PROT_WRITE)
+			return c.protect(b, readWrite)
 		}
 		return nil
 	})
+}
+
+func (c call) protect(b *block, protection uintptr) error {
+	_, err := c.config.Process.Syscall(unix.SYS_MPROTECT, b.Base, b.extent, protection)
+	return err
 }
 
 // FreeOpenReg is orFree and orFreeHost, each of which takes either kind of memory.
@@ -58,7 +63,7 @@ func (from Caller) CopyOpenReg(t Transfer) error {
 	return from.serveAnywhere(func(c call) error {
 		dst, src, err := c.openRegOperands(t)
 		if err == nil {
-			copyOnHost(c.host, dst, src) // The copy ignores streams (B28).
+			c.copyOnHost(c.host, t, dst, src) // The copy ignores streams (B28).
 		}
 		return err
 	})
@@ -100,13 +105,26 @@ func (c call) copyOpenRegAsync(t Transfer, s stream) error {
 	return s.Callback("orMemcpyAsync", func(h *api.Host) {
 		h.Do(func() {
 			h.At(site)
-			copyOnHost(h, dst, src)
+			c.copyOnHost(h, t, dst, src)
 		})
 	})
 }
 
-func copyOnHost(h *api.Host, dst, src buffer) {
-	h.Access(func(a api.Accessor) { copy(dst.Write(a), src.Read(a)) })
+func (s *Session) copyOnHost(h *api.Host, t Transfer, dst, src buffer) {
+	h.Access(func(a api.Accessor) {
+		dst.Write(a)
+		src.Read(a)
+		s.config.Process.Copy(s.memory.unprotected(t.Dst), s.memory.unprotected(t.Src), t.Width)
+	})
+}
+
+// unprotected returns the address at which the simulator may touch a byte of the program's.
+func (m *memory) unprotected(address uintptr) uintptr {
+	b := m.at(address)
+	if b == nil || b.alias == 0 {
+		return address
+	}
+	return b.alias + address - b.Base
 }
 
 // InLaunchKernel reports whether pc is in a copy of PyTorch's orLaunchKernel that was not inlined.

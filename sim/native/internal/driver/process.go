@@ -2,11 +2,20 @@
 
 package driver
 
-import "time"
+import (
+	"time"
 
-// A Process is the C side of a program.
+	"github.com/streamsim/streamsim/api"
+)
+
+// A Process is the C side of a program. It may be another process than the
+// driver's, so the driver reaches the program's memory in no other way.
 type Process interface {
-	// RunKernel runs a whole grid. The result's ranges are good until the next kernel runs.
+	api.AddressSpace
+	// Map is mmap in the program. Syscall is any other system call there, with up to three arguments.
+	Map(address, size, protection, flags, file uintptr) (uintptr, error)
+	Syscall(number uintptr, args ...uintptr) (uintptr, error)
+	// RunKernel runs a whole grid.
 	RunKernel(kernel Kernel, closure []byte) KernelResult
 	// RunTask calls a host function, whose own calls come as the given thread.
 	RunTask(task Task, as *Thread, status int)
@@ -88,4 +97,6 @@ type Module struct {
 	Bias  uintptr // added to the file's addresses
 	Data  uintptr // where the writable part begins
 	Zeros uintptr // where the part that starts as zeros begins
+	// Instrumented means that `streamsim cc` linked it, so that it may have kernels.
+	Instrumented bool
 }

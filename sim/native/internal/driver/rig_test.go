@@ -3,12 +3,14 @@
 package driver
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -48,7 +50,7 @@ func tryRig(t *testing.T, how setup) (*rig, int) {
 	r := &rig{t: t}
 	var status int
 	r.session, status = Open(Config{
-		Process: r, ABI: cmp.Or(how.abi, settings.ABIVersion), Getenv: func(name string) string { return how.env[name] }, Stderr: r,
+		Process: rigProcess{r}, ABI: cmp.Or(how.abi, settings.ABIVersion), Getenv: func(name string) string { return how.env[name] }, Stderr: rigOutput{r},
 		Executable: how.executable, OpenReg: how.openReg, Instrumented: true, SeesThreads: true,
 	})
 	return r, status
@@ -62,7 +64,10 @@ func newRig(t *testing.T, how setup) *rig {
 	return r
 }
 
-func (r *rig) Write(text []byte) (int, error) {
+// A rigOutput is a rig as its session's standard error.
+type rigOutput struct{ *rig }
+
+func (r rigOutput) Write(text []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.stderr.Write(text)
@@ -96,6 +101,38 @@ func (r *rig) KernelHeap() Span   { return Span{} }
 func (r *rig) NoteProtected(Span) {}
 func (r *rig) NoteFinding()       {}
 func (r *rig) Exit()              { r.session.Close(true) }
+
+// A rigProcess has the test's own memory.
+type rigProcess struct{ *rig }
+
+func (r rigProcess) Map(address, size, protection, flags, file uintptr) (uintptr, error) {
+	mapped, err := unix.MmapPtr(int(file), 0, unsafe.Add(nil, address), size, int(protection), int(flags))
+	return uintptr(mapped), err
+}
+
+func bytesAt(address, size uintptr) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), size)
+}
+
+func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
+
+func (r rigProcess) Copy(dst, src, size uintptr)    { copy(bytesAt(dst, size), bytesAt(src, size)) }
+func (r rigProcess) Read(into []byte, src uintptr)  { copy(into, bytesAt(src, uintptr(len(into)))) }
+func (r rigProcess) Write(dst uintptr, from []byte) { copy(bytesAt(dst, uintptr(len(from))), from) }
+
+func (r rigProcess) Fill(dst, size uintptr, value byte) {
+	r.Write(dst, bytes.Repeat([]byte{value}, int(size)))
+}
+
+func (r rigProcess) Syscall(number uintptr, args ...uintptr) (uintptr, error) {
+	var a [3]uintptr
+	copy(a[:], args)
+	result, _, errno := unix.Syscall(number, a[0], a[1], a[2])
+	if errno != 0 {
+		return 0, errno
+	}
+	return result, nil
+}
 
 // must returns the result of a call that should succeed.
 func must[T any](value T, err error) T {

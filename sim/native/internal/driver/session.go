@@ -44,7 +44,7 @@ type Session struct {
 
 	deviceCount int
 	modules     modules
-	variables   map[uintptr]*variable // by address
+	variables   btree.Map[uintptr, *variable] // by address
 	memory      memory
 	workers     workers
 	streams     handles[stream]
@@ -73,7 +73,7 @@ type Session struct {
 // Open starts a session. If it cannot, it says why, and returns nil and the exit status that this calls for.
 func Open(config Config) (*Session, int) {
 	s := &Session{
-		config: config, variables: map[uintptr]*variable{}, workers: workers{byStream: map[*api.Stream]*worker{}},
+		config: config, workers: workers{byStream: map[*api.Stream]*worker{}},
 		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[graph]("graph"),
 		captures: map[uint64][]*capturedUse{}, waits: map[*Thread]wait{}, doubts: map[uintptr]*doubts{},
 	}
@@ -116,7 +116,7 @@ func (s *Session) open() error {
 	host.Do(func() {
 		host.At(api.NewSite("", 0))
 		s.deviceCount = host.Devices()
-		err = s.memory.open(host)
+		err = s.memory.open(host, s.config.Process)
 	})
 	return err
 }

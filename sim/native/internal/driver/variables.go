@@ -2,30 +2,35 @@
 
 package driver
 
-import (
-	"bytes"
-
-	"github.com/streamsim/streamsim/api"
-)
+import "github.com/streamsim/streamsim/api"
 
 // A variable is a __device__ or __constant__ variable, of which each device has its own.
 // Device 0's is the one that the program was linked with. Another device's takes that place
 // while one of its kernels runs. A variable is unknown until a kernel or a copy uses it.
 type variable struct {
-	linked  []byte
+	Span    // as it was linked
 	initial []byte
-	others  map[int][]byte // by device; never dropped, since the program may hold their addresses
-	saved   []byte         // device 0's value, while another's is in place
-	changed bool           // by a kernel, or perhaps by a copy; one that is only read may be the host's
+	others  map[int]uintptr // by device; never dropped, since the program may hold their addresses
+	changed bool            // by a kernel, or perhaps by a copy; one that is only read may be the host's
 }
 
-// on returns a device's own bytes.
-func (v *variable) on(device int) []byte {
+// aside stands for a device in [Session.copyOf]. Its copy holds device 0's value while another's is in place.
+const aside = -1
+
+func (s Span) size() uintptr { return s.End - s.Begin }
+
+// copyOf returns the address of a device's own bytes of a variable.
+func (s *Session) copyOf(v *variable, device int) uintptr {
 	if device == 0 {
-		return v.linked
+		return v.Begin
 	}
-	if v.others[device] == nil {
-		v.others[device] = bytes.Clone(v.initial)
+	if v.others[device] == 0 {
+		address, err := mapPages(s.config.Process, v.size(), readWrite)
+		if err != nil {
+			panic("no memory is left for a device's copy of a variable: " + err.Error())
+		}
+		s.config.Process.Write(address, v.initial)
+		v.others[device] = address
 	}
 	return v.others[device]
 }
@@ -43,14 +48,15 @@ func (s *Session) variableAt(address uintptr) (v *variable, fresh bool) {
 	if !ok || symbol.Section == "streamsim_managed" {
 		return nil, false
 	}
-	if v, ok := s.variables[base]; ok {
+	if v, ok := s.variables.Get(base); ok {
 		return v, false
 	}
-	v = &variable{linked: bytesAt(base, uintptr(symbol.Size)), others: map[int][]byte{}}
+	v = &variable{Span: Span{base, base + uintptr(symbol.Size)}, others: map[int]uintptr{}}
 	if s.deviceCount > 1 {
-		v.initial = bytes.Clone(v.linked)
+		v.initial = make([]byte, v.size())
+		s.config.Process.Read(v.initial, base)
 	}
-	s.variables[base] = v
+	s.variables.Set(base, v)
 	return v, true
 }
 
@@ -59,9 +65,9 @@ func (s *Session) swapIn(device int) {
 	if device == 0 {
 		return
 	}
-	for _, v := range s.variables {
-		v.saved = append(v.saved[:0], v.linked...)
-		copy(v.linked, v.on(device))
+	for _, v := range s.variables.Values() {
+		s.config.Process.Copy(s.copyOf(v, aside), v.Begin, v.size())
+		s.config.Process.Copy(v.Begin, s.copyOf(v, device), v.size())
 	}
 }
 
@@ -75,27 +81,27 @@ func (s *Session) swapOut(device int, ranges []Range) {
 			if v == nil {
 				return
 			}
-			base := addressOf(v.linked)
 			if fresh && v.initial != nil {
-				s.modules.at(base).loadInitial(v.initial, base)
-				v.saved = append(v.saved[:0], v.initial...)
+				v.initial = s.modules.at(v.Begin).initialValue(v.Span)
 			}
-			copy(v.on(device)[part.Begin-base:], v.linked[part.Begin-base:part.End-base])
+			if device != 0 {
+				s.config.Process.Copy(s.copyOf(v, device)+part.Begin-v.Begin, part.Begin, part.size())
+			}
 			v.changed = true
 		})
 	}
 	if device != 0 {
-		for _, v := range s.variables {
-			copy(v.linked, v.saved)
+		for _, v := range s.variables.Values() {
+			s.config.Process.Copy(v.Begin, s.copyOf(v, aside), v.size())
 		}
 	}
 }
 
 // resetVariables gives a device's variables the values that the program was linked with.
 func (s *Session) resetVariables(device int) {
-	for base, v := range s.variables {
+	for _, v := range s.variables.Values() {
 		if v.changed {
-			s.modules.at(base).loadInitial(v.on(device), base)
+			s.config.Process.Write(s.copyOf(v, device), s.modules.at(v.Begin).initialValue(v.Span))
 		}
 	}
 }
@@ -112,7 +118,7 @@ func (s *Session) eachVariable(span Span, visit func(v *variable, fresh bool, pa
 			visit(nil, false, span)
 			return
 		}
-		stop := min(span.End, addressOf(v.linked)+uintptr(len(v.linked)))
+		stop := min(span.End, v.End)
 		visit(v, fresh, Span{span.Begin, stop})
 		span.Begin = stop
 	}
@@ -123,7 +129,7 @@ func (s *Session) touchGlobals(k *api.Kernel, span Span, kind RangeKind) {
 	device := k.Device()
 	s.eachVariable(span, func(v *variable, _ bool, part Span) {
 		if v != nil {
-			shift := addressOf(v.on(device)) - addressOf(v.linked)
+			shift := s.copyOf(v, device) - v.Begin
 			touch(k, s.memory.own[device].slice(Span{part.Begin + shift, part.End + shift}), kind)
 		}
 		if v == nil || device == 0 { // It may be the host's variable, which a kernel should not have been given.
@@ -146,7 +152,7 @@ func (from Caller) Symbol(address uintptr) (found Allocation, err error) {
 		found = Allocation{Base: address, Size: uintptr(symbol.Size), Kind: Managed, Device: c.currentDevice().Index()}
 		home := c.memory.shared
 		if v, _ := c.variableAt(address); v != nil {
-			found.Base, found.Kind = addressOf(v.on(found.Device)), Device
+			found.Base, found.Kind = c.copyOf(v, found.Device), Device
 			home = c.memory.own[found.Device]
 			v.changed = true
 		}

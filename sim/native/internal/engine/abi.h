@@ -11,8 +11,31 @@
 #define _Bool bool
 #endif
 
-/* It rises with every change to this file, to the go* functions, or to the hooks that a program calls. */
+/* It rises with every change to this file, to the calls or commands, or to the hooks that a program calls. */
 #define SS_ABI_VERSION 2
+
+/* See runtime/message.h. A structure that goes into one is made of whole words. */
+typedef struct {
+  const uintptr_t *words;
+  size_t count;
+} ss_message;
+
+/* What the driver can have the program do. */
+enum {
+  SS_COPY,
+  SS_FILL,
+  SS_READ_BYTES,
+  SS_WRITE_BYTES,
+  SS_MAP,
+  SS_SYSCALL,
+  SS_RUN_KERNEL,
+  SS_RUN_TASK,
+  SS_MODULES,
+  SS_NOTE_PROTECTED,
+  SS_NOTE_FINDING,
+  SS_EXIT,
+  SS_COMMANDS
+};
 
 /* Who is calling, and from where. */
 typedef struct {
@@ -37,7 +60,7 @@ typedef struct {
 
 typedef struct {
   uintptr_t run; /* void (*)(void *closure) */
-  unsigned grid[3], block[3];
+  uintptr_t grid[3], block[3];
   size_t size; /* of the closure */
 } ss_kernel;
 
@@ -57,8 +80,8 @@ typedef struct {
 typedef struct {
   uintptr_t dst, src;
   size_t width, height, dst_pitch, src_pitch;
-  int kind; /* a cudaMemcpyKind */
-  bool async;
+  intptr_t kind; /* a cudaMemcpyKind */
+  intptr_t async;
   uintptr_t stream;
 } ss_transfer;
 
@@ -67,7 +90,7 @@ enum { SS_PAGEABLE, SS_PINNED, SS_DEVICE, SS_MANAGED }; /* as cudaMemoryType */
 typedef struct {
   uintptr_t base;
   size_t size;
-  int kind, device;
+  intptr_t kind, device;
 } ss_block;
 
 typedef struct {
@@ -87,7 +110,7 @@ typedef struct {
   size_t max_ranges;                    /* see AccessLog::drain */
   void (*run_kernel)(const ss_kernel *, const void *closure, ss_kernel_result *);
   void (*run_task)(ss_task, uintptr_t thread, int status);
-  void (*note_finding)(void), (*exit)(void);
+  ss_message (*obey)(ss_message command);
 } ss_runtime;
 
 #endif

@@ -1,25 +1,14 @@
-// Starts the engine at the first runtime call, and keeps its threads from holding the process open.
-#include <errno.h>
+// Keeps the runtime's own threads, and Go's, from holding the process open.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <vector>
 
 #include "process.h"
 
-using Initialiser = void (*)(int argc, char **argv, char **environment);
-
-// The kit's build moves the engine's initialisers to this section, where the loader does not run them.
-extern Initialiser firstInitialiser[] __asm__("__start_streamsim_engine_init");
-extern Initialiser initialisersEnd[] __asm__("__stop_streamsim_engine_init");
-
-// The linker sends this library's own calls of pthread_create, Go's among them, to createOwnThread.
 int createThread(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *) __asm__("__real_pthread_create");
-__attribute__((visibility("hidden"))) int createOwnThread(pthread_t *, const pthread_attr_t *, void *(*)(void *),
-                                                          void *) __asm__("__wrap_pthread_create");
 
 namespace streamsim {
 namespace {
@@ -77,20 +66,9 @@ __attribute__((constructor)) void watchForMainThreadsEnd() {
 
 }  // namespace
 
-void startEngine() {
-  // Go expects the arguments, the environment and the auxiliary vector in one array, each ended by null.
-  // It reads an empty auxiliary vector from /proc instead, and keeps the array for good.
-  static auto *vector = new std::vector<char *>{program_invocation_name, nullptr};
-  vector->insert(vector->end(), environmentAtLoad().begin(), environmentAtLoad().end());
-  vector->insert(vector->end(), 3, nullptr);
-  for (Initialiser *initialise = firstInitialiser; initialise != initialisersEnd; initialise++) {
-    (*initialise)(1, vector->data(), vector->data() + 2);
-  }
-}
-
 }  // namespace streamsim
 
-int createOwnThread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument) {
+int streamsim::createOwnThread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument) {
   auto *start = new streamsim::Start{routine, argument};
   const int error = createThread(thread, attributes, streamsim::runOwnThread, start);
   if (error == 0) {

@@ -1,0 +1,67 @@
+//go:build linux
+
+package calls
+
+import (
+	"bytes"
+	"math"
+	"time"
+
+	"github.com/streamsim/streamsim/sim/native/internal/driver"
+	"github.com/streamsim/streamsim/sim/native/internal/wire"
+)
+
+var workCalls = table{
+	"StreamCreate":      giving(func(c caller, r *request) (driver.Handle, error) { return c.CreateStream(r.Bool(), r.Int()) }),
+	"StreamDestroy":     checked(func(c caller, r *request) error { return c.DestroyStream(r.handle()) }),
+	"StreamQuery":       checked(func(c caller, r *request) error { return c.QueryStream(r.handle()) }),
+	"StreamSynchronize": checked(func(c caller, r *request) error { return c.SynchronizeStream(r.handle()) }),
+	"StreamWait":        checked(func(c caller, r *request) error { return c.WaitForEvent(r.handle(), r.handle(), r.Bool()) }),
+	"EmptyItem":         checked(func(c caller, r *request) error { return c.EnqueueNothing(r.handle()) }),
+	"StreamInfo": func(r *request) int {
+		blocking, priority, err := r.caller().StreamInfo(r.handle())
+		return r.give(err, wire.FromBool(blocking), uintptr(priority))
+	},
+
+	"EventCreate":      giving(func(c caller, r *request) (driver.Handle, error) { return c.CreateEvent(r.Bool()) }),
+	"EventDestroy":     checked(func(c caller, r *request) error { return c.DestroyEvent(r.handle()) }),
+	"EventRecord":      checked(func(c caller, r *request) error { return c.RecordEvent(r.handle(), r.handle()) }),
+	"EventQuery":       checked(func(c caller, r *request) error { return c.QueryEvent(r.handle()) }),
+	"EventSynchronize": checked(func(c caller, r *request) error { return c.SynchronizeEvent(r.handle()) }),
+	"EventElapsed": func(r *request) int {
+		elapsed, err := r.caller().ElapsedTime(r.handle(), r.handle())
+		milliseconds := float32(float64(elapsed) / float64(time.Millisecond))
+		return r.give(err, uintptr(math.Float32bits(milliseconds)))
+	},
+
+	"BeginCapture":        checked(func(c caller, r *request) error { return c.BeginCapture(r.handle(), r.Int()) }),
+	"EndCapture":          making(func(c caller, r *request) (driver.Handle, error) { return c.EndCapture(r.handle()) }),
+	"ExchangeCaptureMode": giving(func(c caller, r *request) (int, error) { return c.ExchangeCaptureMode(r.Int()) }),
+	"GraphInstantiate":    giving(func(c caller, r *request) (driver.Handle, error) { return c.InstantiateGraph(r.handle()) }),
+	"GraphUpload":         checked(func(c caller, r *request) error { return c.UploadGraph(r.handle(), r.handle()) }),
+	"GraphLaunch":         checked(func(c caller, r *request) error { return c.LaunchGraph(r.handle(), r.handle()) }),
+	"GraphDestroy":        checked(func(c caller, r *request) error { return c.DestroyGraph(r.handle()) }),
+	"CaptureInfo": func(r *request) int {
+		status, id, err := r.caller().CaptureInfo(r.handle())
+		return r.give(err, uintptr(status), uintptr(id))
+	},
+
+	"Launch":   checked(func(c caller, r *request) error { return c.Launch(r.handle(), r.kernel(), bytes.Clone(r.Bytes())) }),
+	"Callback": checked(func(c caller, r *request) error { return c.EnqueueTask(r.task(), r.Bool()) }),
+}
+
+// kernel reads an ss_kernel, whose size the closure has too.
+func (r *request) kernel() driver.Kernel {
+	k := driver.Kernel{Run: r.Word(), Grid: r.dimensions(), Block: r.dimensions()}
+	r.Word()
+	return k
+}
+
+func (r *request) dimensions() [3]uint32 {
+	return [3]uint32{uint32(r.Word()), uint32(r.Word()), uint32(r.Word())}
+}
+
+// task reads an ss_task.
+func (r *request) task() driver.Task {
+	return driver.Task{Invoke: r.Word(), Function: r.Word(), Data: r.Word(), Stream: r.handle()}
+}

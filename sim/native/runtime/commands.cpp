@@ -1,0 +1,128 @@
+// What the driver has the program do. Package calls has the other half of each command.
+#include <errno.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "process.h"
+
+namespace streamsim {
+namespace {
+
+// The driver holds its lock over each command that has an answer, so one serves them all.
+Writer &newAnswer() {
+  static auto *answer = new Writer;
+  answer->clear();
+  return *answer;
+}
+
+template <class... Values>
+ss_message answerWith(const Values &...values) {
+  Writer &answer = newAnswer();
+  answer.putAll(values...);
+  return answer.message();
+}
+
+// An address in each module that `streamsim cc` linked. The loader's lock guards it.
+std::vector<uintptr_t> &instrumentedModules() {
+  static auto *addresses = new std::vector<uintptr_t>;
+  return *addresses;
+}
+
+int describeModule(dl_phdr_info *module, size_t /*size*/, void *answer) {
+  uintptr_t begin = UINTPTR_MAX, data = UINTPTR_MAX, sealed = 0, zeros = 0, end = 0;
+  for (int i = 0; i < module->dlpi_phnum; i++) {
+    const ElfW(Phdr) &segment = module->dlpi_phdr[i];
+    const uintptr_t start = module->dlpi_addr + segment.p_vaddr;
+    if (segment.p_type == PT_GNU_RELRO) sealed = start + segment.p_memsz;
+    if (segment.p_type != PT_LOAD) continue;
+    begin = std::min(begin, start);
+    if ((segment.p_flags & PF_W) != 0) data = std::min(data, start);
+    zeros = start + segment.p_filesz;
+    end = start + segment.p_memsz;
+  }
+  const bool instrumented = std::any_of(instrumentedModules().begin(), instrumentedModules().end(),
+                                        [=](uintptr_t address) { return begin <= address && address < end; });
+  static_cast<Writer *>(answer)->putAll(module->dlpi_name, begin, end, module->dlpi_addr, std::max(data, sealed), zeros, instrumented);
+  return 0;
+}
+
+ss_message listModules() {
+  Writer &answer = newAnswer();
+  dl_iterate_phdr(describeModule, &answer);
+  return answer.message();
+}
+
+ss_message map(Reader &in) {
+  void *address = in.pointer();
+  const Word size = in.word(), protection = in.word(), flags = in.word(), file = in.word();
+  void *mapped = mmap(address, size, int(protection), int(flags), int(file), 0);
+  return answerWith(Word(mapped), mapped == MAP_FAILED ? errno : 0);
+}
+
+ss_message callSystem(Reader &in) {
+  const Word number = in.word(), first = in.word(), second = in.word(), third = in.word();
+  const long result = syscall(long(number), first, second, third);
+  return answerWith(result, result == -1 ? errno : 0);
+}
+
+ss_message runKernel(Reader &in) {
+  ss_kernel kernel = {};
+  in.take(&kernel);
+  ss_kernel_result result = {};
+  runtime.run_kernel(&kernel, in.bytes().data, &result);
+  return answerWith(runtime.heap_begin, runtime.heap_end, result.fault, result.reason, Bytes{result.ranges, result.count * sizeof(ss_range)});
+}
+
+void runTask(Reader &in) {
+  ss_task task = {};
+  in.take(&task);
+  const Word thread = in.word();
+  runtime.run_task(task, thread, int(in.word()));
+}
+
+void changeMemory(Word command, Reader &in) {
+  void *dst = in.pointer();
+  if (command == SS_COPY) {
+    const void *src = in.pointer();
+    __builtin_memmove(dst, src, in.word());
+  } else if (command == SS_FILL) {
+    const size_t size = in.word();
+    __builtin_memset(dst, int(in.word()), size);
+  } else {
+    const Bytes bytes = in.bytes();
+    __builtin_memcpy(dst, bytes.data, bytes.size);
+  }
+}
+
+}  // namespace
+
+// The access hooks in a program, and in each of its libraries, call this when they are loaded.
+STREAMSIM_EXPORT void streamsimInstrumented(void (*inside)()) {
+  const Unwatched unwatched;
+  instrumentedModules().push_back(uintptr_t(inside));
+}
+
+ss_message obey(ss_message command) {
+  Reader in(command);
+  switch (const Word kind = in.word()) {
+    case SS_READ_BYTES: return answerWith(Bytes{in.pointer(), in.word()});
+    case SS_MAP: return map(in);
+    case SS_SYSCALL: return callSystem(in);
+    case SS_RUN_KERNEL: return runKernel(in);
+    case SS_MODULES: return listModules();
+    case SS_RUN_TASK: runTask(in); break;
+    case SS_NOTE_FINDING: noteFinding(); break;
+    case SS_EXIT: _exit(0);
+    case SS_NOTE_PROTECTED:
+      runtime.guarded_begin = in.word();
+      runtime.guarded_end = in.word();
+      break;
+    default: changeMemory(kind, in);
+  }
+  return {};
+}
+
+}  // namespace streamsim

@@ -1,0 +1,30 @@
+// The only C++ in the engine's library. That is a library of its own because merely loading it takes milliseconds.
+#include "engine_entry.h"
+
+#include "engine.h"
+
+using Initialiser = void (*)(int argc, char **argv, char **environment);
+
+// The kit's build moves the engine's initialisers to this section, where the loader does not run them.
+extern Initialiser firstInitialiser[] __asm__("__start_streamsim_engine_init");
+extern Initialiser initialisersEnd[] __asm__("__stop_streamsim_engine_init");
+
+namespace {
+
+streamsim::CreateThread createThread;
+
+}  // namespace
+
+// The linker sends Go's calls of pthread_create here.
+extern "C" __attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                                                                           void *(*routine)(void *), void *argument) {
+  return createThread(thread, attributes, routine, argument);
+}
+
+void streamsimStartEngine(char **arguments, streamsim::CreateThread create, streamsim::Engine *engine) {
+  createThread = create;
+  for (Initialiser *initialise = firstInitialiser; initialise != initialisersEnd; initialise++) {
+    (*initialise)(1, arguments, arguments + 2);
+  }
+  *engine = {goOpen, goServe, goEndThread};
+}

@@ -1,0 +1,55 @@
+// The way to the driver. All of it is used while the thread is Unwatched.
+#pragma once
+
+#include "calls.h"
+#include "message.h"
+
+namespace streamsim {
+
+// A Reply is a call's status, and then the values of its outputs.
+class Reply {
+ public:
+  Reply() = default;
+  Reply(const Reply &) = delete;
+  ~Reply();
+
+  ss_message room() { return {room_, kRoom}; }
+  // Takes a message that is in the room, or else in memory from malloc.
+  void adopt(ss_message message) { message_ = message; }
+  Reader reader() const { return Reader(message_); }
+
+ private:
+  static constexpr size_t kRoom = 8;
+  Word room_[kRoom] = {};
+  ss_message message_ = {room_, 0};
+};
+
+// Starts the driver, and returns 0 or the status to exit with.
+int openLink(int version);
+void exchange(ss_caller &from, const Writer &request, Reply &reply);
+void leaveLink(ss_caller &from);
+
+template <class... Args>
+Writer requestOf(const ss_caller &from, Call call, const Args &...args) {
+  constexpr size_t kUsualWords = 32;
+  Writer request;
+  request.reserve(kUsualWords);
+  request.putAll(call.name, from.pc, from.name, from.per_thread, args...);
+  return request;
+}
+
+// Makes a call, sets its outputs, and returns its status.
+template <class... Args>
+int ask(ss_caller &from, Call call, const Args &...args) {
+  Reply reply;
+  exchange(from, requestOf(from, call, args...), reply);
+  Reader results = reply.reader();
+  const int status = int(results.word());
+  (results.take(args), ...);
+  return status;
+}
+
+// Carries out one of the driver's commands. The answer is good until the next command that has one.
+ss_message obey(ss_message command);
+
+}  // namespace streamsim
