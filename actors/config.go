@@ -27,6 +27,10 @@ type Rules struct {
 	PlainPollsOnly bool
 	// WaitLoops means that a loop which does nothing but query waits instead; see [Config.IsWaitLoop].
 	WaitLoops bool
+	// Commuting means that adds to a variable, and sections that only add and store, do not order one another.
+	Commuting bool
+	// PendingFences means that an allocator's query fails unless its thread is already ordered after the work.
+	PendingFences bool
 	// LateReturns lets others move between a call that releases work and the code after it; see [World.Return].
 	LateReturns bool
 	// KeptViews means that the program writes to memory that it has not asked to write to,
@@ -86,6 +90,10 @@ type Config struct {
 	Audit bool
 	// IsWaitLoop, if set, reports whether the call that returns to a program counter is in such a loop.
 	IsWaitLoop func(counter uintptr) bool
+	// Source, if set, tells which calls a shortcut applies to; see [Shortcuts].
+	Source Source
+	// StoresCommute, if set, reports whether the stores to a variable are taken to have no reader that can tell their order.
+	StoresCommute func(variable uint64) bool
 	// LoopStacks asks for the stacks of [End.Loops], and Probe, if set, tries one of them.
 	LoopStacks bool
 	Probe      *Probe

@@ -82,6 +82,7 @@ func (b *Timeouts) Begin(certain bool) {
 	if w.Live {
 		return
 	}
+	w.Shortcuts.UseTime()
 	if wait.shared {
 		w.Journal.Touch(wait.key, false)
 	} else {

@@ -35,6 +35,9 @@ type World struct {
 	LiveRun  LiveRun           // what a live run has in place of the step loop
 	Watchdog watchdog.Watchdog // says where a run is stuck
 
+	// Shortcuts is what the current execution has shown of the search's shortcuts.
+	Shortcuts Shortcuts
+
 	system *actor.ActorSystem
 	post   mailbox.Post
 	roster agent.Roster
@@ -139,7 +142,7 @@ func (w *World) Start(config *Config) {
 	if w.LateReturns {
 		w.Journal.Observe()
 	}
-	w.Polling, w.Timeouts = Polling{w: w}, Timeouts{w: w}
+	w.Polling, w.Timeouts, w.Shortcuts = Polling{w: w}, Timeouts{w: w}, Shortcuts{}
 	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
 	w.backgrounds = false
 	w.startMainThread()

@@ -85,18 +85,30 @@ type Accessor interface {
 
 // Read returns the elements, to be read and not written, until a's next call.
 // A host thread cannot touch device memory, nor a kernel pageable memory.
-func (b Buffer[T]) Read(a Accessor) []T { return asElements[T](b.view("Buffer.Read", a, trace.Read)) }
+func (b Buffer[T]) Read(a Accessor) []T {
+	view := b.view("Buffer.Read", a, trace.Read)
+	b.noteRead()
+	return asElements[T](view)
+}
 
 // Write returns the elements, to be written or read, until a's next call. All
 // of b counts as written, so slice it first.
 func (b Buffer[T]) Write(a Accessor) []T {
-	return asElements[T](b.view("Buffer.Write", a, trace.Write))
+	view := b.view("Buffer.Write", a, trace.Write)
+	if b.isFollowed() {
+		b.noteView(b.memory.run.w.Source.ViewAt(programCounter()), sizeOf[T]())
+	}
+	return asElements[T](view)
 }
 
 // Atomic is [Buffer.Write] for atomic updates, which do not race with each
 // other. They order nothing.
 func (b Buffer[T]) Atomic(a Accessor) []T {
-	return asElements[T](b.view("Buffer.Atomic", a, trace.Atomic))
+	view := b.view("Buffer.Atomic", a, trace.Atomic)
+	if b.isFollowed() {
+		b.noteView(actors.View{}, sizeOf[T]())
+	}
+	return asElements[T](view)
 }
 
 func (g region) view(call string, a Accessor, mode trace.Mode) []byte {

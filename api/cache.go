@@ -9,7 +9,13 @@ import "github.com/streamsim/streamsim/actors"
 //
 // The zero Cache is empty. Its calls take no step, so the allocator must make
 // them, and its loans, under its own [Mutex].
-type Cache struct{ offers actors.Cache }
+type Cache struct {
+	offers actors.Cache
+
+	// These are for [Event.PollFence]: where its loans are stored to, and where they are read before that.
+	written, inherited      offsets
+	isFollowed, hasReleased bool
+}
 
 // From says that a loan is one of those that a cache serves. Nil is no cache.
 func From(cache *Cache) Option { return Option{optFrom, func(o *options) { o.cache = cache }} }

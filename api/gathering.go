@@ -170,6 +170,7 @@ func (g *gathering) Read(parties []*actors.Running) {
 			continue
 		}
 		parties[i].Access(s.src.memory.block, s.src.lo, s.src.hi, trace.Read)
+		s.src.noteRead()
 		if s.reduce != nil && g.data != nil {
 			s.reduce(g.data, s.src.bytes())
 			continue
@@ -190,6 +191,7 @@ func (g *gathering) Write(parties []*actors.Running) time.Duration {
 			continue
 		}
 		parties[i].Access(s.dst.memory.block, s.dst.lo, s.dst.hi, trace.Write)
+		s.dst.noteFill()
 		if s.kind == reduceScatter {
 			copy(s.dst.bytes(), data[int64(s.rank)*s.dst.size():])
 		} else {

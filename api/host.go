@@ -42,6 +42,7 @@ type rareHost struct {
 	pollsAtSleep     int
 	clockReads       int
 	clockReadAt      int // the step of those reads
+	visit            *visit
 }
 
 func (h *Host) more() *rareHost {
@@ -197,6 +198,9 @@ type Mark struct{ at actors.Mark }
 
 // Join returns the earliest mark that is after both.
 func (m Mark) Join(other Mark) Mark { return Mark{m.at.Join(other.at)} }
+
+// Follows reports whether m is ordered after another mark that [Host.Mark] returned.
+func (m Mark) Follows(earlier Mark) bool { return m.at.Clock.Covers(earlier.at.Clock.Now()) }
 
 // Mark returns this thread's present.
 func (h *Host) Mark() Mark {

@@ -28,6 +28,9 @@ func (b Buffer[T]) Lend(opts ...Option) Buffer[T] {
 		o.cache.offers.Admit(&loan.Block)
 	}
 	loan.memory = memory{run: r, block: &loan.Block, device: m.device, lender: m, start: b.lo, end: b.hi, kind: m.kind}
+	if r.fencesPending {
+		h.followLoan(&loan.memory, o.cache)
+	}
 	// What an allocator keeps cached is no leak, but what it has lent can be.
 	r.release(m.block.ID)
 	r.acquire(loan.ID, "block", loan.Info)

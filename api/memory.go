@@ -35,6 +35,7 @@ type memory struct {
 	foreign    *Foreign
 	lender     *memory       // nil for an allocation
 	allocated  *actors.Point // the end of its latest stream-ordered allocation
+	contents   *contents     // of a loan, if they are followed
 	start, end int64
 	kind       MemoryKind
 	gone       bool

@@ -17,6 +17,10 @@ type Mutex struct {
 
 	unlocks changes
 	polls   lockPolls
+
+	visitor contender
+	visits  []*actors.Point // the unlocks of the sections that commute, since the latest that does not
+	tried   bool
 }
 
 // pollingRepeats is how often in a row a thread takes a mutex before its locks count as polls.
@@ -26,6 +30,7 @@ const pollingRepeats = 4
 const (
 	mutexQueue = iota
 	mutexState
+	mutexVariables
 )
 
 // NewMutex returns an unlocked mutex. It takes [Named] and [Unordered].
@@ -54,6 +59,9 @@ func (m *mutexHolder) Blame() (string, *actors.Agent) {
 func (m *Mutex) Lock() {
 	h := m.owner().enter("Mutex.Lock")
 	defer h.leave()
+	if m.edge == trace.EdgeHost && m.run.readsSource() && m.visit(h, programCounter()) {
+		return
+	}
 	m.polls.lock(h, &m.object)
 	m.take(h)
 }
@@ -62,17 +70,28 @@ func (m *Mutex) Lock() {
 func (m *Mutex) take(h *Host) {
 	w := m.run.w
 	previous, mine := m.latest, w.NewLockPoint((*mutexHolder)(m))
-	m.latest = mine
-	if previous == nil {
-		h.await(trace.OpLock, m.edge)
-	} else {
-		h.await(trace.OpLock, m.edge, previous)
-	}
+	visits := m.visits
+	m.latest, m.visits = mine, nil
+	m.awaitTurn(h, previous, visits...)
 	w.Journal.Touch(m.id+mutexState, true)
 	m.held, m.holder = mine, h.thread
 }
 
+// awaitTurn waits for an unlock, which may be nil, and for the ends of some visits.
+func (m *Mutex) awaitTurn(h *Host, unlock *actors.Point, visits ...*actors.Point) {
+	switch {
+	case unlock == nil:
+		h.await(trace.OpLock, m.edge, visits...)
+	case len(visits) == 0:
+		h.await(trace.OpLock, m.edge, unlock)
+	default:
+		h.await(trace.OpLock, m.edge, append(visits, unlock)...)
+	}
+}
+
 func (m *Mutex) attempt(h *Host) attempt {
+	m.tried = true
+	m.checkVisits()
 	return attempt{&m.object, "mutex", &m.unlocks, func() bool {
 		free := m.latest == nil || m.latest.Reached()
 		m.run.w.Journal.Touch(m.id+mutexState, false)
@@ -101,9 +120,10 @@ func (m *Mutex) LockWithin(limit time.Duration) bool {
 // lockPolls notices a thread that keeps taking a mutex. It may be polling what the
 // mutex guards, which only another can change.
 type lockPolls struct {
-	asker     *Host // the latest to ask
-	repeats   int   // how often in a row it has asked before
-	handovers changes
+	asker      *Host // the latest to ask
+	repeats    int   // how often in a row it has asked before
+	handovers  changes
+	everPolled bool
 }
 
 // lock takes the step in which a thread asks for a mutex. That counts as a poll
@@ -122,6 +142,7 @@ func (p *lockPolls) lock(h *Host, mutex *object) {
 		p.handovers.happen(w)
 	}
 	if p.repeats >= pollingRepeats || w.Polling.Polled(mutex.id) {
+		p.everPolled = true
 		h.pollFailed(mutex, "mutex", &p.handovers)
 	}
 }
@@ -131,6 +152,10 @@ func (m *Mutex) Unlock() error {
 	const call = "Mutex.Unlock"
 	h := m.owner().enter(call)
 	defer h.leave()
+	if h.isVisiting(m) {
+		m.endVisit(h, programCounter())
+		return nil
+	}
 	m.step(h, trace.OpUnlock, mutexState)
 	if m.held == nil {
 		return h.reject(call, "", ErrIllegalState, "%s is not locked", title("mutex", m.info))

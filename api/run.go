@@ -24,6 +24,9 @@ type run struct {
 	observed  bool // a search or a report wants to know what steps touch
 	threaded  bool // a second host thread has been started
 
+	// These copy the world's settings, which a handle that has outlived its run must not read.
+	hasSource, fencesPending bool
+
 	first   Device
 	devices []*Device // by index, from 1; nil until used
 	outcome map[string]int64
@@ -45,6 +48,8 @@ type rareRun struct {
 	acquired     int
 	mapped       map[*memory]bool // large blocks, which a view alone would not keep alive
 	adopted      adoptions
+	visitors     int      // threads that are in a visit to a mutex
+	caches       []*Cache // that are followed
 }
 
 func (r *run) more() *rareRun {

@@ -13,6 +13,7 @@ type Session run
 func NewSession(w *actors.World) *Session {
 	r := &run{w: w, strays: w.Strays, autoLock: w.Live && !w.ExplicitThreads, injecting: w.FaultBound > 0 || len(w.Injections) > 0}
 	r.slowLeave = r.autoLock || w.LateReturns && !w.Live
+	r.hasSource, r.fencesPending = w.Source != nil, w.PendingFences && w.Source != nil
 	r.observed = w.Journal.Observed()
 	r.main, r.first = Host{run: r, thread: w.Current(), goroutine: goid.Get()}, Device{run: r}
 	r.current, r.guarded = &r.main, r.autoLock
@@ -30,6 +31,7 @@ func (s *Session) NewThread(name string) *Host {
 
 // End withdraws every handle, and returns what [Host.Observe] was given.
 func (s *Session) End() map[string]int64 {
+	(*run)(s).checkShortcuts()
 	s.ended = true
 	if !s.autoLock {
 		s.guarded = true

@@ -52,9 +52,11 @@ func (o *object) look(h *Host, op trace.Op, part uint64) {
 // touchOwnPart writes the piece of a part that a key stands for. Steps with
 // different keys then conflict only with one that touches the whole part.
 func (o *object) touchOwnPart(part, key uint64) {
-	at := int64(scheduler.Mix(key, 0) >> 2)
+	at := pieceOf(key)
 	o.run.w.Journal.TouchPart(o.id+part, at, at+1, true)
 }
+
+func pieceOf(key uint64) int64 { return int64(scheduler.Mix(key, 0) >> 2) }
 
 // now returns a point that the current step has reached.
 func (r *run) now() *actors.Point {

@@ -20,6 +20,7 @@ func Now(h *Host) time.Duration {
 	}
 	rare.clockReads++
 	h.readClock(rare.clockReads / freeClockReads)
+	h.run.w.Shortcuts.UseTime()
 	return h.thread.Now.Time
 }
 
@@ -140,6 +141,7 @@ func (t *Timer) Reset(d time.Duration) bool {
 
 func (t *Timer) set(h *Host, d time.Duration) {
 	now := h.run.w.Mark()
+	t.run.w.Shortcuts.UseTime()
 	t.armed, t.deadline = &now, actors.Later(now.Time, d)
 	t.setBy, t.setAt, t.looksBy = h, h.steps, nil
 	if t.function != nil {

@@ -39,6 +39,11 @@ func (s *side) row(by *actors.Running, i, width int64, mode trace.Mode) []byte {
 	}
 	g := region{s.memory, s.lo + i*s.pitch, s.lo + i*s.pitch + width}
 	by.Access(s.memory.block, g.lo, g.hi, mode)
+	if mode == trace.Read {
+		g.noteRead()
+	} else {
+		g.noteFill()
+	}
 	return g.bytes()
 }
 

@@ -27,6 +27,10 @@ func All() Option { return func(s *settings) { s.All = true } }
 // is what the reduced search is tested against.
 func Unreduced() Option { return func(s *settings) { s.Unreduced = true } }
 
+// NoShortcuts makes the search try every order of adds, stores and locks, and every answer
+// to an allocator's queries. It changes the count of executions, and never the verdict of a complete search.
+func NoShortcuts() Option { return func(s *settings) { s.Refusals = search.RefuseAll } }
+
 // NoShrink reports a failing schedule as the search found it.
 func NoShrink() Option { return func(s *settings) { s.NoShrink = true } }
 

@@ -62,7 +62,10 @@ func (s *settings) check(p Program) Result {
 	case s.Samples > 0 && s.Share.Count > 1:
 		return Result{Err: errors.New("only the complete search is split into shards: give each machine's samples another Seed")}
 	}
-	return s.conclude(search.Check(search.Program(p), &s.Settings))
+	found := search.Check(search.Program(p), &s.Settings)
+	searched := *s
+	searched.Rules = found.Rules
+	return searched.conclude(found)
 }
 
 // single reports whether the options name one execution.

@@ -84,6 +84,7 @@ func (a *arena) cacheFor(p *pool, size int) *api.Cache {
 		class = size
 	} else if size >= a.maxSplit {
 		class = a.maxSplit
+		a.device.RevealBlocks() // smaller blocks can merge into one of this class
 	}
 	if p.caches[class] == nil {
 		p.caches[class] = new(api.Cache)
@@ -148,7 +149,10 @@ func (a *arena) carve(h *api.Host, s *span, size int) history {
 	if a.splits(s.size, size) {
 		rest = s.split(size)
 	}
-	taken, remaining := s.history.inherit(h, s.address+int64(s.size))
+	taken, remaining, gainsOrder := s.history.inherit(h, s.address+int64(s.size))
+	if gainsOrder {
+		a.device.RevealBlocks() // that order could hide a race, and another block would not give it
+	}
 	s.history = history{}
 	if rest != nil {
 		rest.history = remaining
@@ -166,6 +170,7 @@ func (a *arena) takeBack(h *api.Host, l *loan) error {
 	a.stats.released(l.memory.Len(), l.size)
 	if len(l.uses) > 0 && l.inCapture() {
 		a.deferred = append(a.deferred, l)
+		a.device.RevealBlocks() // another thread may fence it, and that one's order is not the release's
 		return nil
 	}
 	return a.fence(l, a.checkReuse && l.span.pool.servesNow(h))

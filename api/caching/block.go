@@ -37,6 +37,7 @@ func (b Block[T]) Address() int64 {
 	if b.loan == nil {
 		return 0
 	}
+	b.loan.arena.device.RevealBlocks()
 	return b.loan.address
 }
 
@@ -45,6 +46,7 @@ func (b Block[T]) Size() int {
 	if b.loan == nil {
 		return 0
 	}
+	b.loan.arena.device.RevealBlocks()
 	return b.loan.size
 }
 

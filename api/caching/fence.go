@@ -34,6 +34,11 @@ func (a *arena) fence(l *loan, checkReuse bool) error {
 		q.fences = append(q.fences, fence{e, l})
 		events = append(events, e)
 	}
+	if l.cache != nil {
+		l.cache.Expect(l.memory, events...)
+	} else if len(events) > 0 {
+		a.device.RevealBlocks()
+	}
 	var err error
 	if checkReuse {
 		err = l.memory.ReusableOn(l.span.pool.owner, events...)
@@ -57,7 +62,10 @@ func (a *arena) fenceQueue(s *api.Stream) *fenceQueue {
 // program did not ask for the queries, so they must not spoil its captures (A48).
 func (a *arena) reclaimFinished(h *api.Host) error {
 	defer h.ExchangeCaptureMode(h.ExchangeCaptureMode(api.CaptureRelaxed))
-	return a.reclaim(h, (*api.Event).Poll)
+	if a.exact {
+		return a.reclaim(h, (*api.Event).Poll)
+	}
+	return a.reclaim(h, (*api.Event).PollFence)
 }
 
 // reclaim recycles the blocks whose fences have all passed. The test is an

@@ -41,10 +41,11 @@ func joinMarks(marks []api.Mark) (all api.Mark) {
 
 // inherit orders h after the releases of the bytes below end. It returns the
 // releases that are wholly below end, and the history of the other bytes.
-func (y history) inherit(h *api.Host, end int64) (taken, rest history) {
+func (y history) inherit(h *api.Host, end int64) (taken, rest history, gainsOrder bool) {
 	for y.first != nil && y.first.start < end {
 		r := y.first
 		for _, m := range r.marks {
+			gainsOrder = gainsOrder || !h.Mark().Follows(m)
 			h.After(m)
 		}
 		if r.end > end {
@@ -53,7 +54,7 @@ func (y history) inherit(h *api.Host, end int64) (taken, rest history) {
 		y.first, r.next = r.next, nil
 		taken.append(history{r, r})
 	}
-	return taken, y
+	return taken, y, gainsOrder
 }
 
 // withdraw says that no later request can be given the released blocks.

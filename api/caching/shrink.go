@@ -3,6 +3,7 @@ package caching
 import "github.com/streamsim/streamsim/api"
 
 func (a *arena) emptyCache(h *api.Host) error {
+	a.device.RevealBlocks() // each segment is a free, which may block
 	var err error
 	if a.isPinned() {
 		err = a.reclaimFinished(h)

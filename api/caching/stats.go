@@ -39,6 +39,7 @@ func (a *Allocator) PinnedStats() Stats { return a.pinned.snapshot() }
 func (a *arena) snapshot() Stats {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.device.RevealBlocks()
 	return a.stats
 }
 

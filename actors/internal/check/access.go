@@ -78,6 +78,9 @@ func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) {
 	if b.holder != nil && mode != trace.Read {
 		c.checkWrite(b.holder, this.Detail, now)
 	}
+	if b.holder != nil && b.holder.isFollowed {
+		b.holder.noteAccess(now)
+	}
 	if b.offer != nil {
 		c.checkLateUse(b.offer, this)
 	}

@@ -28,6 +28,8 @@ type Cache struct {
 	// cleared has, by the slot of a writer's clock, the newest holder whose offers
 	// that writer has been checked against. A clock only grows, so once is enough.
 	cleared map[uint32]int
+
+	history []turnover // if it is followed
 }
 
 // An offer is a released loan's time in a cache.
@@ -50,6 +52,9 @@ type holder struct {
 	offers []*offer
 	write  *firstWrite
 	writer uint32 // the slot of the latest to have been checked
+
+	isFollowed bool
+	firsts     []vclock.Clock // see noteAccess
 }
 
 type firstWrite struct {

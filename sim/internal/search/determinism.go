@@ -62,7 +62,7 @@ func (c *search) confirm() {
 	defer x.release()
 	agreed := c.repeatAll(x)
 	if c.ctx.Err() != nil { // which has cut some of those runs short
-		c.witnesses, c.needed = nil, c.Rules
+		c.witnesses, c.needed = nil, c.plan()
 		c.result.Exhaustive, c.result.Bound = false, whyEnded(c.ctx)
 	} else if agreed {
 		c.confirmLoops()

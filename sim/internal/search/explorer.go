@@ -51,9 +51,11 @@ type summary struct {
 	loops    []actors.Loop
 	err      error
 
+	shortcuts actors.Shortcuts
+
 	finished, parked, interrupted bool
 	busyLoopEnded                 bool
-	diverged                      bool
+	diverged, broken              bool
 }
 
 // An explorer is a worker of a search.
@@ -90,14 +92,27 @@ func (x *explorer) begin(t task) (scheduler.Strategy, *scheduler.Log) {
 
 const samplesPerShard = 1 << 40
 
+// configureSearch is configure for an execution of a search. The log is nil for a sample.
+func (w *worker) configureSearch(strategy scheduler.Strategy, log *scheduler.Log) *actors.Config {
+	s := w.settings
+	config := w.configure(strategy, s.searchStepLimit())
+	config.Log = log
+	if log != nil && !s.NoCommuting {
+		config.Source = &w.source
+	}
+	if log != nil && !s.AllStores {
+		config.StoresCommute = w.storesCommute
+	}
+	return config
+}
+
 // run runs t without source lines. The log is nil for a sample.
 func (x *explorer) run(t task) (execution, *scheduler.Log) { return x.runWith(t, nil) }
 
 // runWith is run with a change to the configuration.
 func (x *explorer) runWith(t task, adjust func(*actors.Config)) (execution, *scheduler.Log) {
 	strategy, log := x.begin(t)
-	config := x.configure(strategy, x.settings.searchStepLimit())
-	config.Log = log
+	config := x.configureSearch(strategy, log)
 	if adjust != nil {
 		adjust(config)
 	}
@@ -109,7 +124,9 @@ func (x *explorer) perform(t task) (summary, []task) {
 	e, log := x.run(t)
 	done := summary{steps: e.Steps, effort: e.effort(), parked: e.Parked, interrupted: e.Interrupted, err: e.Err}
 	done.loops, done.busyLoopEnded = e.Loops, e.BusyLoopEnded
-	if e.Interrupted {
+	current := x.settings.plan()
+	done.shortcuts, done.broken = e.shortcuts, current.breaks(&e.shortcuts)
+	if e.Interrupted || done.broken {
 		return done, nil
 	}
 	if !e.Cut && !e.Deadlocked {

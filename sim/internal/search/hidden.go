@@ -89,14 +89,17 @@ type original struct {
 // needsKeptViews reports whether an execution wrote unannounced under rules that do not look for that.
 func (c *search) needsKeptViews(e *execution) bool {
 	c.needed.KeptViews = c.needed.KeptViews || e.Audit.Unannounced
+	if c.needed.KeptViews { // which loan such a write is to is not followed
+		c.needed.PendingFences, c.needed.NoPendingFences = false, true
+	}
 	return c.needed.KeptViews != c.KeptViews
 }
 
 // runOpposite runs the n-th opposite of an execution. Adjust may change its configuration.
 func (w *worker) runOpposite(o *original, n int, adjust func(*actors.Config)) (execution, *scheduler.Log) {
 	log := new(scheduler.Log)
-	config := w.configure(w.recorder.Record(o.opposites.Strategy(n, log)), w.settings.searchStepLimit())
-	config.Log, config.Audit, config.Rules = log, true, oppositeRules(config.Rules)
+	config := w.configureSearch(w.recorder.Record(o.opposites.Strategy(n, log)), log)
+	config.Audit, config.Rules = true, oppositeRules(config.Rules)
 	adjust(config)
 	return w.execute(config), log
 }
@@ -121,7 +124,7 @@ func (c *search) tryOpposite(x *explorer, o *original, n int) bool {
 	}
 	// The search ends here, so these are the rules of all its findings.
 	c.Rules = oppositeRules(c.Rules)
-	c.needed = c.Rules
+	c.needed = c.plan()
 	c.note(o.task, c.hiddenState(o, n, difference))
 	return false
 }

@@ -2,7 +2,7 @@ package search
 
 import (
 	"github.com/streamsim/streamsim/actors"
-	"github.com/streamsim/streamsim/sim/internal/loops"
+	"github.com/streamsim/streamsim/sim/internal/source"
 )
 
 // A polling loop is followed for so many rounds, to see whether it gives up. One
@@ -42,7 +42,7 @@ func (c *search) hasWaitLoop(t task) (found bool) {
 	c.reruns++
 	x.runWith(t, func(config *actors.Config) {
 		config.IsWaitLoop = func(counter uintptr) bool {
-			found = found || x.waits.Has(counter)
+			found = found || x.source.IsWaitLoop(counter)
 			return false
 		}
 	})
@@ -60,7 +60,7 @@ func (c *search) confirmLoops() {
 	r := &c.result
 	switch {
 	case c.ctx.Err() != nil:
-		c.needed = c.Rules
+		c.needed = c.plan()
 		r.Exhaustive, r.Bound, r.Reason = false, whyEnded(c.ctx), ""
 	case r.Reason != "" && (r.Exhaustive || r.Bound == LongPolling):
 		r.Exhaustive, r.Bound = false, LongPolling
@@ -73,7 +73,6 @@ func (c *search) confirmLoops() {
 // all to wait for ever. For one that gives up it asks for other rules, and for one
 // whose end it cannot establish it notes a doubt.
 func (c *search) examineLoops(x *explorer) {
-	var reader loops.Reader
 	for _, parked := range c.loops {
 		loop, found := x.findLoop(parked)
 		c.reruns++
@@ -82,9 +81,9 @@ func (c *search) examineLoops(x *explorer) {
 			return
 		}
 		// A front end's program has no Go source, so the probe alone decides.
-		reading := loops.Reading{Place: "one of the program's polls"}
+		reading := source.Reading{Place: "one of the program's polls"}
 		if loop.Polls != nil {
-			reading = reader.Read(loop.Polls)
+			reading = x.source.ReadLoop(loop.Polls)
 		}
 		worthProbing := loop.Timeouts || !reading.Timed && (reading.Doubt != "" || !reading.Slow)
 		ended := worthProbing && c.probeLoop(x, parked, loop, reading)
@@ -95,7 +94,7 @@ func (c *search) examineLoops(x *explorer) {
 }
 
 // probeLoop lets a loop go on alone. If it ends, it asks for rules under which the search follows it there.
-func (c *search) probeLoop(x *explorer, parked parkedLoop, loop actors.Loop, reading loops.Reading) (ended bool) {
+func (c *search) probeLoop(x *explorer, parked parkedLoop, loop actors.Loop, reading source.Reading) (ended bool) {
 	probe := actors.Probe{Key: parked.key, Rounds: probeRounds}
 	if reading.Slow && !loop.Timeouts {
 		probe.Rounds = slowProbeRounds

@@ -60,7 +60,7 @@ func (c *search) sampleAtEnd() {
 		allowed := Budget{orNoBound(c.limit.Executions), orNoBound(c.limit.Steps)}
 		c.sampleUpTo(Budget{min(openingSamples, allowed.Executions), min(max(gapSteps, r.Steps), allowed.Steps)})
 	}
-	if r.Bound == FirstFinding {
+	if r.Bound == FirstFinding || r.Bound == otherPlan {
 		r.Bound = bound
 	}
 }
@@ -94,14 +94,14 @@ func (c *search) sampleUpTo(total Budget) (goOn bool) {
 // visitSample is visit for a sample. Only its findings count, so a search that
 // completes gives the same result as if it had run none.
 func (c *search) visitSample(t task, done summary) bool {
-	if c.endedBy(done) {
+	if c.endedBy(done) || c.brokenBy(done) {
 		return false
 	}
 	c.result.Sampled++
 	c.reruns++
 	c.portfolio.steps += int64(done.effort)
 	c.note(t, done.findings)
-	if len(c.witnesses) > 0 && !c.All {
+	if len(c.witnesses) > 0 && !c.All || c.doubtsFindings() {
 		c.result.Bound = FirstFinding
 		return false
 	}

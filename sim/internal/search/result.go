@@ -27,6 +27,8 @@ const (
 	StepBudget        Bound = "the budget of steps"
 	TimeBudget        Bound = "the budget of time"
 	Interrupted       Bound = "interrupted"
+
+	otherPlan Bound = "the search has started again" // no result has it
 )
 
 // A Result is what a run or a search found. Its fields mean what those of
@@ -44,7 +46,8 @@ type Result struct {
 	PollBound           int
 
 	Outcomes  []Outcome
-	Recording *Recording // of a run's one execution, or of a search's first finding
+	Rules     actors.Rules // of a search, those that its recordings are to be replayed under
+	Recording *Recording   // of a run's one execution, or of a search's first finding
 	Makespan  time.Duration
 	Memory    map[trace.ID][]byte
 }

@@ -8,91 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/scheduler"
 )
 
-// Check runs the complete search, or else [Settings.Samples] samples. It may
-// change the rules in s, which the results' recordings are then to be replayed under.
-func Check(p Program, s *Settings) Result {
-	ctx, cancel := s.deadline()
-	defer cancel()
-	// Every shard must see the same tree, so none can start again under other rules.
-	s.PlainPollsOnly = s.PlainPollsOnly || s.Share.Count > 1 && s.PollBound > 0
-	return supervise(ctx, s, func(ctx context.Context) Result {
-		if s.Samples == 1 {
-			return runOneSample(ctx, p, s)
-		}
-		return searchUntilRulesFit(ctx, p, s)
-	})
-}
-
-// maxPasses bounds how often a search starts again.
-const maxPasses = 8
-
-// searchUntilRulesFit starts with the rules that are cheapest to search. If the
-// program turns out to need more care, it starts again with those that it needs.
-func searchUntilRulesFit(ctx context.Context, p Program, s *Settings) Result {
-	var earlierRuns int64
-	for pass := 1; ; pass++ {
-		c := newSearch(ctx, p, s)
-		r := c.run()
-		wantsMore := len(r.Findings) == 0 || s.All
-		if r.Err != nil || !wantsMore {
-			return r
-		}
-		earlierRuns += r.Executions + c.reruns
-		r.Runs = earlierRuns
-		if !c.needsOtherRules() {
-			return r
-		}
-		if pass == maxPasses || s.Share.Count > 1 {
-			r.Exhaustive, r.Bound, r.Reason = false, c.whyOtherRules(), "only a search in one piece can start again to follow that"
-			if pass == maxPasses {
-				r.Reason = "each search found a longer one"
-			}
-			return r
-		}
-		s.Rules = c.needed
-	}
-}
-
-func newSearch(ctx context.Context, p Program, s *Settings) *search {
-	return &search{
-		Settings: s, program: p, ctx: ctx, needed: s.Rules,
-		outcomes: outcomeSet{}, seen: map[actors.FindingKey]int{}, knownLoops: map[uint64]int{},
-		injected: make([]bool, len(s.Injections)),
-	}
-}
-
-func (c *search) run() Result {
-	defer c.releaseWorkers()
-	for range c.Workers {
-		c.explorers = append(c.explorers, c.newExplorer())
-	}
-	if c.Samples > 0 {
-		c.sampleOnly()
-	} else {
-		c.explore()
-	}
-	return c.conclude()
-}
-
-func (c *search) needsOtherRules() bool {
-	return !reflect.DeepEqual(c.needed, c.Rules)
-}
-
-func (c *search) whyOtherRules() Bound {
-	if c.needed.KeptViews != c.KeptViews {
-		return KeptViews
-	}
-	return LongPolling
-}
-
-// A search gathers its executions in depth-first order, however many workers run them.
+// A search is one pass. It gathers its executions in depth-first order, however many workers run them.
 type search struct {
 	*Settings
 	program   Program
@@ -113,8 +35,40 @@ type search struct {
 	knownLoops map[uint64]int // places in loops, by key
 	compared   int64          // bytes of memory, by the audit
 	reruns     int64          // runs of the program that are not among its executions
-	needed     actors.Rules   // the rules that the program has turned out to need
+	needed     plan           // what the program has turned out to need
 	gap        Bound          // why some executions can no longer be reached
+}
+
+func newSearch(ctx context.Context, p Program, s *Settings) *search {
+	c := &search{
+		Settings: s, program: p, ctx: ctx, needed: s.plan(), limit: s.Budget,
+		outcomes: outcomeSet{}, seen: map[actors.FindingKey]int{}, knownLoops: map[uint64]int{},
+		injected: make([]bool, len(s.Injections)),
+	}
+	if s.Budget == (Budget{}) && s.Timeout == 0 && s.Samples == 0 {
+		c.limit = defaultBudget
+	}
+	return c
+}
+
+// run runs the executions, and then the checks of what they have shown.
+func (c *search) run() {
+	defer c.releaseWorkers()
+	for range c.Workers {
+		c.explorers = append(c.explorers, c.newExplorer())
+	}
+	if c.Samples > 0 {
+		c.sampleOnly()
+	} else {
+		c.explore()
+	}
+	switch {
+	case c.result.Err != nil || c.gap == Interrupted || c.needsOtherPlan():
+	case len(c.witnesses) == 0:
+		c.confirm()
+	case c.All && !c.doubtsFindings():
+		c.confirmLoops() // behind which there may be more findings
+	}
 }
 
 // A search keeps almost nothing, so Go would collect its garbage every few hundred
@@ -134,23 +88,18 @@ func (c *search) releaseWorkers() {
 // explore runs the complete search, and samples beside it.
 func (c *search) explore() {
 	r := &c.result
-	c.limit = c.Budget
-	if c.Budget == (Budget{}) && c.Timeout == 0 {
-		c.limit = defaultBudget
-	}
 	if c.walk(c.roots()) && c.gap == "" {
 		r.Exhaustive, r.Bound, r.Sampled = true, "", 0
 		return
 	}
 	r.Bound = cmp.Or(r.Bound, c.gap)
-	if !c.needsOtherRules() {
+	if !c.needsOtherPlan() {
 		c.sampleAtEnd()
 	}
 }
 
 // sampleOnly runs samples in place of the complete search.
 func (c *search) sampleOnly() {
-	c.limit = c.Budget
 	if c.walk([]task{{samples: c.Samples, steps: c.explorers[0].stepsForPCT()}}) && c.gap != Interrupted {
 		c.result.Bound = NotComplete(c.Sampler.Only)
 		if c.gap == StepsPerExecution {
@@ -166,7 +115,7 @@ func runOneSample(ctx context.Context, p Program, s *Settings) Result {
 	one := *s
 	one.Strategy = s.Sampler.At(0).Strategy(w.stepsForPCT())
 	r := run(ctx, p, &one)
-	r.Sampled = r.Executions
+	r.Sampled, r.Rules = r.Executions, s.Rules
 	if r.Bound == OneExecution {
 		r.Bound = NotComplete(s.Sampler.Only)
 	}
@@ -214,10 +163,20 @@ func (c *search) endedBy(done summary) bool {
 	return true
 }
 
+// brokenBy reports whether an execution has broken a shortcut, which ends the pass and voids the execution.
+func (c *search) brokenBy(done summary) bool {
+	if done.broken {
+		c.reruns++
+		c.result.Bound = otherPlan
+		c.needed.giveUp(&done.shortcuts)
+	}
+	return done.broken
+}
+
 // visit takes in one execution, and reports whether the search goes on.
 func (c *search) visit(t task, done summary) bool {
 	r := &c.result
-	if c.endedBy(done) {
+	if c.endedBy(done) || c.brokenBy(done) {
 		return false
 	}
 	r.Executions++
@@ -248,8 +207,13 @@ func (c *search) visit(t task, done summary) bool {
 	switch {
 	case len(c.witnesses) > 0 && !c.All || done.diverged:
 		r.Bound = FirstFinding
+	case len(c.witnesses) > 0 && c.doubtsFindings():
+		r.Bound = FirstFinding
 	case firstParked && c.hasWaitLoop(t):
-		r.Bound, c.needed.WaitLoops = LongPolling, true
+		c.needed.takeUp(&done.shortcuts)
+		r.Bound, c.needed.WaitLoops = otherPlan, true
+	case c.needed.takeUp(&done.shortcuts):
+		r.Bound = otherPlan
 	case done.busyLoopEnded && t.branch != nil:
 		r.Bound, c.needed.PlainPollsOnly = LongPolling, true
 	case r.Executions == c.limit.Executions:
@@ -285,17 +249,11 @@ func (c *search) noteInjections(met []bool) {
 	}
 }
 
-func (c *search) conclude() Result {
+// conclude returns the result of the last pass, given how often the program ran in all of them.
+func (c *search) conclude(runs int64) Result {
 	r := &c.result
-	if r.Err != nil {
-		return Result{Err: r.Err}
-	}
-	if len(c.witnesses) == 0 && c.gap != Interrupted && !c.needsOtherRules() {
-		c.confirm()
-	} else if c.All && c.gap != Interrupted && !c.needsOtherRules() {
-		c.confirmLoops() // behind which there may be more findings
-	}
-	if r.Exhaustive && len(c.witnesses) == 0 && c.Share.Count <= 1 && !c.needsOtherRules() {
+	r.Runs, r.Rules = runs, c.Rules
+	if r.Exhaustive && len(c.witnesses) == 0 && c.Share.Count <= 1 {
 		if i := slices.Index(c.injected, false); i >= 0 {
 			return Result{Err: fmt.Errorf("no execution has the call that Inject number %d names, so that error path was not tested", i+1)}
 		}

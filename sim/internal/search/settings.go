@@ -45,6 +45,7 @@ type Settings struct {
 	All       bool
 	Unreduced bool
 	NoShrink  bool
+	Refusals
 
 	recording Recording // of a run
 	outcome   [1]Outcome

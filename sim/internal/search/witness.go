@@ -24,8 +24,8 @@ func (x *explorer) again(t task, sink trace.Sink) (execution, scheduler.Schedule
 	w := acquireWorker(context.Background(), x.program, x.settings)
 	defer w.release()
 	strategy, log := x.begin(t)
-	config := w.configure(w.recorder.Record(strategy), x.settings.searchStepLimit())
-	config.Log, config.Detail, config.Sink = log, true, sink
+	config := w.configureSearch(w.recorder.Record(strategy), log)
+	config.Detail, config.Sink = true, sink
 	return w.execute(config), w.recorder.Schedule()
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
-	"github.com/streamsim/streamsim/sim/internal/loops"
 	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/internal/source"
 )
 
 // A worker runs executions of one program, one at a time, on a world of its own.
@@ -21,13 +21,14 @@ type worker struct {
 	settings *Settings
 	program  Program
 
-	config   actors.Config
-	recorder scheduler.Recorder
-	session  *api.Session
-	main     func(*actors.Thread)
-	waits    loops.Waits
-	atEnd    func()
-	strays   *strays // for a run that no search supervises
+	config        actors.Config
+	recorder      scheduler.Recorder
+	session       *api.Session
+	main          func(*actors.Thread)
+	source        source.Reader
+	atEnd         func()
+	storesCommute func(variable uint64) bool
+	strays        *strays // for a run that no search supervises
 
 	unhook func() bool // from the context
 	spent  bool        // its world is in mid-execution, or holds too much to keep
@@ -61,6 +62,7 @@ func acquireWorker(ctx context.Context, p Program, s *Settings) (w *worker) {
 func newWorker() *worker {
 	w := &worker{world: actors.NewWorld(), strays: straysOfRun()}
 	w.main = func(*actors.Thread) { w.program(w.session.Host()) }
+	w.storesCommute = func(variable uint64) bool { return !slices.Contains(w.settings.ReadRivals, variable) }
 	w.atEnd = func() { w.session.ReportUnfinished() }
 	return w
 }
@@ -98,7 +100,10 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 		Without: s.Without, Coroutines: s.Coroutines, Strays: cmp.Or(s.strays, w.strays), Word: word,
 	}
 	if s.WaitLoops {
-		w.config.IsWaitLoop = w.waits.Has
+		w.config.IsWaitLoop = w.source.IsWaitLoop
+	}
+	if s.Commuting || s.PendingFences {
+		w.config.Source = &w.source
 	}
 	return &w.config
 }
@@ -106,9 +111,10 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 // An execution is one run of a program under one schedule, once it has ended.
 type execution struct {
 	actors.End
-	outcome  Outcome
-	detailed bool         // its findings are whole, and not only kinds
-	trace    *trace.Trace // for advice; nil if it was not kept
+	outcome   Outcome
+	shortcuts actors.Shortcuts
+	detailed  bool         // its findings are whole, and not only kinds
+	trace     *trace.Trace // for advice; nil if it was not kept
 }
 
 func (w *worker) execute(config *actors.Config) execution {
@@ -119,6 +125,7 @@ func (w *worker) execute(config *actors.Config) execution {
 	w.session = api.NewSession(w.world)
 	w.world.Run(w.main, w.atEnd)
 	e := execution{outcome: w.session.End(), End: w.world.Finish(), detailed: config.Detail}
+	e.shortcuts = w.world.Shortcuts
 	if w.settings.strays == nil {
 		e.Err = cmp.Or(w.strays.failure(), e.Err)
 	}

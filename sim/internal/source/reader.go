@@ -1,9 +1,15 @@
-package loops
+// Package source reads the Go source around a call, for what running the program
+// cannot show: whether a loop can give up, or whether some code reads a value.
+//
+// It accepts only what it recognises. Any other code, and source that cannot be
+// read, may do anything.
+package source
 
 import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,16 +18,40 @@ import (
 	"github.com/streamsim/streamsim/actors"
 )
 
-// A Reader reads loops, and parses each directory once. The zero Reader is ready for use.
+// A Reader parses each file once, and reads each call once. The zero Reader is ready for use.
 type Reader struct {
 	positions   token.FileSet
+	files       memo[string, *ast.File] // by the path on disk
 	directories map[string]*directory
+
+	waits    memo[uintptr, bool]
+	adds     memo[uintptr, bool]
+	sections memo[uintptr, *actors.Section]
+	ends     memo[[2]uintptr, bool]
+	views    memo[uintptr, actors.View]
+}
+
+// A memo remembers the answers of one function.
+type memo[K comparable, V any] map[K]V
+
+func (m *memo[K, V]) get(key K, find func(K) V) V {
+	value, known := (*m)[key]
+	if known {
+		return value
+	}
+	if *m == nil {
+		*m = memo[K, V]{}
+	}
+	value = find(key)
+	(*m)[key] = value
+	return value
 }
 
 type directory struct {
-	files     map[string]*ast.File // by base name
-	functions map[string][]code    // by package and name, as in "main.wait"
-	atomics   map[string]bool      // by package, whether it imports sync/atomic
+	files     map[string]*ast.File      // by base name
+	functions map[string][]code         // by package and name, as in "main.wait"
+	atomics   map[string]bool           // by package, whether it imports sync/atomic
+	types     memo[string, *types.Info] // by package
 }
 
 // code is a piece of a file.
@@ -48,6 +78,17 @@ func directoryOf(file string) string {
 	return filepath.Dir(file)
 }
 
+// parse returns a frame's file, or nil if it cannot be parsed.
+func (r *Reader) parse(path string) *ast.File {
+	return r.files.get(filepath.Join(directoryOf(path), filepath.Base(path)), func(onDisk string) *ast.File {
+		file, err := parser.ParseFile(&r.positions, onDisk, nil, parser.SkipObjectResolution)
+		if err != nil {
+			return nil
+		}
+		return file
+	})
+}
+
 // load parses the directory of a frame's file.
 func (r *Reader) load(path string) *directory {
 	if dir := r.directories[filepath.Dir(path)]; dir != nil {
@@ -63,9 +104,9 @@ func (r *Reader) load(path string) *directory {
 		if !strings.HasSuffix(entry.Name(), ".go") {
 			continue
 		}
-		file, err := parser.ParseFile(&r.positions, filepath.Join(directoryOf(path), entry.Name()), nil, parser.SkipObjectResolution)
-		if err == nil {
-			dir.add(strings.TrimSuffix(path, filepath.Base(path))+entry.Name(), file)
+		sibling := strings.TrimSuffix(path, filepath.Base(path)) + entry.Name()
+		if file := r.parse(sibling); file != nil {
+			dir.add(sibling, file)
 		}
 	}
 	return dir

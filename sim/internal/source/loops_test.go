@@ -1,4 +1,4 @@
-package loops
+package source
 
 import (
 	"fmt"
@@ -25,7 +25,7 @@ func read(t *testing.T, declarations string) Reading {
 			stack = append(stack, actors.Frame{PC: uintptr(i + 1), File: path, Line: strings.Count(before, "\n") + 1, Callee: callee})
 		}
 	}
-	return new(Reader).Read([][]actors.Frame{stack})
+	return new(Reader).ReadLoop([][]actors.Frame{stack})
 }
 
 func TestLoopsThatOnlyTheirPollsCanEnd(t *testing.T) {
@@ -87,7 +87,7 @@ func TestALoopIsFollowedThroughItsCalls(t *testing.T) {
 }
 
 func TestMissingSourceIsADoubt(t *testing.T) {
-	reading := new(Reader).Read([][]actors.Frame{{{File: filepath.Join(t.TempDir(), "gone.go"), Line: 1}}})
+	reading := new(Reader).ReadLoop([][]actors.Frame{{{File: filepath.Join(t.TempDir(), "gone.go"), Line: 1}}})
 	assert.Contains(t, reading.Doubt, "cannot be read")
 }
 

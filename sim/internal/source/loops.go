@@ -1,10 +1,4 @@
-// Package loops reads the source of a polling loop, to tell whether anything but
-// its polls can end it. Running the loop cannot show that: one with a deadline
-// looks endless until its time is up.
-//
-// It has no types to go by, so it accepts only what it recognises. Whatever else
-// a round does is a reason for doubt.
-package loops
+package source
 
 import (
 	"fmt"
@@ -33,9 +27,12 @@ func (r *Reading) doubt(format string, args ...any) {
 	}
 }
 
-// Read reads the loop around some polls, which are those of one round. Each is the
-// program's frames, innermost first, and the first is the poll that the loop waits on.
-func (r *Reader) Read(polls [][]actors.Frame) Reading {
+// ReadLoop tells whether anything but its polls can end a loop. Running the loop
+// cannot show that: one with a deadline looks endless until its time is up.
+//
+// The polls are those of one round. Each is the program's frames, innermost first,
+// and the first is the poll that the loop waits on.
+func (r *Reader) ReadLoop(polls [][]actors.Frame) Reading {
 	stack := polls[0]
 	if len(stack) == 0 {
 		return Reading{Doubt: "is not in the program's own code"}

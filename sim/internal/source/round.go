@@ -1,4 +1,4 @@
-package loops
+package source
 
 import (
 	"go/ast"

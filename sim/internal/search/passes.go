@@ -1,0 +1,81 @@
+package search
+
+import (
+	"context"
+	"reflect"
+)
+
+// Check runs the complete search, or else [Settings.Samples] samples.
+func Check(p Program, given *Settings) Result {
+	s := given.under(given.firstPlan())
+	ctx, cancel := s.deadline()
+	defer cancel()
+	return supervise(ctx, s, func(ctx context.Context) Result {
+		if s.Samples == 1 {
+			return runOneSample(ctx, p, s)
+		}
+		return searchUntilPlanFits(ctx, p, s)
+	})
+}
+
+// under returns a copy of the settings that follows a plan.
+func (s *Settings) under(p plan) *Settings {
+	changed := *s
+	changed.Rules, changed.Refusals = p.Rules, p.Refusals
+	return &changed
+}
+
+// maxLongerLoops bounds how often a search starts again to follow a loop further.
+// Every other reason to start again can come up only a few times.
+const maxLongerLoops = 7
+
+// secondOpinion is how many executions a search spends to confirm a finding, beyond those that it took to find.
+const secondOpinion = 4096
+
+// searchUntilPlanFits starts with the user's rules. If the program turns out to
+// allow a shortcut, or to need more care, it starts again with a plan that does so.
+func searchUntilPlanFits(ctx context.Context, p Program, s *Settings) Result {
+	var doubted *search // a pass whose findings a later one is to confirm
+	var runs int64
+	for longerLoops := 0; ; {
+		c, followed := newSearch(ctx, p, s), s.plan()
+		if doubted != nil && !s.All {
+			c.limit.Executions = min(orNoBound(c.limit.Executions), doubted.result.Executions+secondOpinion)
+		}
+		c.run()
+		runs += c.result.Executions + c.reruns
+		if c.needed.PollGrace != followed.PollGrace {
+			longerLoops++
+		}
+		switch {
+		case c.result.Err != nil:
+			return Result{Err: c.result.Err}
+		case c.doubtsFindings():
+			doubted, c.needed = c, followed
+			c.needed.restoreOrder()
+		case len(c.witnesses) > 0 && !s.All:
+			return c.conclude(0)
+		case !c.needsOtherPlan() && doubted != nil && len(c.witnesses) == 0 && !c.result.Exhaustive:
+			return doubted.conclude(0) // nothing speaks against its findings
+		case !c.needsOtherPlan():
+			return c.conclude(runs)
+		case s.Share.Count > 1:
+			return c.giveUp("only a search in one piece can start again to follow that", runs)
+		case longerLoops > maxLongerLoops:
+			return c.giveUp("each search found a longer one", runs)
+		}
+		s = s.under(c.needed)
+	}
+}
+
+func (c *search) needsOtherPlan() bool { return !reflect.DeepEqual(c.needed, c.plan()) }
+
+// giveUp concludes a pass that cannot be followed by the one that it needs.
+func (c *search) giveUp(reason string, runs int64) Result {
+	r := &c.result
+	r.Exhaustive, r.Bound, r.Reason = false, LongPolling, reason
+	if c.needed.KeptViews != c.KeptViews {
+		r.Bound = KeptViews
+	}
+	return c.conclude(runs)
+}
