@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -110,6 +111,6 @@ func TestWhichLoopsAreWaits(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "p.go")
 		require.NoError(t, os.WriteFile(path, []byte("package p\nfunc f() {\n"+loop+"\n}"), 0o600))
-		assert.Equal(t, want, isWaitAt(path, 3), loop)
+		assert.Equal(t, want, new(Reader).isWaitAt(runtime.Frame{File: path, Line: 3}), loop)
 	}
 }

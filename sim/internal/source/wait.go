@@ -3,20 +3,23 @@ package source
 import (
 	"go/ast"
 	"go/token"
+	"runtime"
 	"slices"
 )
 
 // IsWaitLoop reports whether a call of Query is all that its loop does, as in
 // `for !e.Query() {}`. Such a loop cannot tell how often it went round, so it is a wait.
 func (r *Reader) IsWaitLoop(counter uintptr) bool {
-	return r.waits.get(counter, func(counter uintptr) bool {
-		query := r.findCall(frameOf(counter), "Query")
-		if query == nil {
-			return false
-		}
-		loop, inLoop := query.above(2).(*ast.ForStmt)
-		return inLoop && loop.Cond == query.above(1) && isWait(loop)
-	})
+	return r.waits.get(counter, func(counter uintptr) bool { return r.isWaitAt(frameOf(counter)) })
+}
+
+func (r *Reader) isWaitAt(frame runtime.Frame) bool {
+	query := r.findCall(frame, "Query")
+	if query == nil {
+		return false
+	}
+	loop, inLoop := query.above(2).(*ast.ForStmt)
+	return inLoop && loop.Cond == query.above(1) && isWait(loop)
 }
 
 func isWait(loop *ast.ForStmt) bool {
