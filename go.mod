@@ -10,6 +10,7 @@ require (
 	github.com/dustin/go-humanize v1.1.0
 	github.com/emirpasic/gods v1.18.1
 	github.com/gofrs/flock v0.13.0
+	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
 	github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51
 	github.com/orcaman/concurrent-map v1.0.0
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12

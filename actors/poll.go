@@ -99,7 +99,7 @@ func (b *Polling) comesFromNewSite(t *Thread, p *poll) bool {
 // pollSite identifies the place in the program that the thread is calling from.
 func (t *Thread) pollSite(sites *stack.Table) uint64 {
 	if t.Site != nil {
-		return HashName(t.Site.Position().String())
+		return t.Site.Hash()
 	}
 	return sites.Hash()
 }

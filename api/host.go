@@ -171,10 +171,16 @@ func LazySite(find func() (file string, line int)) *Site {
 func LazyStack(find func() []trace.Frame) *Site { return actors.LazySite(find) }
 
 // At attributes this thread's following calls to a site. Nil goes back to the Go stack.
+// Inside [Host.Access], it counts for the accesses that follow.
 func (h *Host) At(site *Site) {
 	h = h.owner().enter("Host.At")
 	defer h.leave()
 	h.thread.Site = site
+	if h.accessing != 0 && h.thread.Call != nil {
+		call := *h.thread.Call
+		call.Site = h.run.w.Here()
+		h.thread.Call = &call
+	}
 }
 
 // Do calls f as this thread. A live run with sim.ExplicitThreads needs every

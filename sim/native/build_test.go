@@ -82,7 +82,7 @@ void launch(int *x) { set<<<1, 1>>>(x); }`))
 
 	out, status := execute(t, nil, build(t, in("main.o"), in("a_dlink.o"), "-L", dir, "-lset", "-lnvToolsExt"))
 	assert.Equal(t, 66, status)
-	assert.Regexp(t, `set.cu:3 \(at .*set.cu:2\)\n.*main.cu:2`, out)
+	assert.Regexp(t, `set.cu:3 \(at .*set.cu:2\)\n +set .*\n +launch .*\n +main .*\n +read .*main.cu:2`, out)
 
 	_, err := cc(t, "-dlink", "-odir", dir, in("missing.o"))
 	assert.ErrorIs(t, err, fs.ErrNotExist)

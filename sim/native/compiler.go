@@ -81,6 +81,8 @@ var instrumentation = []string{
 	"-mllvm", "-enable-tail-merge=0", "-mllvm", "-simplifycfg-sink-common=0", "-mllvm", "-simplifycfg-hoist-common=0",
 	// Otherwise a field of a local counts as private unless its own address escapes, though the local's has.
 	"-mllvm", "-capture-tracking-max-uses-to-explore=0",
+	// The runtime finds call stacks by them.
+	"-fno-omit-frame-pointer",
 	// A rewritten kernel has its parameters twice.
 	"-Wno-shadow",
 	// The build may have been written for g++.

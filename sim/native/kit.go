@@ -180,7 +180,7 @@ func findSource(ctx context.Context) (string, error) {
 // dropInSources are the runtime's files that libopenreg.so needs. libstreamsim.so has them all.
 var dropInSources = []string{
 	"access_log.cpp", "commands.cpp", "exits.cpp", "family.cpp", "faults.cpp", "link.cpp",
-	"live_threads.cpp", "openreg.cpp", "own_threads.cpp", "signal_stacks.cpp", "thread.cpp",
+	"live_threads.cpp", "openreg.cpp", "own_threads.cpp", "signal_stacks.cpp", "stacks.cpp", "thread.cpp",
 }
 
 // accessHooks goes into each program, and into neither library.
@@ -229,8 +229,9 @@ func (k Kit) build(ctx context.Context, source, work string) error {
 		} else if entry.Name()+".o" != engineEntry {
 			all = append(all, object)
 		}
-		// A fortified longjmp refuses to change stacks.
+		// A fortified longjmp refuses to change stacks. The frame pointers lead from the runtime to its caller.
 		compiles = append(compiles, exec.CommandContext(ctx, cxx.cxx, "-std=c++17", "-O2", "-fPIC", "-U_FORTIFY_SOURCE",
+			"-fno-omit-frame-pointer", "-momit-leaf-frame-pointer",
 			"-I", work, "-I", k.include(), "-I", filepath.Join(source, "internal", "engine"),
 			"-c", filepath.Join(source, "runtime", entry.Name()), "-o", object))
 		if slices.Contains(dropInSources, entry.Name()) {

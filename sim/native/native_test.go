@@ -193,7 +193,7 @@ void launch(int *x) { set<<<1, 1>>>(x); }`))
 void launch(int *);
 int main() { int *x; cudaMallocManaged(&x, 4); launch(x); return *x; }`)))
 	assert.Equal(t, 66, status)
-	assert.Regexp(t, `set.cu:3 \(at .*set.cu:2\)\n.*main.cpp:3`, out)
+	assert.Regexp(t, `set.cu:3 \(at .*set.cu:2\)\n +set .*\n +launch .*\n +main .*\n +read .*main.cpp:3`, out)
 }
 
 func TestAccessLogIsExact(t *testing.T) {

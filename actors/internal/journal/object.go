@@ -54,6 +54,18 @@ func (j *Journal) Describe(o trace.Object) *Info {
 	return info
 }
 
+// Rename gives an object another name, unless that is empty.
+func (j *Journal) Rename(object *Info, name string) {
+	if object == nil || name == "" || name == object.Name {
+		return
+	}
+	object.Name = name
+	sink, renames := j.Sink.(trace.Renamer)
+	if renames {
+		sink.Rename(object.ID, name)
+	}
+}
+
 func (j *Journal) nextName(kind trace.ObjectKind) string {
 	if j.unnamed == nil {
 		j.unnamed = map[trace.ObjectKind]int{}

@@ -2,9 +2,11 @@
 package stack
 
 import (
+	"hash/crc32"
 	"sync"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler"
 )
 
 // A Site is a source line, with the calls that led to it if they are known.
@@ -52,6 +54,18 @@ func (s *Site) Position() trace.Site {
 func (s *Site) Stack() trace.Stack {
 	_, stack := s.resolve()
 	return stack
+}
+
+// Hash identifies the line and its callers. It is the same in every execution.
+func (s *Site) Hash() uint64 {
+	line, stack := s.resolve()
+	hash := scheduler.Mix(uint64(crc32.ChecksumIEEE([]byte(line.File))), uint64(line.Line))
+	for stack.Depth() > 0 {
+		var frame trace.Frame
+		frame, stack = stack.Pop()
+		hash = scheduler.Mix(hash, uint64(frame.Line))
+	}
+	return hash
 }
 
 func (s *Site) resolve() (trace.Site, trace.Stack) {

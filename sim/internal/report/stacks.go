@@ -93,7 +93,7 @@ func Fold(stack trace.Stack) (shown []trace.Frame) {
 		if folded > 0 && len(shown) > 0 {
 			shown = append(shown, trace.Frame{Function: "(" + Count(folded, "library frame") + ")"})
 		}
-		frame.Function = packageDirectories.ReplaceAllString(frame.Function, "")
+		frame.Function = shortName(frame.Function)
 		shown, folded = append(shown, frame), 0
 	}
 	return shown
@@ -109,3 +109,19 @@ func (p Places) StackRows(stack trace.Stack) (rows [][]string) {
 
 // packageDirectories matches what comes before the package in the name of a Go function.
 var packageDirectories = regexp.MustCompile(`^[\w.~/-]*/\b`)
+
+// longName is the length from which a C++ function is shown without the arguments of its templates.
+const longName = 48
+
+var templateArguments = regexp.MustCompile(`<[^<>]*>`)
+
+func shortName(function string) string {
+	function = packageDirectories.ReplaceAllString(function, "")
+	if len(function) < longName {
+		return function
+	}
+	for templateArguments.MatchString(function) {
+		function = templateArguments.ReplaceAllString(function, "")
+	}
+	return function
+}

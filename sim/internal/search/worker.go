@@ -187,6 +187,15 @@ func (k *keeper) AddObject(o trace.Object) { k.each(func(s trace.Sink) { s.AddOb
 
 func (k *keeper) AddFinding(f trace.Finding) { k.each(func(s trace.Sink) { s.AddFinding(f) }) }
 
+func (k *keeper) Rename(id trace.ID, name string) {
+	k.each(func(s trace.Sink) {
+		renamer, renames := s.(trace.Renamer)
+		if renames {
+			renamer.Rename(id, name)
+		}
+	})
+}
+
 func (k *keeper) AddStep(step trace.Step) {
 	if step.Index == TracedSteps {
 		k.kept = nil

@@ -36,6 +36,7 @@ type Options struct {
 	Strict          bool
 	AllowErrors     bool          // a call that returns an error is no finding
 	SameDeviceWaits bool          // OpenReg rejects a wait for another device's event (B30)
+	NoStacks        bool          // a report has only the lines of calls, and not their callers
 	Ranges          int           // how many scattered ranges of one kernel are kept exact
 	Patience        time.Duration // how long nothing may move before a message says so
 }
@@ -55,7 +56,7 @@ func Parse(text string) (Options, error) {
 
 func (o *Options) set(item string) (err error) {
 	switches := map[string]*bool{
-		"strict": &o.Strict, "allow-errors": &o.AllowErrors, "same-device-waits": &o.SameDeviceWaits,
+		"strict": &o.Strict, "allow-errors": &o.AllowErrors, "same-device-waits": &o.SameDeviceWaits, "no-stacks": &o.NoStacks,
 	}
 	if on := switches[item]; on != nil {
 		*on = true
@@ -84,7 +85,7 @@ func (o *Options) set(item string) (err error) {
 			return errors.New("want a time such as 30s")
 		}
 	default:
-		return errors.New("the options are devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, allow-errors and same-device-waits")
+		return errors.New("the options are devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, allow-errors, no-stacks and same-device-waits")
 	}
 	return nil
 }

@@ -1,9 +1,11 @@
-/* NVTX's C calls. They do nothing, as is so on a GPU unless a profiler is attached. */
+/* NVTX's C calls. Reports show their names and ranges. They return what they do when no profiler is attached. */
 #pragma once
 #pragma GCC system_header
 
 #include <stddef.h>
 #include <stdint.h>
+
+#include "streamsim/nvtx_abi.h"
 
 #define NVTX_VERSION 3
 #define NVTX_EVENT_ATTRIB_STRUCT_SIZE ((uint16_t)sizeof(nvtxEventAttributes_t))
@@ -56,17 +58,39 @@ typedef struct nvtxEventAttributes_v2 {
   nvtxMessageValue_t message;
 } nvtxEventAttributes_t;
 
-#define STREAMSIM_EVENTS(form, Event)                                                             \
-  static inline void nvtxMark##form(const Event *event) {}                                        \
-  static inline nvtxRangeId_t nvtxRangeStart##form(const Event *event) { return 0; }              \
-  static inline int nvtxRangePush##form(const Event *event) { return NVTX_NO_PUSH_POP_TRACKING; }
+/* Each form of a call gives its text as the runtime takes it. */
+#define STREAMSIM_TEXT_A(text) text, 0
+#define STREAMSIM_TEXT_W(text) 0, text
+#define STREAMSIM_TEXT_Ex(event) streamsimTextOf(event), streamsimWideTextOf(event)
+
+__attribute__((no_sanitize("thread"))) static inline const char *streamsimTextOf(const nvtxEventAttributes_t *event) {
+  if (event && event->messageType == NVTX_MESSAGE_TYPE_REGISTERED) return (const char *)event->message.registered;
+  return event && event->messageType == NVTX_MESSAGE_TYPE_ASCII ? event->message.ascii : 0;
+}
+__attribute__((no_sanitize("thread"))) static inline const wchar_t *streamsimWideTextOf(const nvtxEventAttributes_t *event) {
+  return event && event->messageType == NVTX_MESSAGE_TYPE_UNICODE ? event->message.unicode : 0;
+}
+
+#define STREAMSIM_EVENTS(form, Event)                                    \
+  static inline void nvtxMark##form(const Event *event) {}               \
+  static inline nvtxRangeId_t nvtxRangeStart##form(const Event *event) { \
+    return streamsimBeginRange(0, 0, STREAMSIM_TEXT_##form(event));      \
+  }                                                                      \
+  static inline int nvtxRangePush##form(const Event *event) {            \
+    streamsimBeginRange(0, 1, STREAMSIM_TEXT_##form(event));             \
+    return NVTX_NO_PUSH_POP_TRACKING;                                    \
+  }
 #define STREAMSIM_NAMES(form, Char)                                                                                  \
   static inline void nvtxNameCategory##form(uint32_t category, const Char *name) {}                                  \
-  static inline void nvtxNameOsThread##form(uint32_t thread, const Char *name) {}                                    \
-  static inline nvtxDomainHandle_t nvtxDomainCreate##form(const Char *name) { return 0; }                            \
+  static inline void nvtxNameOsThread##form(uint32_t thread, const Char *name) {                                     \
+    streamsimNameThread(thread, STREAMSIM_TEXT_##form(name));                                                        \
+  }                                                                                                                  \
+  static inline nvtxDomainHandle_t nvtxDomainCreate##form(const Char *name) {                                        \
+    return (nvtxDomainHandle_t)streamsimKeepText(STREAMSIM_TEXT_##form(name));                                       \
+  }                                                                                                                  \
   static inline void nvtxDomainNameCategory##form(nvtxDomainHandle_t domain, uint32_t category, const Char *name) {} \
   static inline nvtxStringHandle_t nvtxDomainRegisterString##form(nvtxDomainHandle_t domain, const Char *text) {     \
-    return 0;                                                                                                        \
+    return (nvtxStringHandle_t)streamsimKeepText(STREAMSIM_TEXT_##form(text));                                       \
   }
 STREAMSIM_EVENTS(A, char)
 STREAMSIM_EVENTS(W, wchar_t)
@@ -77,19 +101,23 @@ STREAMSIM_NAMES(W, wchar_t)
 #undef STREAMSIM_EVENTS
 
 static inline void nvtxInitialize(const void *reserved) {}
-static inline void nvtxRangeEnd(nvtxRangeId_t range) {}
-static inline int nvtxRangePop(void) { return NVTX_NO_PUSH_POP_TRACKING; }
+static inline void nvtxRangeEnd(nvtxRangeId_t range) { streamsimEndRange(range); }
 
 static inline void nvtxDomainDestroy(nvtxDomainHandle_t domain) {}
 static inline void nvtxDomainMarkEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {}
 static inline nvtxRangeId_t nvtxDomainRangeStartEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
-  return 0;
+  return streamsimBeginRange(domain, 0, STREAMSIM_TEXT_Ex(event));
 }
-static inline void nvtxDomainRangeEnd(nvtxDomainHandle_t domain, nvtxRangeId_t range) {}
+static inline void nvtxDomainRangeEnd(nvtxDomainHandle_t domain, nvtxRangeId_t range) { streamsimEndRange(range); }
 static inline int nvtxDomainRangePushEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
+  streamsimBeginRange(domain, 1, STREAMSIM_TEXT_Ex(event));
   return NVTX_NO_PUSH_POP_TRACKING;
 }
-static inline int nvtxDomainRangePop(nvtxDomainHandle_t domain) { return NVTX_NO_PUSH_POP_TRACKING; }
+static inline int nvtxDomainRangePop(nvtxDomainHandle_t domain) {
+  streamsimPopRange(domain);
+  return NVTX_NO_PUSH_POP_TRACKING;
+}
+static inline int nvtxRangePop(void) { return nvtxDomainRangePop(0); }
 
 #define nvtxMark nvtxMarkA
 #define nvtxRangeStart nvtxRangeStartA

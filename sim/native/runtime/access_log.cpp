@@ -42,7 +42,8 @@ size_t afterLastBit(const Bitmap &bits) {
 // Sorts the ranges from first on, and joins those of one instruction that meet.
 void coalesce(std::vector<ss_range> &ranges, size_t first) {
   std::sort(ranges.begin() + first, ranges.end(), [](const ss_range &a, const ss_range &b) {
-    return std::tie(a.kind, a.pc, a.begin) < std::tie(b.kind, b.pc, b.begin);
+    return std::make_tuple(a.kind, instructionOf(a.pc), a.pc, a.begin) <
+           std::make_tuple(b.kind, instructionOf(b.pc), b.pc, b.begin);
   });
   size_t kept = first;
   for (size_t i = first; i < ranges.size(); i++) {
@@ -66,10 +67,11 @@ const Span *AccessLog::ignoredAt(uintptr_t address) const {
   return nullptr;
 }
 
-void AccessLog::add(uintptr_t begin, size_t size, int kind, uintptr_t pc) {
+void AccessLog::add(uintptr_t begin, size_t size, int kind, uintptr_t place) {
+  uintptr_t pc = instructionOf(place), label = site(kind, place);
   Open &open = open_[slot(kind, pc)];
   uintptr_t end = begin + size;
-  if (open.site == site(kind, pc) && begin <= open.end && end >= open.begin && !ignoredAt(open.begin)) {
+  if (open.label == label && begin <= open.end && end >= open.begin && !ignoredAt(open.begin)) {
     open.begin = std::min(open.begin, begin);
     open.end = std::max(open.end, end);
     return;
@@ -79,10 +81,10 @@ void AccessLog::add(uintptr_t begin, size_t size, int kind, uintptr_t pc) {
   } else {
     used_.push_back(&open);
   }
-  if (open.site != site(kind, pc)) spillCombs(open);
+  if (open.label != label) spillCombs(open);
   // The whole span is then a hit. It stops short, so that it cannot extend into its neighbour.
   if (const Span *span = ignoredAt(begin)) begin = span->begin, end = span->end - 1;
-  open = {site(kind, pc), begin, end, open.growing};
+  open = {site(kind, pc), begin, end, open.growing, label};
 }
 
 // Makes the open range the second tooth of the growing comb, or the first of a new one.
@@ -104,13 +106,13 @@ void AccessLog::finishComb(Open &open) {
       old.first <= comb.first && comb.first <= old.first + old.width) {
     old.width = std::max(old.width, comb.first - old.first + comb.width);
   } else {
-    spill(open.site, std::exchange(old, comb));
+    spill(open.label, std::exchange(old, comb));
   }
 }
 
 void AccessLog::spillCombs(Open &open) {
-  spill(open.site, std::exchange(open.growing, {}));
-  spill(open.site, std::exchange(finished_[&open - open_], {}));
+  spill(open.label, std::exchange(open.growing, {}));
+  spill(open.label, std::exchange(finished_[&open - open_], {}));
 }
 
 std::vector<AccessLog::Page> AccessLog::resetTable(size_t size) {
@@ -156,9 +158,9 @@ void AccessLog::spill(uintptr_t site, Span span) {
 void AccessLog::drain(std::vector<ss_range> &ranges, size_t limit) {
   size_t first = ranges.size();
   for (Open *open : used_) {
-    ranges.push_back({open->begin, open->end, open->site / 4, int(open->site % 4), false});
+    ranges.push_back({open->begin, open->end, open->label / 4, int(open->site % 4), false});
     spillCombs(*open);
-    open->site = 0;
+    open->site = open->label = 0;
   }
   used_.clear();
   if (bitmaps_) drainPages(ranges, limit);

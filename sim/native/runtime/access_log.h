@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "abi.h"
+#include "stacks.h"
 
 namespace streamsim {
 
@@ -42,7 +43,8 @@ class AccessLog {
     return true;
   }
 
-  void add(uintptr_t begin, size_t size, int kind, uintptr_t pc);
+  // The two above count an access as coming from the place of its instruction's latest add.
+  void add(uintptr_t begin, size_t size, int kind, uintptr_t place);
 
   // Appends what was logged to ranges, and empties the log. If exact ranges would
   // number more than limit, those of each fragmented page are rounded to one.
@@ -61,6 +63,7 @@ class AccessLog {
   struct alignas(64) Open {
     uintptr_t site, begin, end;
     Comb growing;
+    uintptr_t label;  // the site, with its stack
   };
   using Bitmap = std::array<uint64_t, kPage / 64>;
   // The bytes of one page that one instruction touched.

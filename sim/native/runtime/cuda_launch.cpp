@@ -1,5 +1,6 @@
 // Joins the configuration of a launch to the kernel's stub, as streamsim/launch.h describes.
 #include <exception>
+#include <string_view>
 
 #include "cuda_call.h"
 #include "streamsim/kernel_abi.h"
@@ -13,6 +14,12 @@ __thread streamsimConfig *waiting __attribute__((tls_model("initial-exec")));
 
 bool fits(dim3 d, const unsigned (&limit)[3]) {
   return d.x && d.y && d.z && d.x <= limit[0] && d.y <= limit[1] && d.z <= limit[2];
+}
+
+// Reports whether a launch spells out its kernel, perhaps with a namespace or a template's arguments.
+bool names(std::string_view spelling, std::string_view kernel) {
+  spelling = spelling.substr(0, spelling.find('<'));
+  return spelling.substr(spelling.rfind(':') + 1) == kernel;
 }
 
 cudaError_t reject(Thread &thread, cudaError_t error, const char *problem) {
@@ -48,17 +55,19 @@ void streamsimBeginLaunch(streamsimConfig *config) {
   config->exceptions = std::uncaught_exceptions();
   // A kernel that tries this is abandoned, and would leave its launch waiting.
   if (watched && watched->role == Thread::kKernel) enter(false, config->name, config->pc, config->perThread);
+  config->pc = placeOfCall(self(), config->pc);
   config->outer = waiting;
   waiting = config;
 }
 
-void streamsimSubmit(void (*run)(void *), const void *closure, size_t size) {
+void streamsimSubmit(const char *kernel, void (*run)(void *), const void *closure, size_t size) {
   streamsimConfig *config = waiting;
   if (!config) {
     reject(enter(false, "a call of a kernel", CALLER_PC, false), cudaErrorMissingConfiguration, "it has no <<< >>>");
     return;
   }
   waiting = config->outer;
+  if (!names(config->name, kernel)) config->name = kernel;
   config->result = launch(*config, run, closure, size);
 }
 

@@ -45,7 +45,7 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
   // PyTorch's orLaunchKernel may not have been inlined, and its own line would say nothing.
   static thread_local uintptr_t plain;
   if (Unwatched unwatched; pc != plain && call(thread, goInLaunchKernel)) {
-    thread.caller.pc = callerOf(pc);
+    thread.caller.pc = placeOfCall(thread, callerOf(pc));
   } else {
     plain = pc;
   }

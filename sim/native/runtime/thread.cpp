@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "live_threads.h"
+#include "nvtx.h"
 #include "process.h"
 
 namespace streamsim {
@@ -37,7 +38,12 @@ void flushWith(Thread &thread, const std::vector<Span> &forgotten) {
   thread.log.drain(thread.ranges, runtime.max_ranges);
   thread.ranges.insert(thread.ranges.end(), thread.freed.begin(), thread.freed.end());
   for (Span span : forgotten) thread.ranges.push_back({span.begin, span.end, 0, SS_FORGET, false});
-  if (opened && !thread.ranges.empty()) ask(thread.caller, goAccess, bytesOf(thread.ranges));
+  thread.stacks.noteFlush();
+  announceStacks(thread.caller);
+  if (opened && !thread.ranges.empty()) {
+    if (&thread == own) refreshLabels(thread);
+    ask(thread.caller, goAccess, bytesOf(thread.ranges));
+  }
   thread.ranges.clear();
   thread.freed.clear();
 }
@@ -188,9 +194,10 @@ __attribute__((noinline)) void recordSlowly(uintptr_t address, size_t size, int 
   Thread &thread = *watched;
   Unwatched unwatched;
   if (!size) return;
-  if (thread.role != Thread::kHost) return thread.log.add(address, size, kind, pc);
+  if (thread.role == Thread::kKernel) return thread.log.add(address, size, kind, pc);
+  if (thread.role == Thread::kTask) return thread.log.add(address, size, kind, thread.stacks.ofAccess(pc));
   LogLock lock(thread);
-  thread.log.add(address, size, kind, pc);
+  thread.log.add(address, size, kind, thread.stacks.ofAccess(pc));
 }
 
 void flush(Thread &thread) { flushWith(thread, {}); }
@@ -265,7 +272,8 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
   }
   if (thread.role == Thread::kHost) mayBePolling();
   thread.caller.name = name;
-  thread.caller.pc = pc;
+  thread.caller.pc = placeOfCall(thread, pc);
+  refreshLabels(thread);
   thread.caller.per_thread = per_thread;
   return thread;
 }

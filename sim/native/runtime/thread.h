@@ -10,6 +10,7 @@
 
 #include "access_log.h"
 #include "link.h"
+#include "stacks.h"
 
 #define STREAMSIM_EXPORT extern "C" __attribute__((visibility("default")))
 #define CALLER_PC uintptr_t(__builtin_return_address(0))
@@ -38,6 +39,9 @@ struct Thread {
 
   bool hasFenced = false;  // with release order
   unsigned polls = 0;  // see mayBePolling
+
+  Stacks stacks;
+  unsigned labelChanges = 0;  // those that the engine has heard of
 };
 
 // The thread whose program code is running here; null inside the runtime and on the engine's own threads.
@@ -83,10 +87,18 @@ class LogLock {
   std::atomic<bool> &busy_;
 };
 
+// Returns the place of the call that returns to pc, which the engine then knows.
+inline uintptr_t placeOfCall(Thread &thread, uintptr_t pc) {
+  Unwatched unwatched;
+  uintptr_t place = thread.stacks.ofCall(pc);
+  announceStacks(thread.caller);
+  return place;
+}
+
 // Notes that the program has freed some memory, whose write it has recorded. It is called while Unwatched.
 inline void noteFreed(Thread &thread, Span span, uintptr_t pc) {
   LogLock lock(thread);
-  thread.freed.push_back({span.begin, span.end, pc, SS_FREED, false});
+  thread.freed.push_back({span.begin, span.end, thread.stacks.ofAccess(pc), SS_FREED, false});
 }
 
 // Returns this thread, which is watched from now on.

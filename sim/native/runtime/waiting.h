@@ -18,7 +18,7 @@ class Blocked {
   explicit Blocked(Until until = Until::kTime, uintptr_t pc = 0) : thread_(host()), until_(until) {
     if (!thread_) return;
     count(1);
-    if (thread_->role == Thread::kTask && until_ != Until::kTime) call(*thread_, goBeginWait, pc);
+    if (thread_->role == Thread::kTask && until_ != Until::kTime) call(*thread_, goBeginWait, placeOfCall(*thread_, pc));
   }
   Blocked(const Blocked &) = delete;
   ~Blocked() {

@@ -26,7 +26,7 @@ extern "C" {
 void streamsimBeginLaunch(streamsimConfig *config);
 // Launches with the latest configuration that has begun. The runtime copies the size
 // bytes at closure, and has each thread of the grid call run with the copy.
-void streamsimSubmit(void (*run)(void *), const void *closure, size_t size);
+void streamsimSubmit(const char *kernel, void (*run)(void *), const void *closure, size_t size);
 // Returns what the launch came to. It is an error if nothing was submitted.
 cudaError_t streamsimEndLaunch(streamsimConfig *config);
 

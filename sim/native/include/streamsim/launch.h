@@ -2,7 +2,7 @@
 // on the host, of a stub that has the kernel's signature:
 //
 //   kernel<<<config>>>(arguments)     (streamsim::Launch("kernel", …, config), kernel(arguments))
-//   __global__ void kernel(T a) {…}   void kernel(T a) { streamsim::submit(+[](decltype(a) a) {…}, a); }
+//   __global__ void kernel(T a) {…}   void kernel(T a) { streamsim::submit(__func__, +[](decltype(a) a) {…}, a); }
 //
 // So overloads, templates, default arguments and conversions are the compiler's business.
 #pragma once
@@ -103,9 +103,9 @@ struct Closure<std::index_sequence<I...>, P...> : Argument<I, P>... {
 };
 
 template <class... P, class... A>
-void submit(void (*kernel)(P...), A &...values) {
+void submit(const char *name, void (*kernel)(P...), A &...values) {
   Closure<std::index_sequence_for<P...>, P...> closure(kernel, __builtin_addressof(values)...);
-  streamsimSubmit(closure.run, &closure, sizeof closure);
+  streamsimSubmit(name, closure.run, &closure, sizeof closure);
 }
 
 template <class... P, size_t... I>

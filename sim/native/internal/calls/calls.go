@@ -36,7 +36,7 @@ type handler func(r *request) int
 
 type table map[string]handler
 
-var handlers = merged(sessionCalls, deviceCalls, memoryCalls, workCalls, orderCalls)
+var handlers = merged(sessionCalls, deviceCalls, memoryCalls, workCalls, orderCalls, reportCalls)
 
 func merged(tables ...table) table {
 	all := table{}

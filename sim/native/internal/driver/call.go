@@ -89,6 +89,9 @@ func (from Caller) serveThroughAgent(body func(c call) error) error {
 func (c call) run(body func(c call) error) error {
 	c.calls.Add(1)
 	site := c.modules.site(c.from.PC)
+	if c.ranges != "" {
+		site = site.InRange(c.ranges)
+	}
 	if !c.isTask {
 		c.driving.Add(1)
 		defer c.driving.Add(-1)

@@ -77,9 +77,12 @@ func (t *Thread) noteFrees(ranges []Range) {
 	if s.oldToken {
 		return
 	}
-	t.host.At(s.modules.site(ranges[0].PC))
-	free := t.host.Act("free")
-	for _, r := range ranges {
+	var free api.Act
+	for i, r := range ranges {
+		if i == 0 || r.PC != ranges[i-1].PC {
+			t.host.At(s.modules.site(r.PC))
+			free = t.host.Act("free")
+		}
 		if r.Kind == Freed {
 			s.ended.freed.Set(r.Begin, freedSpan{r.Span, free})
 		}

@@ -32,7 +32,7 @@ func (t *Thread) Access(ranges []Range) {
 func sameInstruction(ranges []Range) []Range {
 	first := ranges[0]
 	for i, r := range ranges {
-		if r.PC != first.PC || r.Kind != first.Kind && max(r.Kind, first.Kind) >= Freed {
+		if instructionOf(r.PC) != instructionOf(first.PC) || r.Kind != first.Kind && max(r.Kind, first.Kind) >= Freed {
 			return ranges[:i]
 		}
 	}
@@ -57,13 +57,16 @@ func (s *Session) forget(ranges []Range) {
 	}
 }
 
-// checkInstruction takes one step for the ranges of one instruction, since a step has one source line.
+// checkInstruction takes one step for the ranges of one instruction, whatever their callers.
 func (t *Thread) checkInstruction(ranges []Range) {
 	s := t.session
 	t.host.At(s.modules.site(ranges[0].PC))
 	var overrun string
 	t.host.Access(func(a api.Accessor) {
-		for _, r := range ranges {
+		for i, r := range ranges {
+			if i > 0 && r.PC != ranges[i-1].PC {
+				t.host.At(s.modules.site(r.PC))
+			}
 			if r.Rounded {
 				s.siteOf(r)
 			}
@@ -82,8 +85,12 @@ func (t *Thread) checkInstruction(ranges []Range) {
 	for _, r := range ranges {
 		switch {
 		case r.Kind == EndOfLocal:
-			s.ended.endCaptured(r.Span, func() api.Act { return t.host.Act("free") })
+			s.ended.endCaptured(r.Span, func() api.Act {
+				t.host.At(s.modules.site(r.PC))
+				return t.host.Act("free")
+			})
 		case t.isTask && !r.Rounded:
+			t.host.At(s.modules.site(r.PC))
 			t.checkNotFreed(r.Span, roles[r.Kind])
 		}
 	}

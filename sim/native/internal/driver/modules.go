@@ -25,10 +25,13 @@ type modules struct {
 	loaded     []*module
 	sites      map[uintptr]*api.Site
 	places     map[uintptr]string
+	stacks     *stacks
+	sought     map[uintptr]bool // the return addresses whose module has been looked for
 }
 
 func newModules(process Process, hasKernels bool) modules {
 	m := modules{process: process, hasKernels: hasKernels, sites: map[uintptr]*api.Site{}, places: map[uintptr]string{}}
+	m.stacks, m.sought = &stacks{callers: map[uintptr][]uintptr{}}, map[uintptr]bool{}
 	m.refresh()
 	return m
 }
@@ -47,6 +50,9 @@ func (m *modules) refresh() {
 		m.loaded = append(m.loaded, added)
 	}
 }
+
+// isRuntime reports whether the module is our own library, which calls the program's threads and host functions.
+func (m *module) isRuntime() bool { return filepath.Base(m.Path) == "libstreamsim.so" }
 
 // initialValue returns what a span of the module's data held at first.
 func (m *module) initialValue(span Span) []byte {
@@ -84,22 +90,6 @@ func (m *modules) atCode(pc uintptr) *module {
 	return m.at(pc)
 }
 
-// site returns the source line of the call that returns to pc.
-func (m *modules) site(pc uintptr) *api.Site {
-	site := m.sites[pc]
-	if site == nil {
-		module := m.atCode(pc)
-		site = api.LazySite(func() (string, int) {
-			if module == nil {
-				return "", 0
-			}
-			return module.file.Line(uint64(pc - 1 - module.Bias))
-		})
-		m.sites[pc] = site
-	}
-	return site
-}
-
 // place is site as a short text.
 func (m *modules) place(pc uintptr) string {
 	if m.places[pc] == "" {
@@ -111,6 +101,7 @@ func (m *modules) place(pc uintptr) string {
 
 // inFunction reports whether pc is in a function whose mangled name has a prefix.
 func (m *modules) inFunction(pc uintptr, prefix string) bool {
+	pc = instructionOf(pc)
 	module := m.atCode(pc)
 	return module != nil && strings.HasPrefix(module.file.Function(uint64(pc-module.Bias)), prefix)
 }

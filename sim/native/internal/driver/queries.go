@@ -34,10 +34,10 @@ func (c call) query(poll func() error) error {
 	if !c.doubtsQueries {
 		return poll()
 	}
-	d := c.doubts[c.from.PC]
+	d := c.doubts[instructionOf(c.from.PC)]
 	if d == nil {
 		d = new(doubts)
-		c.doubts[c.from.PC] = d
+		c.doubts[instructionOf(c.from.PC)] = d
 	}
 	var err error
 	if c.stillDoubts(d) {

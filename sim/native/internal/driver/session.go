@@ -172,5 +172,8 @@ func (neverBlocking) Choose(int) int { return 0 }
 // ReplaysOldToken reports whether the run follows a token of version 1, which has no steps for the accesses seen only since.
 func (s *Session) ReplaysOldToken() bool { return s.oldToken }
 
+// WantsStacks reports whether the process should find the callers of its calls and accesses.
+func (s *Session) WantsStacks() bool { return !s.options.NoStacks }
+
 // MaxRanges is how many scattered ranges the process should keep exact between two reports of its accesses.
 func (s *Session) MaxRanges() int { return s.options.Ranges }

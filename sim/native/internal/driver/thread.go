@@ -15,6 +15,7 @@ type Thread struct {
 	state   *openRegState
 	isTask  bool
 	fences  fences
+	ranges  string // NVTX's, from the outermost
 }
 
 // openRegState is what OpenReg keeps for each thread. The tasks of one stream share it.

@@ -37,6 +37,9 @@ enum {
   SS_COMMANDS
 };
 
+/* From this bit up, a pc holds the number of its call stack; see runtime/stacks.h. */
+#define SS_STACK_SHIFT 48
+
 /* Who is calling, and from where. */
 typedef struct {
   uintptr_t thread; /* the engine's handle, 0 until the thread's first call */
@@ -97,6 +100,7 @@ typedef struct {
   bool openreg, instrumented;
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
   bool old_token;                       /* see Session.ReplaysOldToken */
+  bool no_stacks;                       /* see Session.WantsStacks */
   int concurrent;                       /* the program has started a thread or queued a host function */
   int relaxed;                          /* a host thread has made a relaxed atomic operation */
   int64_t slept;                        /* the nanoseconds that host threads have asked to sleep for */

@@ -35,6 +35,7 @@ var (
 	_ = [1]int{}[unsafe.Offsetof(C.ss_range{}.pc)-unsafe.Offsetof(driver.Range{}.PC)]
 	_ = [1]int{}[unsafe.Offsetof(C.ss_range{}.kind)-unsafe.Offsetof(driver.Range{}.Kind)]
 	_ = [1]int{}[unsafe.Offsetof(C.ss_range{}.rounded)-unsafe.Offsetof(driver.Range{}.Rounded)]
+	_ = [1]int{}[C.SS_STACK_SHIFT-driver.StackShift]
 	_ = [1]int{}[C.SS_FORGET-driver.Forget]
 	_ = [1]int{}[C.SS_UPDATE-driver.Update]
 	_ = [1]int{}[C.SS_MANAGED-driver.Managed]
@@ -60,6 +61,7 @@ func goOpen(version C.int, runtime *C.ss_runtime) C.int {
 	if opened != nil {
 		session = opened
 		runtime.max_ranges = C.size_t(session.MaxRanges())
+		runtime.no_stacks = C.bool(!session.WantsStacks())
 		runtime.old_token = C.bool(session.ReplaysOldToken())
 	}
 	return C.int(status)

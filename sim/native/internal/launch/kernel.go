@@ -29,7 +29,7 @@ func (r *rewriter) kernel(at int) {
 		parameters = append(parameters, fmt.Sprintf("__attribute__((unused)) decltype(%s)%s %[1]s", r.text(name), pack))
 		arguments.WriteString(", " + r.text(name) + pack)
 	}
-	r.edits[open] = fmt.Sprintf("{ %s::streamsim::submit(+[](%s) -> void {", r.keepFunctionName(open, end), strings.Join(parameters, ", "))
+	r.edits[open] = fmt.Sprintf("{ %s::streamsim::submit(__func__, +[](%s) -> void {", r.keepFunctionName(open, end), strings.Join(parameters, ", "))
 	r.edits[end] = "}" + arguments.String() + "); }"
 }
 

@@ -11,7 +11,7 @@ import (
 
 // abbreviate shortens a result, so that «k» stands for the launch of kernel k.
 var abbreviate = strings.NewReplacer(`(::streamsim::Launch("`, "«", `", ::streamsimPerThread, `, "»",
-	"::streamsim::", "", "__attribute__((unused)) ", "", "__attribute__((noinline, disable_tail_calls))", "").Replace
+	"(__func__, ", "(", "::streamsim::", "", "__attribute__((unused)) ", "", "__attribute__((noinline, disable_tail_calls))", "").Replace
 
 var rewrites = [][2]string{
 	{"k<<<1, 2>>>(a);", "«k»1, 2), k(a));"},

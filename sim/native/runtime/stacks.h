@@ -1,0 +1,45 @@
+// Call stacks. The runtime numbers the stacks that reach each instruction, and puts the number
+// in the spare bits of the instruction's address. Such a place goes wherever an address does.
+#pragma once
+
+#include <stdint.h>
+
+#include <array>
+#include <unordered_map>
+
+#include "abi.h"
+
+namespace streamsim {
+
+// Returns the address within a place.
+inline uintptr_t instructionOf(uintptr_t place) { return place & ((uintptr_t{1} << SS_STACK_SHIFT) - 1); }
+
+// Stacks finds the stacks of one thread by its frame pointers. Its methods are called while
+// Unwatched, from within the call that returns to pc. Where they find no stack, they return pc.
+class Stacks {
+ public:
+  uintptr_t ofCall(uintptr_t pc);
+
+  // Loads and stores are many, so this walks the stack only for an instruction's first few after a flush.
+  uintptr_t ofAccess(uintptr_t pc);
+
+  void noteFlush() { flushes_++; }
+
+ private:
+  struct Frame;
+  struct Recent {
+    uintptr_t pc, caller, place;
+    unsigned flushes, walks;
+  };
+
+  uintptr_t walk(const Frame *innermost);
+
+  std::unordered_map<uint64_t, uintptr_t> places_;  // by the hash of a stack
+  std::array<Recent, 512> recent_ = {};
+  unsigned flushes_ = 0;
+};
+
+// Tells the engine of the stacks that are new. It is called while Unwatched, before a place is sent.
+void announceStacks(ss_caller &from);
+
+}  // namespace streamsim
