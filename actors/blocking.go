@@ -10,7 +10,7 @@ func (w *World) Blocks(scope scheduler.Scope, stuck bool) bool {
 	if w.Log != nil {
 		w.Log.MayBlockOn(scope)
 	}
-	blocks := stuck && w.choose(2) == 1
+	blocks := stuck && (w.Hostile || w.choose(2) == 1)
 	w.end.Blocked = w.end.Blocked || blocks
 	return blocks
 }

@@ -37,6 +37,11 @@ type Rules struct {
 	// so that all memory is compared after every step to find those writes.
 	KeptViews bool
 
+	// Direct means that this is the only run of a front end's program, which may sleep for as long as it likes.
+	Direct bool
+	// Hostile means that a timed wait times out if it may, and a call blocks if it may, with no choice.
+	Hostile bool
+
 	Strict              bool
 	AllowRaces          bool
 	AllowFaults         bool

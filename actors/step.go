@@ -140,13 +140,23 @@ func (w *World) pick() *Agent {
 // whenQuiet is called when no agent is enabled, which is the end or a deadlock.
 func (w *World) whenQuiet() {
 	w.Checker.EndStep()
-	if w.roster.Enabled.Backlog > 0 || awaitsAThread(w) {
+	if w.Aside.wakeOne() {
+		return
+	}
+	if w.mustGoOn() {
 		if w.Timeouts.wakeOne() {
 			return
 		}
-		reportDeadlock(w)
+		if !w.exited {
+			reportDeadlock(w)
+		}
 	}
 	w.stop()
+}
+
+// mustGoOn reports whether the execution cannot end well as it is.
+func (w *World) mustGoOn() bool {
+	return w.roster.Enabled.Backlog > 0 || !w.exited && awaitsAThread(w)
 }
 
 // move takes the step of an agent that is not a thread.

@@ -93,7 +93,7 @@ func (b *Timeouts) Begin(certain bool) {
 		return
 	}
 	wait.held = w.PollBound > 0 && b.early[wait.key] >= w.PollBound+w.ExtraTimeouts
-	wait.early = !wait.held && (certain || w.Choose("time out", func() int { return 2 }) == 1)
+	wait.early = !wait.held && (certain || w.Hostile || w.Choose("time out", func() int { return 2 }) == 1)
 }
 
 // Early reports whether the wait that has begun is to time out now. If so, the deadline has then passed.
@@ -179,7 +179,7 @@ func (b *Timeouts) fireOne() bool {
 			b.late, b.lateSince = 0, b.w.Journal.Steps
 		}
 	}
-	if next == nil || b.late == lateTimeouts {
+	if next == nil || b.late >= lateTimeouts && (!b.w.Direct || b.w.exited) {
 		return false
 	}
 	b.late++

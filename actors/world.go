@@ -32,6 +32,7 @@ type World struct {
 	Journal  journal.Journal   // footprints, the trace and findings
 	Polling  Polling           // what keeps polling loops finite
 	Timeouts Timeouts          // what ends the waits that have a time limit
+	Aside    Aside             // the threads that wait in a way that we cannot see
 	LiveRun  LiveRun           // what a live run has in place of the step loop
 	Watchdog watchdog.Watchdog // says where a run is stuck
 
@@ -49,6 +50,7 @@ type World struct {
 	threads []*Thread // those that have not ended
 	stopped bool
 	aborted bool // a thread ended early, so others may wait for it in vain
+	exited  bool // see [Aside.Exit]
 	end     End
 
 	backgrounds bool // a background thread has been started
@@ -144,7 +146,7 @@ func (w *World) Start(config *Config) {
 	}
 	w.Polling, w.Timeouts, w.Shortcuts = Polling{w: w}, Timeouts{w: w}, Shortcuts{}
 	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
-	w.backgrounds = false
+	w.backgrounds, w.exited, w.Aside = false, false, Aside{w: w}
 	w.startMainThread()
 }
 

@@ -37,7 +37,7 @@ func blockInCopy(h *Host, s *Stream) {
 
 func (h *Host) blocks(scope scheduler.Scope, why string) bool {
 	r := h.run
-	if r.replaysVersion1() || !r.w.Blocks(scope, len(r.unfinishedDependentWork()) > 0) {
+	if r.replaysVersion1() || r.openReg || !r.w.Blocks(scope, len(r.unfinishedDependentWork()) > 0) {
 		return false
 	}
 	if r.w.Detail {

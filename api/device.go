@@ -85,7 +85,7 @@ func (h *Host) SetDevice(index int) error {
 	const call = "Host.SetDevice"
 	h = h.owner().enter(call)
 	defer h.leave()
-	if h.thread.InCallback() {
+	if h.thread.InCallback() && !h.run.openReg {
 		return h.admit(call)
 	}
 	err := h.checkDevice(call, index)

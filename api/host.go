@@ -93,7 +93,7 @@ func (h *Host) beginInjecting(call, name string, op trace.Op) {
 
 // admit makes the checks that every runtime call shares.
 func (h *Host) admit(call string) error {
-	if h.thread.InCallback() {
+	if h.thread.InCallback() && !h.run.openReg {
 		return h.reject(call, "A21", ErrNotPermitted, "a callback may not call the runtime")
 	}
 	return h.lost(call)

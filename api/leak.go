@@ -40,6 +40,7 @@ func (r *run) release(id uint64) {
 // ReportUnfinished reports the captures that were never ended, and what is still
 // live if the run asks for that. Nothing can be finished on a lost device, so nothing then counts.
 func (s *Session) ReportUnfinished() {
+	(*run)(s).callAtEnd(true)
 	if s.rare == nil || s.w.Fault() != nil {
 		return
 	}

@@ -22,6 +22,7 @@ type run struct {
 	slowLeave bool // there is more to do as a call returns
 	injecting bool
 	observed  bool // a search or a report wants to know what steps touch
+	openReg   bool // see [FrontEnd.UseOpenRegRules]
 	threaded  bool // a second host thread has been started
 
 	// These copy the world's settings, which a handle that has outlived its run must not read.
@@ -48,6 +49,7 @@ type rareRun struct {
 	acquired     int
 	mapped       map[*memory]bool // large blocks, which a view alone would not keep alive
 	adopted      adoptions
+	atEnd        func(finished bool)
 	visitors     int      // threads that are in a visit to a mutex
 	caches       []*Cache // that are followed
 }

@@ -32,6 +32,7 @@ func (s *Session) NewThread(name string) *Host {
 // End withdraws every handle, and returns what [Host.Observe] was given.
 func (s *Session) End() map[string]int64 {
 	(*run)(s).checkShortcuts()
+	(*run)(s).callAtEnd(false)
 	s.ended = true
 	if !s.autoLock {
 		s.guarded = true

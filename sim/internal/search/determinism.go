@@ -44,14 +44,14 @@ func (r *repeats) offer(t task, e *signed) {
 	if (r.offered-1)%(1<<r.spacing) != 0 {
 		return
 	}
-	r.kept, r.steps = append(r.kept, repeat{t, e}), r.steps+e.effort()
+	r.kept, r.steps = append(r.kept, repeat{t, e}), r.steps+e.effort()+e.startSteps
 	if r.steps <= rerunSteps || len(r.kept) == 1 {
 		return
 	}
 	all := r.kept
 	r.kept, r.steps, r.spacing = nil, 0, r.spacing+1
 	for i := 0; i < len(all); i += 2 {
-		r.kept, r.steps = append(r.kept, all[i]), r.steps+all[i].effort()
+		r.kept, r.steps = append(r.kept, all[i]), r.steps+all[i].effort()+all[i].startSteps
 	}
 }
 

@@ -145,7 +145,8 @@ func (c *search) difference(o *original, other *execution, log *scheduler.Log) d
 	case len(other.Findings) > 0:
 		return fails
 	// With kept views, the original's footprints hold writes that the opposite does not look for.
-	case other.Steps != o.Steps || departs && !c.KeptViews:
+	// A process's hold addresses, which depend on the order in which its threads allocate.
+	case other.Steps != o.Steps || departs && !c.KeptViews && c.Process == nil:
 		return otherSteps
 	case !maps.Equal(other.outcome, o.outcome):
 		return otherOutcome

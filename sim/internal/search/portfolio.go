@@ -11,6 +11,8 @@ const (
 	// A search that ends before this many executions and steps runs no sample.
 	headStartExecutions = 32
 	headStartSteps      = 20_000
+	// A process may be so slow that its whole budget is a few runs.
+	headStartOfProcess = 4
 	// From then on it pauses each time that it has doubled, and at least this often.
 	longestStretch = 4096
 
@@ -39,7 +41,11 @@ func samplesDue(executions int64) int64 {
 // sampleIfDue runs the samples that are due, and reports whether the search goes on.
 func (c *search) sampleIfDue() bool {
 	now, last := Budget{c.result.Executions, c.result.Steps}, c.portfolio.paused
-	due := now.Executions >= max(headStartExecutions, min(2*last.Executions, last.Executions+longestStretch)) ||
+	headStart := int64(headStartExecutions)
+	if c.Process != nil {
+		headStart = headStartOfProcess
+	}
+	due := now.Executions >= max(headStart, min(2*last.Executions, last.Executions+longestStretch)) ||
 		now.Steps >= max(headStartSteps, 2*last.Steps)
 	if !due {
 		return true

@@ -25,6 +25,7 @@ type Settings struct {
 	Without     []trace.Site // the lines whose waits and syncs do nothing
 	NoAdvice    bool
 	Coroutines  bool
+	Process     *Process // set if the program stands in for one
 
 	// These are for one execution.
 	Strategy   scheduler.Strategy
@@ -51,6 +52,24 @@ type Settings struct {
 	outcome   [1]Outcome
 	strays    *strays
 	replayer  *scheduler.Replayer // follows Replay, once the execution has begun
+}
+
+// A Process is a program that is slow to start, and may be slow to run.
+type Process struct{ OutOfTime func() bool }
+
+// processStartSteps is about how many steps take as long as the start of a process.
+const processStartSteps = 4000
+
+// startSteps is what a run of the program costs beyond its steps.
+func (s *Settings) startSteps() int {
+	if s.Process == nil {
+		return 0
+	}
+	return processStartSteps
+}
+
+func (s *Settings) outOfTime() bool {
+	return s.Process != nil && s.Process.OutOfTime != nil && s.Process.OutOfTime()
 }
 
 // The default limits on the steps of one execution. The complete search has the

@@ -93,17 +93,22 @@ func (w *worker) shrink(witnesses []witness) {
 	steps := 0
 	run := func(strategy scheduler.Strategy, detail bool) execution {
 		config := w.configure(strategy, w.settings.searchStepLimit())
-		config.Detail = detail
+		config.Detail = config.Detail || detail
 		return w.execute(config)
 	}
 	// Source lines are dear, and most attempts do not even have a finding of the right kind.
 	shows := func(strategy scheduler.Strategy, want witness) bool {
+		if w.settings.Process != nil && steps >= shrinkSteps || w.settings.outOfTime() {
+			return false
+		}
 		e := run(w.recorder.Record(strategy), false)
-		steps += e.Steps
+		steps += e.Steps + e.startSteps
 		if !slices.ContainsFunc(e.Findings, func(f trace.Finding) bool { return f.Kind == want.Kind }) {
 			return false
 		}
-		e = run(scheduler.Replay(w.recorder.Schedule()), true)
+		if !e.detailed {
+			e = run(scheduler.Replay(w.recorder.Schedule()), true)
+		}
 		return slices.ContainsFunc(e.Findings, func(f trace.Finding) bool { return actors.KeyOf(&f) == want.key })
 	}
 	// One execution often has many findings, so each that is tried serves them all.

@@ -98,6 +98,7 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 	w.config = actors.Config{
 		Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit),
 		Without: s.Without, Coroutines: s.Coroutines, Strays: cmp.Or(s.strays, w.strays), Word: word,
+		Detail: s.Process != nil,
 	}
 	if s.WaitLoops {
 		w.config.IsWaitLoop = w.source.IsWaitLoop
@@ -111,10 +112,11 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 // An execution is one run of a program under one schedule, once it has ended.
 type execution struct {
 	actors.End
-	outcome   Outcome
-	shortcuts actors.Shortcuts
-	detailed  bool         // its findings are whole, and not only kinds
-	trace     *trace.Trace // for advice; nil if it was not kept
+	outcome    Outcome
+	shortcuts  actors.Shortcuts
+	startSteps int          // see [Settings.startSteps]
+	detailed   bool         // its findings are whole, and not only kinds
+	trace      *trace.Trace // for advice; nil if it was not kept
 }
 
 func (w *worker) execute(config *actors.Config) execution {
@@ -125,7 +127,7 @@ func (w *worker) execute(config *actors.Config) execution {
 	w.session = api.NewSession(w.world)
 	w.world.Run(w.main, w.atEnd)
 	e := execution{outcome: w.session.End(), End: w.world.Finish(), detailed: config.Detail}
-	e.shortcuts = w.world.Shortcuts
+	e.shortcuts, e.startSteps = w.world.Shortcuts, w.settings.startSteps()
 	if w.settings.strays == nil {
 		e.Err = cmp.Or(w.strays.failure(), e.Err)
 	}

@@ -1,0 +1,22 @@
+package sim
+
+import "github.com/streamsim/streamsim/sim/internal/search"
+
+// A Process describes a program that only stands in for another process, as `streamsim run` makes one.
+type Process struct {
+	// OutOfTime, if set, says when a search should stop making its findings' schedules shorter.
+	OutOfTime func() bool
+	// Direct means that this run is the program's only one, so that it must be fair to every thread.
+	Direct bool
+	// Hostile means that each timed wait times out if it may, and each call blocks that may.
+	Hostile bool
+}
+
+// ForProcess is for a front end whose program is a process. Every execution then has
+// its source lines, so a run is never repeated, and a search repeats far fewer.
+func ForProcess(p Process) Option {
+	return func(s *settings) {
+		s.Process = &search.Process{OutOfTime: p.OutOfTime}
+		s.Direct, s.Hostile = p.Direct, p.Hostile
+	}
+}
