@@ -257,6 +257,15 @@ func (b Buffer[T]) Forget() {
 	m.run.w.Checker.Forget(m.block, b.lo, b.hi)
 }
 
+// Inherit gives b, which is all of some newly adopted memory, the history of
+// earlier, which is as long and was the buffer of the same bytes until now.
+func (b Buffer[T]) Inherit(earlier Buffer[T]) {
+	h := b.owner().enter("Buffer.Inherit")
+	defer h.leave()
+	h.step(trace.OpAccess)
+	h.run.w.Checker.Inherit(b.memory.block, earlier.memory.block, earlier.lo)
+}
+
 // users returns the device whose work a free of m waits for, or nil if that is every device.
 func (m *memory) users() *Device {
 	if m.kind == DeviceMemory {

@@ -113,7 +113,7 @@ func PoolOf(d *Device) Option { return Option{optPool, func(o *options) { o.pool
 // depend on what it reads. The search then never repeats an execution on its account.
 func Static() Option { return Option{flag: optStatic} }
 
-// Duration states how much virtual time a kernel takes.
+// Duration states how much virtual time a kernel or a callback takes.
 func Duration(d time.Duration) Option {
 	return Option{optDuration, func(o *options) { o.duration = max(d, 0) }}
 }

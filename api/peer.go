@@ -88,6 +88,18 @@ func (d *Device) checkPeer(h *Host, call string, peer *Device) error {
 	return nil
 }
 
+// InReachOf is [Buffer.Reachable] as a question: it reports whether d's kernels may touch b, and rejects nothing.
+func (b Buffer[T]) InReachOf(d *Device) bool {
+	h := b.owner().enter("Buffer.InReachOf")
+	defer h.leave()
+	m := b.memory
+	if !m.needsPeerAccess(d.index) {
+		return m.kind != Pageable
+	}
+	h.step(trace.OpInspect)
+	return m.grantedTo(d.index)
+}
+
 // isRemoteTo reports whether m is the device memory of another device.
 func (m *memory) isRemoteTo(device int) bool {
 	return m.kind == DeviceMemory && m.device.index != device

@@ -94,12 +94,13 @@ var instrumentation = []string{
 // the runtime. It may write files whose names begin with scratch.
 func (j *job) instrument(ctx context.Context, language string, args []string, object, scratch string) error {
 	path := scratch + ".ll"
-	if err := j.run(ctx, j.options(), j.standardFor(language), args, []string{"-S", "-emit-llvm", "-o", path}); err != nil {
+	output := []string{"-fsanitize-coverage=func,trace-pc,indirect-calls", "-S", "-emit-llvm", "-o", path}
+	if err := j.run(ctx, j.options(), j.standardFor(language), args, output); err != nil {
 		return err
 	}
 	module, err := os.ReadFile(path)
 	if err == nil {
-		err = os.WriteFile(path, []byte(irpatch.Patch(string(module))), 0o666)
+		err = os.WriteFile(path, []byte(irpatch.WatchControl(irpatch.WatchLifetimes(irpatch.Patch(string(module))))), 0o666)
 	}
 	if err != nil {
 		return err

@@ -17,9 +17,13 @@ func (j *job) linkFiles(ctx context.Context, files []string) error {
 		return fmt.Errorf("cannot read %s: %w", library, err)
 	}
 	// The runtime must precede the C library, some of whose functions it replaces.
-	return j.run(ctx, []string{"-o", j.product(), "-pthread"}, j.compile, files, j.link, []string{
+	err = j.run(ctx, []string{"-o", j.product(), "-pthread"}, j.compile, files, j.link, []string{
 		filepath.Join(j.kit.lib(), accessHooks), "-Wl,--no-as-needed", library, "-Xlinker", "-rpath", "-Xlinker", j.kit.lib(),
 	}, wraps)
+	if err != nil {
+		return err
+	}
+	return j.refuseUncheckedCode(files)
 }
 
 // wrapOptions send the program's calls of each function that the library wraps to its wrapper.
@@ -49,12 +53,17 @@ func (j *job) linkDevices(ctx context.Context, files []string) error {
 }
 
 func (j *job) archiveFiles(ctx context.Context, files []string) error {
-	if old, err := os.Stat(j.product()); err == nil && old.Mode().IsRegular() { // ar would add to it
-		if err := os.Remove(j.product()); err != nil {
-			return err
-		}
+	if err := removeRegularFile(j.product()); err != nil { // ar would add to it
+		return err
 	}
 	return j.runTool(ctx, "ar", j.log, []string{"qcs", j.product()}, withoutLibraries(files))
+}
+
+func removeRegularFile(path string) error {
+	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() {
+		return os.Remove(path)
+	}
+	return nil
 }
 
 func withoutLibraries(files []string) []string {

@@ -107,3 +107,9 @@ func (c *Checker) checkLife(b *Block, u shadow.Use[*use], now *vclock.Clock) {
 		}
 	}
 }
+
+// Inherit gives a new block the history of as many bytes of another, from offset on.
+func (c *Checker) Inherit(b, other *Block, offset int64) {
+	c.journal.TouchPart(other.root.ID, offset, other.bound(offset+b.size), false)
+	b.history.Inherit(&other.history, offset, b.size)
+}

@@ -6,10 +6,16 @@ using namespace streamsim;
 
 extern "C" void streamsimBuiltFor(int version);
 extern "C" void streamsimInstrumented(void (*inside)());
+extern "C" void streamsimCheckedCode(const char *begin, const char *end);
+
+// Package irpatch puts each function in this section.
+extern const char checkedBegin[] __asm__("__start_streamsim_text") __attribute__((weak, visibility("hidden")));
+extern const char checkedEnd[] __asm__("__stop_streamsim_text") __attribute__((weak, visibility("hidden")));
 
 __attribute__((constructor(101))) static void checkVersion() {
   streamsimBuiltFor(SS_ABI_VERSION);
   streamsimInstrumented(checkVersion);
+  streamsimCheckedCode(checkedBegin, checkedEnd);
 }
 
 #define ACCESS(name, size, kind)                                                       \

@@ -157,6 +157,8 @@ void AccessLog::spill(uintptr_t site, Span span) {
 
 void AccessLog::drain(std::vector<ss_range> &ranges, size_t limit) {
   size_t first = ranges.size();
+  ranges.insert(ranges.end(), closed_.begin(), closed_.end());
+  closed_.clear();
   for (Open *open : used_) {
     ranges.push_back({open->begin, open->end, open->label / 4, int(open->site % 4), false});
     spillCombs(*open);
@@ -167,6 +169,12 @@ void AccessLog::drain(std::vector<ss_range> &ranges, size_t limit) {
   auto isIgnored = [this](const ss_range &range) { return ignoredAt(range.begin); };
   ranges.erase(std::remove_if(ranges.begin() + first, ranges.end(), isIgnored), ranges.end());
   coalesce(ranges, first);
+}
+
+void AccessLog::close(size_t limit) {
+  std::vector<ss_range> ranges = std::exchange(closed_, {});
+  drain(ranges, limit);
+  closed_ = std::move(ranges);
 }
 
 void AccessLog::drainPages(std::vector<ss_range> &ranges, size_t limit) {

@@ -50,6 +50,9 @@ class AccessLog {
   // number more than limit, those of each fragmented page are rounded to one.
   void drain(std::vector<ss_range> &ranges, size_t limit);
 
+  // Makes the next access of every instruction come to add. What was logged is kept.
+  void close(size_t limit);
+
   // Memory that is private to the running code, whose accesses are dropped, also those logged before it was added.
   std::vector<Span> ignored;
 
@@ -97,6 +100,7 @@ class AccessLog {
   Open open_[kSlots] = {};
   Comb finished_[kSlots] = {};
   std::vector<Open *> used_;
+  std::vector<ss_range> closed_;
   std::vector<Page> table_{kFirstTable};
   size_t mask_ = kFirstTable - 1, shift_ = __builtin_clzll(kFirstTable - 1);
   // Bitmaps allocated one by one would spread the program's own blocks over ever more pages, each needing more.

@@ -32,7 +32,8 @@ std::vector<uintptr_t> &instrumentedModules() {
 }
 
 int describeModule(dl_phdr_info *module, size_t /*size*/, void *answer) {
-  uintptr_t begin = UINTPTR_MAX, data = UINTPTR_MAX, sealed = 0, zeros = 0, end = 0;
+  uintptr_t begin = UINTPTR_MAX, data = UINTPTR_MAX, sealed = 0, end = 0;
+  std::vector<Span> loaded;
   for (int i = 0; i < module->dlpi_phnum; i++) {
     const ElfW(Phdr) &segment = module->dlpi_phdr[i];
     const uintptr_t start = module->dlpi_addr + segment.p_vaddr;
@@ -40,12 +41,12 @@ int describeModule(dl_phdr_info *module, size_t /*size*/, void *answer) {
     if (segment.p_type != PT_LOAD) continue;
     begin = std::min(begin, start);
     if ((segment.p_flags & PF_W) != 0) data = std::min(data, start);
-    zeros = start + segment.p_filesz;
+    if (segment.p_filesz > 0) loaded.push_back({start, start + segment.p_filesz});
     end = start + segment.p_memsz;
   }
   const bool instrumented = std::any_of(instrumentedModules().begin(), instrumentedModules().end(),
                                         [=](uintptr_t address) { return begin <= address && address < end; });
-  static_cast<Writer *>(answer)->putAll(module->dlpi_name, begin, end, module->dlpi_addr, std::max(data, sealed), zeros, instrumented);
+  static_cast<Writer *>(answer)->putAll(module->dlpi_name, begin, end, module->dlpi_addr, std::max(data, sealed), bytesOf(loaded), instrumented);
   return 0;
 }
 
@@ -83,6 +84,11 @@ void runTask(Reader &in) {
   runtime.run_task(task, thread, int(in.word()));
 }
 
+void changeGuard(Reader &in) {
+  const Word begin = in.word(), end = in.word();
+  setGuarded(begin, end, in.word() != 0);
+}
+
 void changeMemory(Word command, Reader &in) {
   void *dst = in.pointer();
   if (command == SS_COPY) {
@@ -114,6 +120,7 @@ ss_message obey(ss_message command) {
     case SS_RUN_KERNEL: return runKernel(in);
     case SS_MODULES: return listModules();
     case SS_RUN_TASK: runTask(in); break;
+    case SS_SET_GUARDED: changeGuard(in); break;
     case SS_NOTE_FINDING: noteFinding(); break;
     case SS_EXIT: _exit(0);
     case SS_NOTE_PROTECTED:

@@ -116,9 +116,11 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const vo
   REQUIRE_OUTPUT(attributes);
   ss_block block;
   TRY(goFindBlock, uintptr_t(pointer), &block);
+  bool inReach = block.kind != SS_PAGEABLE;
+  if (block.kind == SS_DEVICE) TRY(goInReach, uintptr_t(pointer), &inReach);
   attributes->type = cudaMemoryType(block.kind);
   attributes->device = block.kind == SS_PAGEABLE ? cudaInvalidDeviceId : block.device;
-  attributes->devicePointer = block.kind == SS_PAGEABLE ? nullptr : const_cast<void *>(pointer);
+  attributes->devicePointer = inReach ? const_cast<void *>(pointer) : nullptr;
   attributes->hostPointer = block.kind == SS_DEVICE ? nullptr : const_cast<void *>(pointer);
   return cudaSuccess;
 }

@@ -1,5 +1,6 @@
 // CUDA's calls that may name stream 0. cuda_work_per_thread.cpp compiles them a second time.
 #include "cuda_call.h"
+#include "locals.h"
 
 using namespace streamsim;
 
@@ -52,6 +53,7 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
   REQUIRE_POINTER(function);
   Invoke invoke = [](const ss_task &t, int) { cudaHostFn_t(t.function)(reinterpret_cast<void *>(t.data)); };
+  beginUncheckedFrames();
   return CALL(goCallback, makeTask(invoke, uintptr_t(function), data, stream), false);
 }
 
@@ -61,6 +63,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
   Invoke invoke = [](const ss_task &t, int status) {
     cudaStreamCallback_t(t.function)(cudaStream_t(t.stream), cudaError_t(status), reinterpret_cast<void *>(t.data));
   };
+  beginUncheckedFrames();
   return CALL(goCallback, makeTask(invoke, uintptr_t(function), data, stream), true);
 }
 

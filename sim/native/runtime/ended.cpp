@@ -4,7 +4,7 @@
 #include <sys/types.h>
 #include <unwind.h>
 
-#include "thread.h"
+#include "locals.h"
 
 using namespace streamsim;
 
@@ -52,7 +52,7 @@ _Unwind_Reason_Code endFrame(_Unwind_Context *frame, void *state) {
   // The unwinder gives a frame the canonical frame address of its callee, which is where the callee's frame ends.
   const uintptr_t end = _Unwind_GetCFA(frame);
   if (unwinding.stack.begin <= unwinding.begin && unwinding.begin < end && end <= unwinding.stack.end) {
-    record(reinterpret_cast<void *>(unwinding.begin), end - unwinding.begin, SS_END_OF_LOCAL, unwinding.pc);
+    endLocals(*watched, {unwinding.begin, end}, unwinding.pc);
   }
   unwinding.begin = end;
   unwinding.pc = _Unwind_GetIP(frame);

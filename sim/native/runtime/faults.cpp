@@ -55,16 +55,8 @@ void onFault(int signal, siginfo_t *info, void *context) {
   if (signal == SIGSEGV && runtime.guarded_begin <= address && address < runtime.guarded_end) {
     say("the program touched protected device memory; call orMemoryUnprotect first (rule B22)");
   }
-  const struct sigaction &next = previous[signal];
-  if (thread && opened && unhandled[signal]) {
-    concludeAndDie(signal, thread);
-  } else if (next.sa_flags & SA_SIGINFO) {
-    next.sa_sigaction(signal, info, context);
-  } else if (next.sa_handler != SIG_DFL && next.sa_handler != SIG_IGN) {
-    next.sa_handler(signal);
-  } else {
-    die(signal);
-  }
+  if (thread && opened && unhandled[signal]) return concludeAndDie(signal, thread);
+  passOn(previous[signal], signal, info, context);
 }
 
 bool hasDefaultAction(int signal) {
@@ -73,6 +65,16 @@ bool hasDefaultAction(int signal) {
 }
 
 }  // namespace
+
+void passOn(const struct sigaction &next, int signal, siginfo_t *info, void *context) {
+  if (next.sa_flags & SA_SIGINFO) {
+    next.sa_sigaction(signal, info, context);
+  } else if (next.sa_handler != SIG_DFL && next.sa_handler != SIG_IGN) {
+    next.sa_handler(signal);
+  } else {
+    die(signal);
+  }
+}
 
 void concludeFromHandler(Thread *interrupted) {
   watched = nullptr;

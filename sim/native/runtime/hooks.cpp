@@ -8,10 +8,7 @@ using namespace streamsim;
 STREAMSIM_EXPORT void __tsan_read_range(void *address, size_t size) { record(address, size, SS_READ, CALLER_PC); }
 STREAMSIM_EXPORT void __tsan_write_range(void *address, size_t size) { record(address, size, SS_WRITE, CALLER_PC); }
 
-// Ranges are sorted by kind, so the steps of a version 1 token depend on the kind that it had.
-static int kindOfAnEnd() { return !runtime.old_token ? SS_END_OF_LOCAL : runtime.relaxed ? SS_ATOMIC : SS_WRITE; }
-
-// The calls that package irpatch adds. The end of a local is a write, as a free is.
+// The calls that package irpatch adds.
 #define PATCHED(name, kind, condition)                                         \
   STREAMSIM_EXPORT void name(size_t size, ...) {                               \
     va_list rest;                                                              \
@@ -22,7 +19,6 @@ static int kindOfAnEnd() { return !runtime.old_token ? SS_END_OF_LOCAL : runtime
 PATCHED(streamsimRead, SS_READ, true)
 PATCHED(streamsimDroppedRead, SS_READ, checksAll())
 PATCHED(streamsimWrite, SS_WRITE, true)
-PATCHED(streamsimEndScope, kindOfAnEnd(), watched && watched->role == Thread::kHost)
 
 // A destructor stores the pointer that is already there, before it joins the object's threads.
 STREAMSIM_EXPORT void __tsan_vptr_update(void **address, void *value) {

@@ -25,14 +25,17 @@ using namespace streamsim;
 #define MEMORY_FUNCTIONS(prefix)                                                       \
   STREAMSIM_EXPORT void *prefix##memcpy(void *dst, const void *src, size_t size) {     \
     READS(src, size), WRITES(dst, size);                                               \
+    Unguarded source(src), target(dst);                                                \
     return memmove(dst, src, size);                                                    \
   }                                                                                    \
   STREAMSIM_EXPORT void *prefix##memmove(void *dst, const void *src, size_t size) {    \
     READS(src, size), WRITES(dst, size);                                               \
+    Unguarded source(src), target(dst);                                                \
     return memmove(dst, src, size);                                                    \
   }                                                                                    \
   STREAMSIM_EXPORT void *prefix##memset(void *dst, int value, size_t size) {           \
     WRITES(dst, size);                                                                 \
+    Unguarded target(dst);                                                             \
     return memset(dst, value, size);                                                   \
   }
 MEMORY_FUNCTIONS(__wrap_)

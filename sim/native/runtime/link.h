@@ -2,6 +2,7 @@
 #pragma once
 
 #include "calls.h"
+#include "guard.h"
 #include "message.h"
 
 namespace streamsim {
@@ -42,6 +43,7 @@ Writer requestOf(const ss_caller &from, Call call, const Args &...args) {
 template <class... Args>
 int ask(ss_caller &from, Call call, const Args &...args) {
   Reply reply;
+  lowerGuardForDriver();
   exchange(from, requestOf(from, call, args...), reply);
   Reader results = reply.reader();
   const int status = int(results.word());

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "thread.h"
+#include "locals.h"
 
 using namespace streamsim;
 
@@ -41,6 +41,7 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
   if (!stream) return orErrorUnknown;
   Task *owned = new Task(std::move(task));
   Invoke invoke = [](const ss_task &t, int) { (*std::unique_ptr<Task>(reinterpret_cast<Task *>(t.data)))(); };
+  beginUncheckedFrames();
   Thread &thread = enter(true, "addTaskToStream", pc, false);
   // PyTorch's orLaunchKernel may not have been inlined, and its own line would say nothing.
   static thread_local uintptr_t plain;
@@ -49,7 +50,7 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
   } else {
     plain = pc;
   }
-  int code = call(thread, goCallback, makeTask(invoke, 0, owned, stream), false);
+  int code = call(thread, goCallback, makeTask(invoke, pc, owned, stream), false);
   if (code) delete owned;
   return translate(code);
 }

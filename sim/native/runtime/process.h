@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include <signal.h>
+
 #include "thread.h"
 
 namespace streamsim {
@@ -33,6 +35,9 @@ bool inSignalHandler();
 
 // Stands in for the default action of the signals that end a process, so that the work left is checked first.
 void onTermination(int signal);
+
+// Gives a signal to the handler that ours has taken the place of.
+void passOn(const struct sigaction &next, int signal, siginfo_t *info, void *context);
 
 // Is conclude for a signal handler, which cannot enter the engine itself. It gives up after a while.
 void concludeFromHandler(Thread *interrupted);

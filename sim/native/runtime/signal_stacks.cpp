@@ -51,7 +51,11 @@ STREAMSIM_EXPORT int sigaction(int number, const struct sigaction *action, struc
     moved.sa_flags |= SA_ONSTACK;
   }
   const int result = NEXT(sigaction)(number, action ? &moved : nullptr, previous);
-  if (result == 0 && previous) previous->sa_handler = asTheProgramKnows(previous->sa_handler);
+  if (result == 0 && previous) {
+    hideGuardHandler(number, *previous);
+    previous->sa_handler = asTheProgramKnows(previous->sa_handler);
+  }
+  keepGuardSignals();
   return result;
 }
 

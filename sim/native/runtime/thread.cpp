@@ -37,6 +37,7 @@ void flushWith(Thread &thread, const std::vector<Span> &forgotten) {
   LogLock lock(thread);
   thread.log.drain(thread.ranges, runtime.max_ranges);
   thread.ranges.insert(thread.ranges.end(), thread.freed.begin(), thread.freed.end());
+  for (Span span : thread.begunLocals) thread.ranges.push_back({span.begin, span.end, 0, SS_BEGIN_OF_LOCAL, false});
   for (Span span : forgotten) thread.ranges.push_back({span.begin, span.end, 0, SS_FORGET, false});
   thread.stacks.noteFlush();
   announceStacks(thread.caller);
@@ -46,6 +47,7 @@ void flushWith(Thread &thread, const std::vector<Span> &forgotten) {
   }
   thread.ranges.clear();
   thread.freed.clear();
+  thread.begunLocals.clear();
 }
 
 // A thread's stack holds its thread_local variables, and after pthread_exit the locals of frames that never returned.
@@ -97,6 +99,8 @@ void runTask(ss_task task, uintptr_t handle, int status) noexcept {
     own->log.ignored = {ownStack()};
   }
   own->caller.thread = handle;
+  resumeAt(task.function);
+  if (whereabouts().due) raiseGuard(*own);
   watched = own;
   reinterpret_cast<Invoke>(task.invoke)(task, status);
   flush(*own);
@@ -194,6 +198,7 @@ __attribute__((noinline)) void recordSlowly(uintptr_t address, size_t size, int 
   Thread &thread = *watched;
   Unwatched unwatched;
   if (!size) return;
+  if (guardRaised.load(std::memory_order_relaxed)) lowerGuardFor(address, pc);
   if (thread.role == Thread::kKernel) return thread.log.add(address, size, kind, pc);
   if (thread.role == Thread::kTask) return thread.log.add(address, size, kind, thread.stacks.ofAccess(pc));
   LogLock lock(thread);
@@ -261,6 +266,7 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
     abort();
   }
   Thread &thread = self();
+  whereabouts().unchecked = false;
   flush(thread);
   if (!opened) {
     Unwatched unwatched;
@@ -271,6 +277,7 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
     abort();
   }
   if (thread.role == Thread::kHost) mayBePolling();
+  resumeAt(pc);
   thread.caller.name = name;
   thread.caller.pc = placeOfCall(thread, pc);
   refreshLabels(thread);

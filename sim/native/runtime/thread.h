@@ -26,6 +26,7 @@ struct Thread {
   Role role = kHost;
   std::vector<ss_range> ranges;
   std::vector<ss_range> freed;        // since the last flush
+  std::vector<Span> begunLocals;      // since the last flush, and still alive
   std::atomic<bool> logBusy{false};  // another thread flushes this one when the process exits
 
   // Freed blocks stay here for a while, so that late work that touches one is seen to race with
@@ -64,6 +65,7 @@ class Unwatched {
  public:
   Unwatched() : thread_(watched), errno_(errno) { watched = nullptr; }
   ~Unwatched() {
+    if (thread_ && whereabouts().due) raiseGuard(*thread_);
     watched = thread_;
     errno = errno_;
   }

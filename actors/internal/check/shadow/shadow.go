@@ -76,3 +76,13 @@ func (m *Memory[D]) Forget(lo, hi int64) {
 	m.ranges.Merge(first, hi)
 	first.Value = history[D]{}
 }
+
+// Inherit gives the first size bytes the history that those from offset on have in another memory.
+func (m *Memory[D]) Inherit(other *Memory[D], offset, size int64) {
+	for from := other.ranges.Cut(offset, offset+size); from != nil; from = from.Next(offset + size) {
+		lo, hi := from.Lo-offset, from.Hi()-offset
+		to := m.ranges.Cut(lo, hi)
+		m.ranges.Merge(to, hi)
+		to.Value = from.Value.Fork()
+	}
+}

@@ -2,7 +2,10 @@
 
 package calls
 
-import "github.com/streamsim/streamsim/sim/native/internal/driver"
+import (
+	"github.com/streamsim/streamsim/sim/native/internal/driver"
+	"github.com/streamsim/streamsim/sim/native/internal/wire"
+)
 
 var memoryCalls = table{
 	"Alloc":      making(func(c caller, r *request) (uintptr, error) { return c.Allocate(r.Word(), driver.MemoryKind(r.Int())) }),
@@ -12,7 +15,11 @@ var memoryCalls = table{
 	"Register":   checked(func(c caller, r *request) error { return c.Register(r.Word(), r.Word()) }),
 	"Unregister": checked(func(c caller, r *request) error { return c.Unregister(r.Word()) }),
 	"FindBlock":  func(r *request) int { return r.giveBlock(r.caller().Find(r.Word())) },
-	"Symbol":     func(r *request) int { return r.giveBlock(r.caller().Symbol(r.Word())) },
+	"InReach": func(r *request) int {
+		reaches, err := r.caller().InReach(r.Word())
+		return r.give(err, wire.FromBool(reaches))
+	},
+	"Symbol": func(r *request) int { return r.giveBlock(r.caller().Symbol(r.Word())) },
 
 	"Copy":     checked(func(c caller, r *request) error { return c.Copy(r.transfer()) }),
 	"CopyPeer": checked(func(c caller, r *request) error { return c.CopyPeer(r.transfer(), r.Int(), r.Int()) }),

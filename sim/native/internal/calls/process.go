@@ -21,6 +21,7 @@ const (
 	commandRunTask
 	commandModules
 	commandNoteProtected
+	commandSetGuarded
 	commandNoteFinding
 	commandExit
 	// Commands is how many there are.
@@ -123,7 +124,7 @@ func (p *Process) Modules() (modules []driver.Module) {
 	for answer := p.Link.Ask(wire.Of(commandModules)); !answer.Empty(); {
 		m := driver.Module{
 			Path: answer.Text(), Span: driver.Span{Begin: answer.Word(), End: answer.Word()},
-			Bias: answer.Word(), Data: answer.Word(), Zeros: answer.Word(), Instrumented: answer.Bool(),
+			Bias: answer.Word(), Data: answer.Word(), Loaded: append([]driver.Span(nil), wire.Array[driver.Span](&answer)...), Instrumented: answer.Bool(),
 		}
 		if m.Path == "" {
 			m.Path = p.Executable
@@ -136,6 +137,11 @@ func (p *Process) Modules() (modules []driver.Module) {
 // NoteProtected implements [driver.Process].
 func (p *Process) NoteProtected(s driver.Span) {
 	p.Link.Tell(wire.Of(commandNoteProtected, s.Begin, s.End))
+}
+
+// SetGuarded implements [driver.Process].
+func (p *Process) SetGuarded(s driver.Span, guarded bool) {
+	p.Link.Tell(wire.Of(commandSetGuarded, s.Begin, s.End, wire.FromBool(guarded)))
 }
 
 // NoteFinding implements [driver.Process].

@@ -13,6 +13,7 @@ var sessionCalls = table{
 	"Advance":          silent(func(r *request) { r.Session().RunDevices() }),
 	"FinishQueuedWork": silent(func(r *request) { r.Session().FinishQueuedWork() }),
 	"Access":           silent(func(r *request) { r.Thread().Access(wire.Array[driver.Range](&r.Message)) }),
+	"FollowsAllWork":   func(r *request) int { return int(wire.FromBool(r.Thread().FollowsAllWork())) },
 	"InLaunchKernel":   func(r *request) int { return int(wire.FromBool(r.Thread().InLaunchKernel(r.pc))) },
 }
 

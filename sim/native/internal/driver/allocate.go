@@ -49,7 +49,11 @@ func (c call) allocate(b *block, adopt func(api.Foreign) (buffer, error)) (uintp
 	if b.Size == 0 {
 		return 0, nil
 	}
-	if b.charge() > c.memory.available(b.Device) {
+	// Managed memory can be oversubscribed, since its pages move to the host when a device is full.
+	if b.Kind == Device || b.Kind == Managed && c.oldToken {
+		b.charge = uint64(b.Size)
+	}
+	if b.charge > c.memory.available(b.Device) {
 		return 0, c.outOfMemory(b.Size, "the device is full")
 	}
 	data, err := c.mapBlock(b)
@@ -64,7 +68,8 @@ func (c call) allocate(b *block, adopt func(api.Foreign) (buffer, error)) (uintp
 		return 0, err
 	}
 	c.memory.blocks.Set(b.Base, b)
-	c.memory.used[b.Device] += b.charge()
+	c.memory.setGuarded(b, true)
+	c.memory.used[b.Device] += b.charge
 	// The system may have used these addresses before.
 	c.memory.pageable.slice(Span{b.Base, b.Base + b.extent}).Forget()
 	return b.Base, nil
@@ -103,9 +108,12 @@ func (from Caller) Register(address, size uintptr) error {
 		if err != nil {
 			return err
 		}
-		c.memory.blocks.Set(address, &block{
-			Allocation: Allocation{address, size, Pinned, device.Index()}, bytes: bytes, extent: size, origin: registered,
-		})
+		if !c.oldToken {
+			bytes.Inherit(c.memory.pageable.slice(span))
+		}
+		b := &block{Allocation: Allocation{address, size, Pinned, device.Index()}, bytes: bytes, extent: size, origin: registered}
+		c.memory.blocks.Set(address, b)
+		c.memory.setGuarded(b, true)
 		return nil
 	})
 }
@@ -128,6 +136,7 @@ func (c call) unregister(b *block) error {
 		return err
 	}
 	c.memory.blocks.Delete(b.Base)
+	c.memory.setGuarded(b, false)
 	if !c.oldToken {
 		c.memory.pageable.slice(Span{b.Base, b.Base + b.Size}).Forget()
 	}

@@ -25,16 +25,24 @@ func (c call) checkDevice(index int) error {
 	return nil
 }
 
+// admitQuestion rejects a host function's call, for one that the driver answers without the api (A21).
+func (c call) admitQuestion() error {
+	if !c.isTask || c.config.OpenReg || c.oldToken {
+		return nil
+	}
+	return c.currentDevice().LegacyStream().Check()
+}
+
 // CheckDevice rejects an index that is no device's.
 func (from Caller) CheckDevice(index int) error {
-	return from.serve(func(c call) error { return c.checkDevice(index) })
+	return from.serve(func(c call) error { return cmp.Or(c.admitQuestion(), c.checkDevice(index)) })
 }
 
 // DeviceCount returns the number of devices.
 func (from Caller) DeviceCount() (count int, err error) {
 	err = from.serve(func(c call) error {
 		count = c.deviceCount
-		return nil
+		return c.admitQuestion()
 	})
 	return count, err
 }
@@ -43,7 +51,7 @@ func (from Caller) DeviceCount() (count int, err error) {
 func (from Caller) CurrentDevice() (index int, err error) {
 	err = from.serveAnywhere(func(c call) error {
 		index = c.currentDevice().Index()
-		return nil
+		return c.admitQuestion()
 	})
 	return index, err
 }
@@ -61,7 +69,10 @@ func (from Caller) SetDevice(index int) error {
 
 // SynchronizeDevice waits for the current device.
 func (from Caller) SynchronizeDevice() error {
-	return from.serveWait(func(c call) error { return c.currentDevice().Synchronize() })
+	return from.serveWait(func(c call) error {
+		delete(c.unawaited, c.currentDevice().Index())
+		return c.currentDevice().Synchronize()
+	})
 }
 
 // ResetDevice waits for the current device, withdraws its streams, events, memory and peer access,

@@ -43,6 +43,12 @@ func (from Caller) RecordEvent(handle, streamHandle Handle) error {
 			if c.config.OpenReg && e.Device() != s.Device() {
 				return errRefused
 			}
+			if c.config.OpenReg && e.timing && !c.oldToken {
+				// OpenReg's record is a task too, so time passes even between two in a row.
+				if err := s.Launch(c.from.Name, func(*api.Kernel) {}, api.Duration(openRegTaskTime)); err != nil {
+					return err
+				}
+			}
 			return e.Record(s.Stream)
 		})
 	}))

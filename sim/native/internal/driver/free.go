@@ -42,7 +42,8 @@ func (c call) free(address uintptr, pinned bool, how func(buffer) error) error {
 func (m *memory) retire(b *block, failure error) error {
 	if failure == nil {
 		b.freed = true
-		m.used[b.Device] -= b.charge()
+		m.used[b.Device] -= b.charge
+		m.setGuarded(b, false)
 		m.keepFreed(b)
 	}
 	return failure

@@ -5,21 +5,15 @@ package driver
 import (
 	"slices"
 
-	"github.com/tidwall/btree"
-
 	"github.com/streamsim/streamsim/api"
 )
 
 // endedMemory knows which of the host's own memory has ended. Work that was
 // queued before an end races with it, and work that is queued later is caught here.
 type endedMemory struct {
-	freed    btree.Map[uintptr, freedSpan] // by beginning, until it is about to be reused
-	captured []*capturedUse                // those whose memory has not ended
-}
-
-type freedSpan struct {
-	Span
-	by api.Act
+	freed    endedSpans     // until it is about to be reused
+	locals   endedSpans     // until other locals begin there
+	captured []*capturedUse // those whose memory has not ended
 }
 
 // A capturedUse is a copy from or to pageable memory, which its graph knows only by address.
@@ -32,28 +26,11 @@ type capturedUse struct {
 
 func (s Span) overlaps(other Span) bool { return s.Begin < other.End && other.Begin < s.End }
 
-// freedIn returns the freed spans that overlap a span, last first.
-func (e *endedMemory) freedIn(span Span) (found []freedSpan) {
-	e.freed.Descend(span.End-1, func(_ uintptr, f freedSpan) bool {
-		if f.overlaps(span) {
-			found = append(found, f)
-		}
-		return f.Begin > span.Begin
-	})
-	return found
-}
-
-func (e *endedMemory) revive(span Span) {
-	for _, f := range e.freedIn(span) {
-		e.freed.Delete(f.Begin)
-	}
-}
-
 // endCaptured dooms the graphs that copy from or to a span.
-func (e *endedMemory) endCaptured(span Span, by func() api.Act) {
+func (e *endedMemory) endCaptured(span Span, by api.Act) {
 	e.captured = slices.DeleteFunc(e.captured, func(use *capturedUse) bool {
 		if use.overlaps(span) {
-			use.ended = new(by())
+			use.ended = new(by)
 		}
 		return use.ended != nil
 	})
@@ -84,16 +61,34 @@ func (t *Thread) noteFrees(ranges []Range) {
 			free = t.host.Act("free")
 		}
 		if r.Kind == Freed {
-			s.ended.freed.Set(r.Begin, freedSpan{r.Span, free})
+			s.ended.freed.end(r.Span, free)
 		}
-		s.ended.endCaptured(r.Span, func() api.Act { return free })
+		s.ended.endCaptured(r.Span, free)
 	}
 }
 
-// checkNotFreed reports the thread's latest step if it has used memory that was freed before it.
-func (t *Thread) checkNotFreed(span Span, role string) {
+// noteEndsOfLocals follows the ends of one instruction, whose writes have been checked.
+func (t *Thread) noteEndsOfLocals(ranges []Range) {
 	s := t.session
-	for _, f := range s.ended.freedIn(span) {
+	var end api.Act
+	var place uintptr // of that
+	for _, r := range ranges {
+		if r.Kind != EndOfLocal {
+			continue
+		}
+		if r.PC != place {
+			t.host.At(s.modules.site(r.PC))
+			end, place = t.host.Act("free"), r.PC
+		}
+		s.ended.locals.end(r.Span, end)
+		s.ended.endCaptured(r.Span, end)
+	}
+}
+
+// checkNotEnded reports the thread's latest step if it has used memory that ended before it.
+func (t *Thread) checkNotEnded(ended *endedSpans, span Span, role string) {
+	s := t.session
+	for _, f := range ended.in(span) {
 		use := t.host.Act(role)
 		if use.Follows(f.by) {
 			s.memory.pageable.slice(span).ReportUseAfterFree(use, f.by)
@@ -113,7 +108,7 @@ func (c call) checkHostSides(t Transfer, s stream) {
 		if c.memory.at(side.span.Begin) != nil {
 			continue
 		}
-		c.checkNotFreed(side.span, side.role)
+		c.checkNotEnded(&c.ended.freed, side.span, side.role)
 		if !t.Async || !c.hasGraphs {
 			continue
 		}

@@ -18,6 +18,10 @@ func (t *Thread) Access(ranges []Range) {
 			switch same[0].Kind {
 			case Forget:
 				t.session.forget(same)
+			case BeginOfLocal:
+				for _, r := range same {
+					t.session.ended.locals.revive(r.Span)
+				}
 			case Freed, FreedForReuse:
 				t.noteFrees(same)
 			default:
@@ -49,7 +53,8 @@ func (s *Session) pageableCanRace() bool {
 func (s *Session) forget(ranges []Range) {
 	hasHistory := s.pageableCanRace()
 	for _, r := range ranges {
-		s.ended.revive(r.Span)
+		s.ended.freed.revive(r.Span)
+		s.ended.locals.revive(r.Span)
 		if hasHistory {
 			s.memory.pageable.slice(r.Span).Forget()
 			s.dropOrderIn(r.Span)
@@ -82,16 +87,12 @@ func (t *Thread) checkInstruction(ranges []Range) {
 	if overrun != "" {
 		_ = t.host.Misuse(hostAccess, problem{api.ErrInvalidValue, overrun})
 	}
+	t.noteEndsOfLocals(ranges)
 	for _, r := range ranges {
-		switch {
-		case r.Kind == EndOfLocal:
-			s.ended.endCaptured(r.Span, func() api.Act {
-				t.host.At(s.modules.site(r.PC))
-				return t.host.Act("free")
-			})
-		case t.isTask && !r.Rounded:
+		if t.isTask && !r.Rounded {
 			t.host.At(s.modules.site(r.PC))
-			t.checkNotFreed(r.Span, roles[r.Kind])
+			t.checkNotEnded(&s.ended.freed, r.Span, roles[r.Kind])
+			t.checkNotEnded(&s.ended.locals, r.Span, roles[r.Kind])
 		}
 	}
 }

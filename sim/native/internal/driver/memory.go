@@ -36,6 +36,7 @@ type block struct {
 	Allocation
 	bytes  buffer
 	extent uintptr // the size, and the unused bytes after it that catch an overrun
+	charge uint64  // how much of its device's memory it takes
 	origin origin
 	pooled bool // it is stream-ordered
 	freed  bool
@@ -51,14 +52,6 @@ const (
 	registered
 	linked // a global variable
 )
-
-// charge is how much of its device's memory the block takes.
-func (b *block) charge() uint64 {
-	if b.Kind == Pinned {
-		return 0
-	}
-	return uint64(b.Size)
-}
 
 func (b *block) slice(s Span) buffer { return b.bytes.Slice(int(s.Begin-b.Base), int(s.End-b.Base)) }
 
@@ -146,6 +139,9 @@ func (m *memory) gapEnd(s Span) uintptr {
 // Find returns the live allocation that holds an address. Any other address is pageable.
 func (from Caller) Find(address uintptr) (found Allocation, err error) {
 	err = from.serveAnywhere(func(c call) error {
+		if err := c.admitQuestion(); err != nil {
+			return err
+		}
 		found = Allocation{Base: address, Kind: Pageable}
 		b := c.memory.at(address)
 		if b != nil && !b.freed && (c.config.OpenReg || address-b.Base < b.Size) {
@@ -154,4 +150,14 @@ func (from Caller) Find(address uintptr) (found Allocation, err error) {
 		return nil
 	})
 	return found, err
+}
+
+// InReach reports whether the current device's kernels may use an address.
+func (from Caller) InReach(address uintptr) (reaches bool, err error) {
+	err = from.serve(func(c call) error {
+		b := c.memory.at(address)
+		reaches = b != nil && !b.freed && (c.oldToken || b.bytes.InReachOf(c.currentDevice()))
+		return nil
+	})
+	return reaches, err
 }

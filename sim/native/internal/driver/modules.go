@@ -43,9 +43,8 @@ func (m *modules) refresh() {
 			continue
 		}
 		added := &module{Module: found, file: symbols.New(found.Path)}
-		if m.hasKernels && found.Instrumented && found.Data < found.Zeros {
-			added.initial = make([]byte, found.Zeros-found.Data)
-			m.process.Read(added.initial, found.Data)
+		if m.hasKernels && found.Instrumented {
+			added.readInitial(m.process)
 		}
 		m.loaded = append(m.loaded, added)
 	}
@@ -53,6 +52,15 @@ func (m *modules) refresh() {
 
 // isRuntime reports whether the module is our own library, which calls the program's threads and host functions.
 func (m *module) isRuntime() bool { return filepath.Base(m.Path) == "libstreamsim.so" }
+
+func (m *module) readInitial(process Process) {
+	for _, span := range m.Loaded {
+		if begin := max(span.Begin, m.Data); begin < span.End {
+			m.initial = append(m.initial, make([]byte, int(span.End-m.Data)-len(m.initial))...)
+			process.Read(m.initial[begin-m.Data:], begin)
+		}
+	}
+}
 
 // initialValue returns what a span of the module's data held at first.
 func (m *module) initialValue(span Span) []byte {

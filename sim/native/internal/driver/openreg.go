@@ -3,10 +3,15 @@
 package driver
 
 import (
+	"time"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/streamsim/streamsim/api"
 )
+
+// openRegTaskTime is how much virtual time a task takes.
+const openRegTaskTime = time.Microsecond
 
 // ExposeOpenReg counts an orMemoryUnprotect (+1) or an orMemoryProtect (-1).
 func (from Caller) ExposeOpenReg(address uintptr, change int) error {

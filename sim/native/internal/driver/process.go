@@ -27,6 +27,8 @@ type Process interface {
 	KernelHeap() Span
 	// NoteProtected says where OpenReg's device memory lies, so that a fault there can be explained.
 	NoteProtected(Span)
+	// SetGuarded says whether a span is memory that both the host and the devices may use. See runtime/guard.h.
+	SetGuarded(span Span, guarded bool)
 	// NoteFinding is called at each finding, so that the exit status can tell even if the session is never closed.
 	NoteFinding()
 	// Exit closes the session, and ends the process with the status that the findings call for.
@@ -60,6 +62,7 @@ const (
 	EndOfLocal    // it counts as a write
 	Freed         // it follows the write that a free counts as
 	FreedForReuse // the same, for bytes that are forgotten before any work can be queued
+	BeginOfLocal  // it follows the ends of the locals that had the bytes before
 	Forget        // the bytes are about to find a new use, so their history no longer matters
 )
 
@@ -93,10 +96,11 @@ type Task struct {
 // A Module is the program or one of its shared libraries, as it lies in memory.
 type Module struct {
 	Span
-	Path  string
-	Bias  uintptr // added to the file's addresses
-	Data  uintptr // where the writable part begins
-	Zeros uintptr // where the part that starts as zeros begins
+	Path string
+	Bias uintptr // added to the file's addresses
+	Data uintptr // where the writable part begins
+	// Loaded is what comes from the file, in order. The rest starts as zeros, or is a gap before a highly aligned variable.
+	Loaded []Span
 	// Instrumented means that `streamsim cc` linked it, so that it may have kernels.
 	Instrumented bool
 }

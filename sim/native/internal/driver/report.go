@@ -112,8 +112,8 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 	}
 	for site := range r.rounded {
 		if slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return cmp.Or(p.Inside, p.Site) == site.Position() }) {
-			return append(notes, fmt.Sprintf("an access was scattered over more than %d ranges, so the gaps between them count as touched; "+
-				"%s=ranges=N raises the limit", s.options.Ranges, settings.OptionsVar))
+			return append(notes, fmt.Sprintf("the accesses of one line were too many to follow (over %d ranges, or in code that streamsim cc did not compile), "+
+				"so the gaps between them count as touched; %s=ranges=N raises the limit", s.options.Ranges, settings.OptionsVar))
 		}
 	}
 	return notes

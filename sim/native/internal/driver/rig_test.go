@@ -99,8 +99,10 @@ func (r *rig) Activity() Activity {
 }
 func (r *rig) KernelHeap() Span   { return Span{} }
 func (r *rig) NoteProtected(Span) {}
-func (r *rig) NoteFinding()       {}
-func (r *rig) Exit()              { r.session.Close(true) }
+
+func (r *rig) SetGuarded(Span, bool) {}
+func (r *rig) NoteFinding()          {}
+func (r *rig) Exit()                 { r.session.Close(true) }
 
 // A rigProcess has the test's own memory.
 type rigProcess struct{ *rig }

@@ -47,6 +47,7 @@ type Session struct {
 	variables   btree.Map[uintptr, *variable] // by address
 	memory      memory
 	workers     workers
+	unawaited   unawaited
 	streams     handles[stream]
 	events      handles[event]
 	graphs      handles[graph]
@@ -75,7 +76,7 @@ func Open(config Config) (*Session, int) {
 	s := &Session{
 		config: config, workers: workers{byStream: map[*api.Stream]*worker{}},
 		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[graph]("graph"),
-		captures: map[uint64][]*capturedUse{}, waits: map[*Thread]wait{}, doubts: map[uintptr]*doubts{},
+		unawaited: unawaited{}, captures: map[uint64][]*capturedUse{}, waits: map[*Thread]wait{}, doubts: map[uintptr]*doubts{},
 	}
 	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}}
 	if err := s.open(); err != nil {

@@ -34,6 +34,7 @@ func onStream(handle Handle, body func(c call, s stream) error) func(call) error
 		if err != nil {
 			return err
 		}
+		c.unawaited.add(s.Stream)
 		return body(c, s)
 	}
 }
@@ -61,6 +62,7 @@ func (from Caller) DestroyStream(handle Handle) error {
 	return from.serve(func(c call) error {
 		return c.streams.destroy(c, handle, func(s stream) error {
 			delete(c.workers.byStream, s.Stream)
+			c.unawaited.retire(s.Stream)
 			return s.Destroy()
 		})
 	})
@@ -91,5 +93,8 @@ func (from Caller) QueryStream(handle Handle) error {
 
 // SynchronizeStream waits for a stream.
 func (from Caller) SynchronizeStream(handle Handle) error {
-	return from.serveWait(onStream(handle, func(_ call, s stream) error { return s.Synchronize() }))
+	return from.serveWait(onStream(handle, func(c call, s stream) error {
+		c.unawaited.remove(s.Stream)
+		return s.Synchronize()
+	}))
 }

@@ -38,6 +38,9 @@ func (from Caller) EnqueueTask(task Task, wantsStatus bool) error {
 			}
 		}
 		var options []api.Option
+		if c.config.OpenReg {
+			options = append(options, api.Duration(openRegTaskTime))
+		}
 		if wantsStatus {
 			options = append(options, api.AfterFault())
 		}

@@ -102,6 +102,9 @@ func (from Caller) Copy(t Transfer) error {
 			err = api.CopyAsync(s.Stream, dst, src, options...)
 		} else {
 			err = api.Copy(c.host, dst, src, options...)
+			if directions[t.Direction] == api.DeviceToHost { // It has waited for its stream (A22).
+				c.unawaited.remove(s.Stream)
+			}
 		}
 		if err == nil {
 			c.checkHostSides(t, s)

@@ -32,6 +32,7 @@ enum {
   SS_RUN_TASK,
   SS_MODULES,
   SS_NOTE_PROTECTED,
+  SS_SET_GUARDED,
   SS_NOTE_FINDING,
   SS_EXIT,
   SS_COMMANDS
@@ -50,7 +51,7 @@ typedef struct {
 } ss_caller;
 
 /* As driver.RangeKind. An AccessLog holds the first four. */
-enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_END_OF_LOCAL, SS_FREED, SS_FREED_FOR_REUSE, SS_FORGET };
+enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_END_OF_LOCAL, SS_FREED, SS_FREED_FOR_REUSE, SS_BEGIN_OF_LOCAL, SS_FORGET };
 
 enum { SS_LOAD, SS_STORE, SS_UPDATE }; /* what an atomic operation did */
 

@@ -24,10 +24,7 @@ func Patch(module string) string {
 	var out strings.Builder
 	var current frame
 	lines := strings.SplitAfter(module, "\n")
-	// Every instrumented module lists its constructor there.
-	typed := slices.ContainsFunc(lines, func(line string) bool {
-		return strings.HasPrefix(line, "@llvm.global_ctors") && strings.Contains(line, "i8*")
-	})
+	typed := hasTypedPointers(lines)
 	dropped := droppedReads(lines, typed)
 	for i, line := range lines {
 		if strings.HasPrefix(line, "define ") {
@@ -39,15 +36,12 @@ func Patch(module string) string {
 				found = []access{a}
 			}
 			for _, a := range found {
-				fmt.Fprintf(&out, "  call void (i64, ...) @%s(i64 %s, %s)%s\n", a.hook, a.size, a.pointer, location(lines[i:]))
+				callHook(&out, lines[i:], a.hook, a.size, a.pointer)
 			}
 		}
 		out.WriteString(line)
 	}
-	for _, hook := range []string{read, write, endScope, droppedRead} {
-		fmt.Fprintf(&out, "\ndeclare void @%s(i64, ...) nounwind\n", hook)
-	}
-	return out.String()
+	return out.String() + declareHooks(read, write, endScope, droppedRead)
 }
 
 // An access has its size and its typed pointer as LLVM writes them.

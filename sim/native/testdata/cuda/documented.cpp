@@ -26,3 +26,40 @@ BUG(attached_to_the_legacy_stream_alone, "legacy stream alone") {
 BUG(part_of_an_allocation_attached, "only a whole allocation") {
   OK(cudaStreamAttachMemAsync(newStream(), managed(8192), fixed ? 8192 : 4096, cudaMemAttachSingle));  // <-
 }
+
+WORKS(managed_memory_can_be_oversubscribed) {
+  constexpr size_t kMoreThanADevice = size_t{81} << 30;
+  managed(kMoreThanADevice)[kMoreThanADevice - 1] = 1;
+  onDevice();
+}
+
+WORKS(only_memory_in_reach_has_a_device_pointer) {
+  OK(cudaSetDevice(1));
+  const int *remote = onDevice();
+  OK(cudaSetDevice(0));
+  cudaPointerAttributes attributes = {};
+  OK(cudaPointerGetAttributes(&attributes, remote));
+  CHECK(attributes.device == 1 && attributes.devicePointer == nullptr);
+  OK(cudaDeviceEnablePeerAccess(1, 0));
+  OK(cudaPointerGetAttributes(&attributes, remote));
+  CHECK(attributes.devicePointer == remote);
+}
+
+static void callInHostFunction(cudaHostFn_t function) {
+  if (fixed) return function(nullptr);
+  OK(cudaLaunchHostFunc(newStream(), function, nullptr));
+}
+
+BUG(host_function_asks_for_its_device, "cudaGetDevice: .*may not call the runtime") {
+  callInHostFunction([](void * /*unused*/) {
+    int device = 0;
+    OK(cudaGetDevice(&device));  // <-
+  });
+}
+
+BUG(host_function_asks_about_a_pointer, "cudaPointerGetAttributes: .*may not call the runtime") {
+  callInHostFunction([](void *pointer) {
+    cudaPointerAttributes attributes = {};
+    OK(cudaPointerGetAttributes(&attributes, pointer));  // <-
+  });
+}

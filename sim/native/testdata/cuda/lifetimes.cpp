@@ -1,5 +1,6 @@
 // Host memory that has ended, in each of the ways that it can.
 #include <pthread.h>
+#include <setjmp.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -151,4 +152,77 @@ BUG(thread_local_ends_with_its_thread, "race") {
     readLater(stream, &value);
     waitIfFixed(stream);
   }).join();
+}
+
+static int *volatile escaped;
+
+BUG(local_ends_before_a_host_function_is_queued, "use after free") {
+  cudaStream_t stream = newStream();
+  int lasting = 7;
+  {
+    int value = 7;
+    escaped = fixed ? &lasting : &value;
+  }  // <-
+  readLater(stream, escaped);
+  OK(cudaStreamSynchronize(stream));
+}
+
+struct Large {
+  int values[32];
+};
+
+__attribute__((noinline)) static void readParameter(cudaStream_t stream, Large passed, int number) {
+  readLater(stream, passed.values);
+  readLater(stream, &number);
+  OK(cudaStreamSynchronize(stream));
+}
+
+WORKS(stack_comes_back_to_life) {
+  cudaStream_t stream = newStream();
+  for (int round = 0; round < 3; round++) {
+    [=]() __attribute__((noinline)) {
+      int values[256] = {};
+      readLater(stream, values);
+      OK(cudaStreamSynchronize(stream));
+    }();
+    [=]() __attribute__((noinline)) { readParameter(stream, {}, round); }();
+    int sized[round + 1 + int(fixed)];
+    readLater(stream, sized);
+    OK(cudaStreamSynchronize(stream));
+  }
+}
+
+BUG(variable_length_array_ends, "race") {
+  cudaStream_t stream = newStream();
+  {
+    int values[getpid() % 2 + 1];
+    values[0] = 7;
+    readLater(stream, values);
+    waitIfFixed(stream);
+  }  // <-
+  OK(cudaStreamSynchronize(stream));
+}
+
+__attribute__((noinline)) static void queueOnAlloca(cudaStream_t stream, size_t size) {
+  readLater(stream, __builtin_alloca(size));
+  waitIfFixed(stream);
+}
+
+BUG(alloca_ends_with_its_function, "race") { queueOnAlloca(newStream(), getpid() % 2 + sizeof(int)); }
+
+static jmp_buf recovery;
+
+__attribute__((noinline)) static void queueAndJump(cudaStream_t stream) {
+  int value = 7;
+  readLater(stream, &value);
+  waitIfFixed(stream);
+  longjmp(recovery, 1);
+}
+
+BUG(local_is_skipped_by_longjmp, "race") {
+  cudaStream_t stream = newStream();
+  int lasting = 7;
+  readLater(newStream(), &lasting);
+  if (setjmp(recovery) == 0) queueAndJump(stream);
+  OK(cudaDeviceSynchronize());
 }

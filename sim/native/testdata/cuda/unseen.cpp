@@ -81,6 +81,15 @@ BUG(history_from_before_a_registration, "race") {
   use(value);  // <-
 }
 
+BUG(copy_meets_history_from_before_a_registration, "race") {
+  alignas(4096) static int value;
+  cudaStream_t stream = newStream();
+  OK(cudaLaunchHostFunc(stream, [](void * /*unused*/) { value = 7, done.store(1, std::memory_order_relaxed); }, nullptr));  // <-
+  while (done.load(std::memory_order_relaxed) == 0) usleep(100);
+  OK(cudaHostRegister(&value, sizeof value, 0));
+  OK(cudaMemcpyAsync(onDevice(), &value, sizeof value, cudaMemcpyHostToDevice, fixed ? stream : newStream()));  // <-
+}
+
 BUG(answer_of_a_query_is_ignored, "race") {  // lazy only
   cudaStream_t stream = newStream();
   const int *values = beingFilled(stream);

@@ -247,3 +247,18 @@ BUG(b31_time_of_an_unrecorded_event, "orEventElapsedTime: ") {
   OK(orStreamSynchronize(a));
   OK(orEventElapsedTime(&ms, start, end));  // <-
 }
+
+WORKS(time_passes_between_any_two_records) {
+  orStream_t stream = newStream();
+  orEvent_t events[3];
+  for (orEvent_t &event : events) OK(orEventCreateWithFlags(&event, orEventEnableTiming));
+  OK(orEventRecord(events[0], stream));
+  OK(orEventRecord(events[1], stream));
+  OK(orLaunchKernel(stream, [] {}));
+  OK(orEventRecord(events[2], stream));
+  OK(orStreamSynchronize(stream));
+  float idle = 0, busy = 0;
+  OK(orEventElapsedTime(&idle, events[0], events[1]));
+  OK(orEventElapsedTime(&busy, events[1], events[2]));
+  CHECK(0 < idle && idle < busy);
+}
