@@ -1,8 +1,11 @@
 package actors
 
 import (
+	"iter"
+
 	"github.com/streamsim/streamsim/actors/internal/agent"
 	"github.com/streamsim/streamsim/actors/internal/check"
+	"github.com/streamsim/streamsim/actors/internal/check/shadow"
 	"github.com/streamsim/streamsim/actors/internal/core"
 	"github.com/streamsim/streamsim/actors/internal/journal"
 	"github.com/streamsim/streamsim/actors/internal/stack"
@@ -31,6 +34,7 @@ type (
 	Allocation = check.Allocation
 	Cache      = check.Cache
 	Ending     = check.Ending
+	Repeat     = shadow.Repeat
 
 	Stream      = core.Stream
 	StreamSpec  = core.StreamSpec
@@ -70,3 +74,7 @@ func KeyOf(f *trace.Finding) FindingKey        { return journal.KeyOf(f) }
 func HashName(name string) uint64              { return agent.HashName(name) }
 func AlignedBytes(size int64) []byte           { return check.AlignedBytes(size) }
 func NewMeeting(spec MeetingSpec) *Meeting     { return core.NewMeeting(spec) }
+
+func Patterns(start, width int64, repeats []Repeat) iter.Seq[shadow.Pattern] {
+	return shadow.Patterns(start, width, repeats)
+}

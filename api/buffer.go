@@ -122,8 +122,13 @@ func (g region) view(call string, a Accessor, mode trace.Mode) []byte {
 }
 
 func (k *Kernel) access(call string, g region, mode trace.Mode) []byte {
+	k.admit(call, g.memory).Access(g.memory.block, g.lo, g.hi, mode)
+	return g.bytes()
+}
+
+// admit ends the kernel unless it may touch m.
+func (k *Kernel) admit(call string, m *memory) *actors.Running {
 	running, w := k.running(call)
-	m := g.memory
 	switch {
 	case m.run.w != w || m.run.ended:
 		panic(misused(call, ErrInvalidHandle, "the buffer belongs to another run"))
@@ -135,8 +140,7 @@ func (k *Kernel) access(call string, g region, mode trace.Mode) []byte {
 			k.Fail(m.noPeerAccess(running.Device()))
 		}
 	}
-	running.Access(m.block, g.lo, g.hi, mode)
-	return g.bytes()
+	return running
 }
 
 // Reachable rejects b unless a kernel on s may touch it (A34). It is for front

@@ -46,7 +46,18 @@ func (a *Accessor) use(role string, b *Block) *use {
 }
 
 // Access checks and records an access to the bytes [lo, hi) of b's allocation.
-func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) {
+func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) { a.access(b, lo, hi, nil, mode) }
+
+// AccessPattern is [Accessor.Access] for the bytes of a pattern, which it keeps. The search and the trace get their whole span.
+func (a *Accessor) AccessPattern(b *Block, p *shadow.Pattern, mode trace.Mode) {
+	if p.IsOneRun() {
+		a.access(b, p.Lo, p.Hi, nil, mode)
+	} else {
+		a.access(b, p.Lo, p.Hi, p, mode)
+	}
+}
+
+func (a *Accessor) access(b *Block, lo, hi int64, withGaps *shadow.Pattern, mode trace.Mode) {
 	if lo >= hi {
 		return
 	}
@@ -71,7 +82,11 @@ func (a *Accessor) Access(b *Block, lo, hi int64, mode trace.Mode) {
 		life.uses.Add(this, now, a.Issued)
 	}
 	var blank bool
-	c.races, blank = b.history.Access(lo, b.bound(hi), mode, now, this.Detail, c.races[:0])
+	if withGaps == nil {
+		c.races, blank = b.history.Access(lo, b.bound(hi), mode, now, this.Detail, c.races[:0])
+	} else {
+		c.races = b.history.AccessPattern(withGaps, mode, now, this.Detail, c.races[:0])
+	}
 	if len(c.races) > 0 && !c.settings.AllowRaces {
 		c.reportRaces(b, this.Detail)
 	}

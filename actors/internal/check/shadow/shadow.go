@@ -9,7 +9,10 @@ import (
 )
 
 // Memory is the history of one allocation. The zero Memory is untouched.
-type Memory[D any] struct{ ranges spans.Map[history[D]] }
+type Memory[D any] struct {
+	ranges  spans.Map[history[D]]
+	strided *[]stridedUse[D] // the accesses with gaps, which would cut the ranges into too many
+}
 
 type history[D any] struct {
 	write   Use[D]
@@ -63,6 +66,12 @@ func (m *Memory[D]) Access(lo, hi int64, mode trace.Mode, now *vclock.Clock, det
 			h.atomics.Add(use, now, now)
 		}
 	}
+	if m.strided != nil {
+		found = m.checkStrided(oneRun(lo, hi), mode, now, found)
+		if mode == trace.Write {
+			m.forgetStrided(lo, hi)
+		}
+	}
 	if mode == trace.Write {
 		m.ranges.Merge(first, hi)
 		first.Value = history[D]{write: use}
@@ -75,6 +84,9 @@ func (m *Memory[D]) Forget(lo, hi int64) {
 	first := m.ranges.Cut(lo, hi)
 	m.ranges.Merge(first, hi)
 	first.Value = history[D]{}
+	if m.strided != nil {
+		m.forgetStrided(lo, hi)
+	}
 }
 
 // Inherit gives the first size bytes the history that those from offset on have in another memory.
