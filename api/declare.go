@@ -51,6 +51,3 @@ func (k *Kernel) Mark() Mark {
 	r, _ := k.running("Kernel.Mark")
 	return Mark{*r.Accessor().Now}
 }
-
-// Follows reports whether m is ordered after the mark of a thread or a kernel, which has not been joined with another.
-func (m Mark) Follows(earlier Mark) bool { return m.at.Clock.Covers(earlier.at.Clock.Now()) }

@@ -60,11 +60,16 @@ func (h *Host) doubts(points []*actors.Point) bool {
 
 // ReportDeadlock reports threads that wait for each other by means that only the front end sees.
 func (h *Host) ReportDeadlock(message string, waits ...Act) {
-	h = h.owner().enter("Host.ReportDeadlock")
+	h.ReportProblem(trace.Deadlock, message, waits...)
+}
+
+// ReportProblem reports a finding about some calls that only the front end can judge.
+func (h *Host) ReportProblem(kind trace.Kind, message string, waits ...Act) {
+	h = h.owner().enter("Host.ReportProblem")
 	defer h.leave()
 	calls := make([]actors.Call, len(waits))
 	for i, wait := range waits {
 		calls[i] = wait.call
 	}
-	h.run.w.Journal.ReportCalls(trace.Deadlock, message, "", calls...)
+	h.run.w.Journal.ReportCalls(kind, message, "", calls...)
 }

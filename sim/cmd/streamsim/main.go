@@ -77,6 +77,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(checkCommand(), testCommand(), mergeCommand(), versionCommand())
 	root.AddCommand(traceCommands()...)
 	root.AddCommand(nativeCommands()...)
+	root.AddCommand(pythonCommand())
 	return root
 }
 

@@ -82,4 +82,6 @@ STREAMSIM_CALL(CaptureInfo)
 STREAMSIM_CALL(Launch)
 STREAMSIM_CALL(Callback)
 
+STREAMSIM_CALL(Framework)
+
 }  // namespace streamsim

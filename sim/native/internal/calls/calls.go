@@ -36,7 +36,7 @@ type handler func(r *request) int
 
 type table map[string]handler
 
-var handlers = merged(sessionCalls, deviceCalls, memoryCalls, workCalls, orderCalls, reportCalls)
+var handlers = merged(sessionCalls, deviceCalls, memoryCalls, workCalls, orderCalls, reportCalls, frameworkCalls)
 
 func merged(tables ...table) table {
 	all := table{}
@@ -53,7 +53,7 @@ func Serve(from Sender, m wire.Message) wire.Message {
 	if serve == nil {
 		panic(fmt.Sprintf("streamsim: the runtime made the call %q, which the driver does not have", name))
 	}
-	r := &request{Sender: from, pc: m.Word(), call: m.Bytes(), perThread: m.Bool(), reply: wire.Message{Words: make([]uintptr, 1, 4)}}
+	r := &request{Sender: from, pc: m.Word(), call: m.Bytes(), perThread: m.Bool(), reply: wire.Message{Words: make([]uintptr, 1, 8)}}
 	r.Message = m
 	status := serve(r)
 	r.reply.Words[0] = uintptr(status)

@@ -62,6 +62,9 @@ func (r *reporter) add(f sim.Finding) {
 	}
 	f.Finding, f.Replay = r.word(f.Finding), "" // the token of the whole run comes at its end
 	f.Fix = advice.For(f.Finding, nil).String()
+	if r.session.config.Framework {
+		f.Fix = fixInPyTorch(f.Finding)
+	}
 	if r.trace != nil {
 		r.trace.AddFix(f.Finding, f.Fix)
 	}
@@ -73,6 +76,9 @@ func (r *reporter) word(f trace.Finding) trace.Finding {
 	terms := report.Terms{Call: r.call, Memory: r.memoryInC}
 	if r.session.config.OpenReg {
 		terms.Callback = "task"
+	}
+	if r.session.config.Framework {
+		terms.Memory, f.Parties = memoryInPyTorch, partiesInPyTorch(f.Parties)
 	}
 	if f.Kind == trace.Race || f.Kind == trace.UseAfterFree {
 		for _, caveat := range r.caveats(f) {
@@ -105,6 +111,10 @@ func (r *reporter) memoryInC(m trace.Memory) trace.Memory {
 func (r *reporter) caveats(f trace.Finding) (notes []string) {
 	s := r.session
 	switch instrumented := s.config.Instrumented; {
+	case s.config.Framework:
+		if len(f.Parties) == 2 && f.Parties[0].Thread != f.Parties[1].Thread {
+			notes = append(notes, "Python's threads are ordered only by what the threading and queue modules do, not by a plain flag or a pipe")
+		}
 	case !instrumented && s.hasTasks:
 		notes = append(notes, "if the host waited for a task by its own means (a flag, a future), that is seen only in a program built with streamsim cc")
 	case instrumented && (s.threads.Load() > 1 || s.hasTasks || r.waitedUnseen.Load()):

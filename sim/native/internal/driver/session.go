@@ -27,6 +27,7 @@ type Config struct {
 
 	OpenReg      bool // the calls are OpenReg's, not CUDA's
 	Instrumented bool // the program reports its loads and stores
+	Framework    bool // its calls are a framework's, which declares its accesses and its threads
 	SeesThreads  bool // it reports how its threads synchronise
 }
 
@@ -57,6 +58,7 @@ type Session struct {
 	hostObjects btree.Map[uintptr, *hostObject] // by key
 	waits       map[*Thread]wait
 	waitsBegun  int
+	framework   *framework
 	hasGraphs   bool // a capture has begun
 	hasTasks    bool // a host function has been queued
 
@@ -81,6 +83,9 @@ func Open(config Config) (*Session, int) {
 	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}}
 	if err := s.open(); err != nil {
 		return nil, s.report.conclude("", err)
+	}
+	if config.Framework {
+		return s, 0 // No host function needs the devices to move, and no kernel can hang.
 	}
 	if config.Instrumented && !config.SeesThreads {
 		s.report.say("warning: the host's threads and locks are not seen, which can hide a race or invent one; " +

@@ -99,6 +99,7 @@ typedef struct {
 
 typedef struct {
   bool openreg, instrumented;
+  bool framework;                       /* its calls are those of streamsim/framework.h */
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
   bool old_token;                       /* see Session.ReplaysOldToken */
   bool no_stacks;                       /* see Session.WantsStacks */

@@ -7,6 +7,7 @@ package main
 /*
 #include <stdlib.h>
 
+#include "../../include/streamsim/framework.h"
 #include "abi.h"
 
 static inline ss_message obey(ss_runtime *runtime, const uintptr_t *words, size_t count) {
@@ -40,6 +41,8 @@ var (
 	_ = [1]int{}[C.SS_UPDATE-driver.Update]
 	_ = [1]int{}[C.SS_MANAGED-driver.Managed]
 	_ = [1]int{}[C.SS_COMMANDS-calls.Commands]
+	_ = [1]int{}[C.STREAMSIM_CALLS-driver.FrameworkCalls]
+	_ = [1]int{}[C.STREAMSIM_MAX_RESULTS-driver.MaxResults]
 )
 
 const executable = "/proc/self/exe"
@@ -57,6 +60,7 @@ func goOpen(version C.int, runtime *C.ss_runtime) C.int {
 		Process: &process{calls.Process{Link: link{runtime}, Executable: executable}, runtime},
 		ABI:     int(version), Program: os.Args[0], Executable: executable, Getenv: os.Getenv, Stderr: os.Stderr,
 		OpenReg: bool(runtime.openreg), Instrumented: bool(runtime.instrumented), SeesThreads: bool(runtime.sees_threads),
+		Framework: bool(runtime.framework),
 	})
 	if opened != nil {
 		session = opened

@@ -1,0 +1,70 @@
+/* The calls of a framework such as PyTorch, which computes its own values and declares what its work touches. */
+#ifndef STREAMSIM_FRAMEWORK_H
+#define STREAMSIM_FRAMEWORK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each comment gives a call's words, and after the arrow its results. The order is that of driver.FrameworkCall. */
+enum streamsim_call {
+  STREAMSIM_DEFINE_FRAME,       /* site, the site of its caller or 0, line, is a library's; the name is "function\nfile" */
+  STREAMSIM_DEVICE_COUNT,       /* -> count */
+  STREAMSIM_SYNCHRONIZE_DEVICE, /* device */
+  STREAMSIM_ENABLE_PEER,        /* device, peer */
+  STREAMSIM_DEFAULT_STREAM,     /* device -> stream */
+  STREAMSIM_CREATE_STREAM,      /* device, priority -> stream; the name is the stream's */
+  STREAMSIM_QUERY_STREAM,       /* stream */
+  STREAMSIM_SYNCHRONIZE_STREAM, /* stream */
+  STREAMSIM_CREATE_EVENT,       /* device, is timed -> event */
+  STREAMSIM_DESTROY_EVENT,      /* event */
+  STREAMSIM_RECORD_EVENT,       /* event, stream */
+  STREAMSIM_WAIT_FOR_EVENT,     /* stream, event */
+  STREAMSIM_QUERY_EVENT,        /* event */
+  STREAMSIM_SYNCHRONIZE_EVENT,  /* event */
+  STREAMSIM_ELAPSED_TIME,       /* start, end -> nanoseconds */
+  STREAMSIM_BEGIN_CAPTURE,      /* stream, cudaStreamCaptureMode, pool -> capture */
+  STREAMSIM_END_CAPTURE,        /* stream -> graph */
+  STREAMSIM_CAPTURE_INFO,       /* stream -> cudaStreamCaptureStatus, capture */
+  STREAMSIM_LAUNCH_GRAPH,       /* graph, stream, capture */
+  STREAMSIM_DROP_CAPTURE,       /* capture, its graph or 0 */
+  STREAMSIM_ALLOCATE,           /* stream, or 0 for pinned memory; size -> block, offset in its arena, rounded size */
+  STREAMSIM_REGISTER,           /* size -> block */
+  STREAMSIM_RELEASE_BLOCK,      /* block */
+  STREAMSIM_RECORD_STREAM,      /* block, stream */
+  STREAMSIM_EMPTY_CACHE,        /* is the pinned one */
+  STREAMSIM_CACHE_STATS,        /* device, or -1 for pinned memory -> bytes reserved, bytes pending, segments, capacity */
+  STREAMSIM_LAUNCH,             /* stream, nanoseconds or 0, the capture if it will be revised, accesses... -> node */
+  STREAMSIM_REVISE,             /* capture, node, the accesses of its next run... */
+  STREAMSIM_HOST_ACCESS,        /* accesses... */
+  STREAMSIM_FINISHED_WATCHES,   /* -> count, watches... that every thread now follows */
+  STREAMSIM_REPORT,             /* is a deadlock, sites...; the name is the message */
+  STREAMSIM_SET_RANGES,         /* the name is the ranges that the thread is in */
+  STREAMSIM_RELEASE,            /* key */
+  STREAMSIM_ACQUIRE,            /* key */
+  STREAMSIM_DROP_ORDER,         /* key */
+  STREAMSIM_BEGIN_THREAD,       /* the name is the thread's */
+  STREAMSIM_END_THREAD,
+  STREAMSIM_CALLS
+};
+
+/* An access is the words: block, is a write, watch or 0, width, n, m, then n pairs of a count and a stride, then
+   m offsets in rising order. It touches width bytes at each offset plus each sum of multiples of the strides. */
+
+/* A site has this bit, which no address of code has. */
+#define STREAMSIM_SITE_BIT ((uint64_t)1 << 62)
+
+enum { STREAMSIM_MAX_RESULTS = 7 };
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Makes a call from a site, and returns CUDA's error code. The name is for reports. */
+int streamsimFrameworkCall(int call, const char *name, uint64_t site, const uint64_t *words, size_t count,
+                           uint64_t results[STREAMSIM_MAX_RESULTS]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,215 @@
+//go:build linux
+
+package driver
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/api/caching"
+)
+
+// A FrameworkCall is a call of a framework such as PyTorch, which computes its own values and
+// declares what its work touches. The header streamsim/framework.h gives the words of each.
+type FrameworkCall int
+
+// FrameworkCalls is how many calls there are, and MaxResults how many words one may return.
+const FrameworkCalls, MaxResults = 37, 7
+
+// framework is what a session keeps for such a program.
+type framework struct {
+	stacks    map[uintptr]trace.Stack // by site
+	allocator *caching.Allocator
+	loans     map[Handle]*loan
+	lastLoan  Handle
+	lent      []uint64          // bytes, by device
+	owners    map[Handle]string // what a report calls each stream
+	unfenced  backlog
+	pools     map[uint64][]uint64 // the captures that draw on each
+	nodes     map[uint64][]*node  // that are revised, by capture
+	watches   []*watch
+
+	streamNames map[string]int     // how many have each
+	threads     []*frameworkThread // that have not ended
+	mainFollows api.Mark           // see [frameworkThread.follows]
+}
+
+// frameworkState returns the framework's state, which it makes at the first use.
+func (c call) frameworkState() *framework {
+	if c.framework == nil {
+		c.framework = &framework{
+			stacks: map[uintptr]trace.Stack{}, loans: map[Handle]*loan{}, lent: make([]uint64, c.deviceCount),
+			owners: map[Handle]string{}, pools: map[uint64][]uint64{}, nodes: map[uint64][]*node{},
+			streamNames: map[string]int{},
+		}
+	}
+	return c.framework
+}
+
+// A request is the words of a call, and the room for its results.
+type request struct {
+	Caller
+	words   []uint64
+	results *[MaxResults]uint64
+}
+
+func (r request) handle(i int) Handle { return Handle(r.words[i]) }
+func (r request) number(i int) int    { return int(r.words[i]) }
+func (r request) flag(i int) bool     { return r.words[i] != 0 }
+
+func (r request) give(handle Handle, err error) error {
+	r.results[0] = uint64(handle)
+	return err
+}
+
+// frameworkCalls has, in the order of the header, how many words each call needs and what serves it.
+var frameworkCalls = [FrameworkCalls]struct {
+	words int
+	serve func(request) error
+}{
+	{4, request.defineFrame},
+	{0, func(r request) error {
+		count, err := r.DeviceCount()
+		return r.give(Handle(count), err)
+	}},
+	{1, onDevice(request.SynchronizeDevice)},
+	{2, onDevice(request.enablePeer)},
+	{1, onDevice(request.defaultStream)},
+	{2, onDevice(request.createStream)},
+	{1, func(r request) error { return r.QueryStream(r.handle(0)) }},
+	{1, func(r request) error { return r.SynchronizeStream(r.handle(0)) }},
+	{2, onDevice(func(r request) error { return r.give(r.CreateEvent(r.flag(1))) })},
+	{1, func(r request) error { return r.DestroyEvent(r.handle(0)) }},
+	{2, func(r request) error { return r.RecordEvent(r.handle(0), r.handle(1)) }},
+	{2, func(r request) error { return r.WaitForEvent(r.handle(0), r.handle(1), false) }},
+	{1, func(r request) error { return r.QueryEvent(r.handle(0)) }},
+	{1, func(r request) error { return r.SynchronizeEvent(r.handle(0)) }},
+	{2, func(r request) error {
+		elapsed, err := r.ElapsedTime(r.handle(0), r.handle(1))
+		return r.give(Handle(elapsed/time.Nanosecond), err)
+	}},
+	{3, request.beginCapture},
+	{1, func(r request) error { return r.give(r.EndCapture(r.handle(0))) }},
+	{1, func(r request) error {
+		status, capture, err := r.CaptureInfo(r.handle(0))
+		r.results[0], r.results[1] = uint64(status), capture
+		return err
+	}},
+	{3, request.launchGraph},
+	{2, request.dropCapture},
+	{2, request.allocate},
+	{1, request.register},
+	{1, request.releaseBlock},
+	{2, request.recordStream},
+	{1, request.emptyCache},
+	{1, request.cacheStats},
+	{3, request.launch},
+	{2, request.revise},
+	{0, request.hostAccess},
+	{0, request.finishedWatches},
+	{1, request.reportProblem},
+	{0, func(r request) error {
+		r.Thread.Label("", r.Name)
+		return nil
+	}},
+	{1, onKey((*Thread).Release)},
+	{1, onKey((*Thread).Acquire)},
+	{1, onKey((*Thread).DropOrder)},
+	{0, request.beginThread},
+	{0, request.endThread},
+}
+
+// Framework serves one of a framework's calls. It keeps none of the words.
+func (from Caller) Framework(kind FrameworkCall, words []uint64, results *[MaxResults]uint64) error {
+	if kind < 0 || kind >= FrameworkCalls || len(words) < frameworkCalls[kind].words {
+		return from.Reject(int(api.ErrInvalidValue), "the call is not one of this version of streamsim/framework.h")
+	}
+	return frameworkCalls[kind].serve(request{from, words, results})
+}
+
+// onDevice returns a call whose first word is a device, which it makes current.
+func onDevice(serve func(request) error) func(request) error {
+	return func(r request) error {
+		current, err := r.CurrentDevice()
+		if err == nil && current != r.number(0) {
+			err = r.SetDevice(r.number(0))
+		}
+		if err != nil {
+			return err
+		}
+		return serve(r)
+	}
+}
+
+func onKey(use func(*Thread, uintptr)) func(request) error {
+	return func(r request) error {
+		use(r.Thread, uintptr(r.words[0]))
+		return nil
+	}
+}
+
+func (r request) defineFrame() error {
+	return r.serve(func(c call) error {
+		function, file, _ := strings.Cut(r.Name, "\n")
+		site, stacks := uintptr(r.words[0]), c.frameworkState().stacks
+		stack := stacks[uintptr(r.words[1])].Push(trace.Frame{Function: function, File: file, Line: r.number(2), Library: r.flag(3)})
+		stacks[site], c.modules.sites[site] = stack, api.LazyStack(stack.Frames)
+		return nil
+	})
+}
+
+// enablePeer may be called by several threads for one pair of devices.
+func (r request) enablePeer() error {
+	return r.serve(func(c call) error {
+		err := c.host.Try(func() error { return c.currentDevice().EnablePeerAccess(c.host.Device(r.number(1))) })
+		if errors.Is(err, api.ErrPeerAccessEnabled) {
+			return nil
+		}
+		return err
+	})
+}
+
+// defaultStream gives the legacy stream a handle that does not depend on the current device.
+func (r request) defaultStream() error {
+	return r.serve(func(c call) error {
+		handle := c.streams.add(stream{Stream: c.currentDevice().LegacyStream(), blocking: true})
+		c.frameworkState().owners[handle] = defaultStreamName
+		return r.give(handle, nil)
+	})
+}
+
+func (r request) createStream() error {
+	name := r.Name
+	r.Name = "torch.cuda.Stream"
+	return r.serve(func(c call) error {
+		f := c.frameworkState()
+		name = f.uniqueStreamName(name)
+		made, err := c.currentDevice().CreateStream(api.Priority(r.number(1)), api.Named(name))
+		if err != nil {
+			return err
+		}
+		handle := c.streams.add(stream{Stream: made})
+		f.owners[handle] = name
+		return r.give(handle, nil)
+	})
+}
+
+// reportProblem reports what only the framework can see. Its sites may be those of other processes.
+func (r request) reportProblem() error {
+	return r.serve(func(c call) error {
+		kind := trace.Misuse
+		if r.flag(0) {
+			kind = trace.Deadlock
+		}
+		var acts []api.Act
+		for _, site := range r.words[1:] {
+			c.host.At(c.modules.site(uintptr(site)))
+			acts = append(acts, c.host.Act("call"))
+		}
+		c.host.ReportProblem(kind, r.Name, acts...)
+		return nil
+	})
+}

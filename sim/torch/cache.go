@@ -1,0 +1,75 @@
+package torch
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// cacheEntry returns the directory in the user's cache for what is made from some sources and settings.
+func cacheEntry(kind string, sources fs.FS, settings ...any) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no place to keep what is built for PyTorch (set XDG_CACHE_HOME): %w", err)
+	}
+	sum := sha256.New()
+	_, _ = fmt.Fprintln(sum, settings...)
+	err = fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(sources, path)
+		_, _ = fmt.Fprintf(sum, "%s %d %s", path, len(text), text)
+		return err
+	})
+	return filepath.Join(cache, "streamsim", fmt.Sprintf("%s-%x", kind, sum.Sum(nil)[:8])), err
+}
+
+// fillOnce has fill make a directory's contents, unless they are there. They appear whole or not at all.
+func fillOnce(ctx context.Context, dir string, fill func(draft string) error) error {
+	if exists(dir) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+		return err
+	}
+	lock := flock.New(dir + ".lock")
+	// On a file system that has no locks each command does the work, and the first to finish serves them all.
+	_, _ = lock.TryLockContext(ctx, 100*time.Millisecond)
+	defer func() { _ = lock.Unlock() }()
+	if exists(dir) {
+		return nil
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(dir), ".draft-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(draft) }()
+	if err := fill(draft); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, dir); !exists(dir) {
+		return err
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// unpackModules returns a directory that holds our Python modules.
+func unpackModules(ctx context.Context) (string, error) {
+	dir, err := cacheEntry("python", pythonSources)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, "python"), fillOnce(ctx, dir, func(draft string) error { return os.CopyFS(draft, pythonSources) })
+}

@@ -1,0 +1,52 @@
+// What an operator does with its arguments on a GPU. Most of it comes from the schema, and the rest from tables.
+#pragma once
+
+#include <ATen/core/dispatch/Dispatcher.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace streamsim {
+
+enum class Role : uint8_t {
+  kRead,
+  kWrite,
+  kWriteInTraining,  // It is read unless the argument Traits::training is true.
+  kShapeOnly,
+};
+
+// Indexing says which elements of its first argument an operator touches.
+enum class Indexing : uint8_t {
+  kAll,
+  kSlices,     // (self, dim, index), as index_select
+  kRows,       // (self, indices), as embedding_renorm_
+  kElements,   // (self, dim, index), as gather
+  kFlat,       // (self, index), as take
+  kSubscript,  // (self, indices), as self[indices]
+};
+
+// Sync says when an operator makes the host wait for the stream.
+enum class Sync : uint8_t {
+  kNever,
+  kAlways,
+  kForMasks,           // among its indices
+  kWithoutOutputSize,  // its second argument
+};
+
+struct Traits {
+  explicit Traits(const c10::OperatorHandle &op);
+
+  std::string name;
+  std::vector<Role> roles;  // by argument
+  size_t results;
+  Indexing indexing = Indexing::kAll;
+  Sync sync = Sync::kNever;
+  int training = -1;   // the argument, if any
+  int generator = -1;  // the same
+  bool random = false;
+  bool takesHostTensors = false;  // beside scalars
+  bool splitsByDevice = false;    // Its composite kernel takes tensors from several devices.
+};
+
+}  // namespace streamsim

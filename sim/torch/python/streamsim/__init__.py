@@ -1,0 +1,1 @@
+"""What a program or a test can ask of streamsim."""

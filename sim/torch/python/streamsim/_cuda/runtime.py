@@ -1,0 +1,60 @@
+"""The few calls of CUDA's own libraries that PyTorch passes on: torch.cuda.cudart(), NCCL's version and NVTX."""
+
+import enum
+import itertools
+import threading
+from types import ModuleType, SimpleNamespace
+
+from streamsim import _native
+
+_NCCL_VERSION = 2 << 32 | 27 << 16 | 5
+
+
+class CudaError(enum.IntEnum):
+    success = 0
+    invalid_value = 1
+
+
+class _Ranges(threading.local):
+    """The ranges that a thread is in, which reports name."""
+
+    names: tuple[str, ...] = ()
+
+    def push(self, name: str) -> int:
+        return self._change_to((*self.names, name)) - 1
+
+    def pop(self) -> int:
+        return self._change_to(self.names[:-1])
+
+    def _change_to(self, names: tuple[str, ...]) -> int:
+        self.names = names
+        _native.set_ranges("/".join(names))
+        return len(names)
+
+
+def _status(succeeded: bool) -> CudaError:
+    return CudaError.success if succeeded else CudaError.invalid_value
+
+
+def extend(c: ModuleType) -> None:
+    ranges, started = _Ranges(), itertools.count(1)
+    vars(c).update(
+        _cudart=SimpleNamespace(
+            cudaError=CudaError,
+            cudaGetErrorString=lambda error: "invalid argument" if error else "no error",
+            cudaMemGetInfo=c._accelerator_getMemoryInfo,
+            cudaHostRegister=lambda address, size, flags: _status(_native.register_host_memory(address, size)),
+            cudaHostUnregister=lambda address: _status(_native.unregister_host_memory(address)),
+            cudaProfilerStart=lambda: CudaError.success,
+            cudaProfilerStop=lambda: CudaError.success,
+        ),
+        _nccl_version=lambda: _NCCL_VERSION,
+        _nccl_version_suffix=lambda: b"",
+        _nvtx=SimpleNamespace(
+            rangePushA=ranges.push,
+            rangePop=ranges.pop,
+            rangeStartA=lambda name: next(started),
+            rangeEnd=lambda number: None,
+            markA=lambda name: None,
+        ),
+    )

@@ -1,0 +1,109 @@
+package torch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/streamsim/streamsim/sim/internal/settings"
+)
+
+// These tell python/streamsim/_startup.py where things are.
+const (
+	librariesVar = "STREAMSIM_TORCH_LIBRARIES"
+	torchDirVar  = "STREAMSIM_TORCH_DIR"
+	kitVar       = "STREAMSIM_KIT"
+	scratchVar   = "STREAMSIM_TORCH_SCRATCH" // a directory that the program's processes share
+)
+
+// Command returns the command that runs Python with simulated devices. Its processes may write to the scratch directory.
+func (in Installation) Command(scratch string, args ...string) (*exec.Cmd, error) {
+	preload := filepath.Join(in.libraries, preloadFile)
+	if strings.ContainsAny(preload, ": ") {
+		return nil, fmt.Errorf("LD_PRELOAD cannot name %q, for its space or colon; set XDG_CACHE_HOME to a directory that has none", preload)
+	}
+	cmd := exec.Command(in.python.Path, args...)
+	cmd.Env = append(os.Environ(),
+		librariesVar+"="+in.libraries, torchDirVar+"="+in.python.TorchDir, kitVar+"="+in.kit.Dir, scratchVar+"="+scratch,
+		withEntry("PYTHONPATH", in.modules, os.Getenv("PYTHONPATH")), withEntry("LD_PRELOAD", os.Getenv("LD_PRELOAD"), preload))
+	return cmd, nil
+}
+
+// withEntry returns a variable that lists two entries. An empty one is left out, since it would mean the current directory.
+func withEntry(variable, first, second string) string {
+	return variable + "=" + strings.Trim(first+":"+second, ":")
+}
+
+// Run runs Python on this process's standard files, and returns the status to exit with.
+func (in Installation) Run(args []string) (status int, err error) {
+	if _, err := settings.Parse(os.Getenv(settings.OptionsVar)); err != nil {
+		return 0, fmt.Errorf("%s: %w", settings.OptionsVar, err)
+	}
+	scratch, err := os.MkdirTemp("", "streamsim-python-")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	cmd, err := in.Command(scratch, args...)
+	if err != nil {
+		return 0, err
+	}
+	reportPath := os.Getenv(settings.ReportVar)
+	if reportPath == "" {
+		reportPath = filepath.Join(scratch, "report")
+	}
+	cmd.Env = append(cmd.Env, settings.ReportVar+"="+reportPath)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	status, err = runPassingSignals(cmd)
+	if err != nil {
+		return 0, err
+	}
+
+	report, err := settings.ReadReport(reportPath)
+	switch {
+	case status != 0:
+	case errors.Is(err, fs.ErrNotExist):
+		_, _ = fmt.Fprintln(os.Stderr, "streamsim: warning: nothing was checked, since the program used no CUDA device")
+	case err != nil:
+		return 0, err
+	case report.Findings > 0:
+		status = settings.ExitFindings
+	}
+	return status, nil
+}
+
+// runPassingSignals returns a command's status as a shell gives it.
+func runPassingSignals(cmd *exec.Cmd) (int, error) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case received := <-signals:
+			if received != os.Interrupt { // The terminal sends that one to Python too.
+				_ = cmd.Process.Signal(received)
+			}
+		case err := <-ended:
+			if cmd.ProcessState == nil {
+				return 0, err
+			}
+			const killed = 128
+			status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+			if status.Signaled() {
+				return killed + int(status.Signal()), nil
+			}
+			return status.ExitStatus(), nil
+		}
+	}
+}

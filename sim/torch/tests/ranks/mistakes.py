@@ -1,0 +1,39 @@
+"""Two ranks make the mistake that the argument names. Its lines end with that name."""
+
+import os
+import sys
+
+import torch
+import torch.distributed as dist
+
+mistake, rank, size = sys.argv[1], int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+dist.init_process_group("nccl", init_method=f"file://{os.environ['STORE']}", rank=rank, world_size=size)
+x = torch.ones(4, device="cuda")
+
+if mistake == "kind":
+    if rank == 0:
+        dist.all_reduce(x)  # kind
+    else:
+        dist.broadcast(x, 0)  # kind
+elif mistake == "size":
+    dist.all_reduce(x[rank:])  # size
+elif mistake == "order":
+    first, second = dist.new_group(), dist.new_group()
+    if rank == 0:
+        dist.all_reduce(x, group=first)  # order
+        dist.all_reduce(x, group=second)
+    else:
+        dist.all_reduce(x, group=second)  # order
+        dist.all_reduce(x, group=first)
+elif mistake == "missing":
+    if rank == 0:
+        dist.all_reduce(x)  # missing
+elif mistake == "cycle":
+    if rank == 0:
+        dist.recv(x, 1)  # cycle
+    else:
+        dist.all_reduce(x)  # cycle
+elif mistake == "unwaited":
+    work = dist.all_reduce(x, async_op=True)  # unwaited
+    x.mul_(2)  # unwaited
+print(x.sum().item())
