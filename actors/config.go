@@ -82,6 +82,8 @@ type Config struct {
 	OnFinding func(trace.Finding)
 	// Word, if set, gives each finding its sentences before anyone sees it. The world states only facts.
 	Word func(trace.Finding) trace.Finding
+	// Hide, if set, drops the findings for which it is true. It turns Detail on.
+	Hide func(*trace.Finding) bool
 	// Sink, if set, receives the trace. It needs Detail.
 	Sink trace.Sink
 	// ChecksumAt is the number of steps after which [End.PrefixChecksum] is taken. It needs Detail.

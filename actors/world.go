@@ -125,9 +125,10 @@ func newWorld(system *actor.ActorSystem) *World {
 // Start begins an execution, on whose main thread the caller then is.
 func (w *World) Start(config *Config) {
 	w.Config = *config
+	w.Detail = w.Detail || w.Hide != nil
 	w.Journal.Reset(&journal.Settings{
 		Log: w.Log, Detail: w.Detail, Word: w.Word, OnFinding: w.OnFinding, Sink: w.Sink, ChecksumAt: w.ChecksumAt,
-		MergeByLine: w.Version == 1,
+		MergeByLine: w.Version == 1, Hide: w.Hide,
 	}, (*hosts)(w))
 	w.roster.Reset(w.Strategy)
 	w.post.Reset(w.MessageGrain)

@@ -14,6 +14,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/advice"
 	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/search"
+	"github.com/streamsim/streamsim/sim/internal/suppress"
 )
 
 // Live is a set of devices for an ordinary application, safe from any goroutine.
@@ -31,6 +32,8 @@ type Live struct {
 	session  *api.Session
 	recorder scheduler.Recorder
 	findings []Finding
+	tally    suppress.Tally
+	logErr   error
 	close    func() Result
 }
 
@@ -41,8 +44,12 @@ func ExplicitThreads() Option { return func(s *settings) { s.explicitThreads = t
 
 // Open starts a live run. Devices move as late as they can, unless [Using] or
 // [Replay] says otherwise. The options of a search have no effect.
+// STREAMSIM_OPTIONS counts as it does for [Test].
 func Open(options ...Option) (*Live, error) {
 	s := newSettings(options)
+	if !s.explicitThreads { // Such a front end reads the environment itself.
+		readEnvironment(s)
+	}
 	if s.validateRules(); s.err != nil {
 		return nil, s.err
 	}
@@ -50,12 +57,13 @@ func Open(options ...Option) (*Live, error) {
 		return nil, errors.New("a live run ends at Close, so it takes no StepLimit, Context or Timeout")
 	}
 	l := &Live{settings: s, world: actors.NewWorld()}
+	l.tally.List = s.suppressions
 	l.close = sync.OnceValue(l.finish)
 	l.world.Start(&actors.Config{
 		Rules: s.Rules, Strategy: l.recorder.Record(s.OneStrategy()), StepLimit: math.MaxInt,
 		Detail: true, Word: report.Terms{}.Word, OnFinding: l.found, Sink: s.Sink, KeepMemory: s.KeepMemory,
 		ChecksumAt: cmp.Or(s.token, &scheduler.Token{}).Steps,
-		Live:       true, ExplicitThreads: s.explicitThreads,
+		Hide:       l.tally.Hide, Live: true, ExplicitThreads: s.explicitThreads,
 	})
 	l.session = api.NewSession(l.world)
 	l.world.Watchdog.Watch(s.HangTimeout, os.Stderr)
@@ -72,6 +80,12 @@ func (l *Live) found(f trace.Finding) {
 	finding := s.publish(found)
 	l.findings = append(l.findings, finding)
 	s.announce([]Finding{finding})
+	if s.reporting.Log != "" {
+		l.logErr = cmp.Or(l.logErr, s.reporting.AddToLog(finding.String()+"\n"))
+	}
+	if s.reporting.Halt {
+		halt(finding.String())
+	}
 }
 
 // Host returns the main thread.
@@ -106,7 +120,8 @@ func (l *Live) finish() Result {
 	w.LiveRun.Drain(l.session.ReportUnfinished)
 	outcome, end := l.session.End(), w.Finish()
 	r := Result{
-		Findings: l.findings, Err: cmp.Or(end.Err, s.CheckReplay(&end)), Executions: 1, Steps: int64(end.Steps), Bound: OneExecution,
+		Findings: l.findings, Err: cmp.Or(end.Err, s.CheckReplay(&end), l.logErr), Suppressed: l.tally.Counts(),
+		Executions: 1, Steps: int64(end.Steps), Bound: OneExecution,
 		Token: s.tokenOf(search.Record(l.recorder.Schedule(), &end)), Makespan: end.Makespan, Memory: end.Memory,
 	}
 	for i := range r.Findings {

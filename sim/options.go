@@ -10,6 +10,8 @@ import (
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/search"
+	environment "github.com/streamsim/streamsim/sim/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/suppress"
 )
 
 // An Option adjusts a run or a search. Of two that set one thing, the later holds.
@@ -23,6 +25,8 @@ type settings struct {
 	onFinding         func(Finding)
 	incompleteAllowed bool
 	explicitThreads   bool
+	suppressions      suppress.List
+	reporting         environment.Reporting
 }
 
 func newSettings(options []Option) *settings { return new(settings).apply(options) }

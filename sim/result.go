@@ -51,6 +51,8 @@ const (
 type Result struct {
 	Verdict  Verdict
 	Findings []Finding // one for each kind and set of stacks
+	// Suppressed lists the lines of [Suppressions] that hid something. The verdict leaves those findings out.
+	Suppressed []Suppressed
 	// Err is set if the options are wrong, a token does not fit the program, or
 	// the machine cannot map a buffer. Nothing is claimed then.
 	Err error
@@ -87,7 +89,14 @@ func (r Result) String() string {
 	for _, f := range r.Findings {
 		text.WriteString(f.String() + "\n")
 	}
-	return text.String() + r.summary()
+	return text.String() + r.suppressedLines() + r.summary()
+}
+
+func (r Result) suppressedLines() (lines string) {
+	for _, s := range r.Suppressed {
+		lines += s.String() + "\n"
+	}
+	return lines
 }
 
 func (r Result) summary() string {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/internal/search"
+	"github.com/streamsim/streamsim/sim/internal/suppress"
 )
 
 // A Program is the main host thread of the code under test.
@@ -42,7 +43,13 @@ func Run(p Program, options ...Option) Result {
 var spareSettings = sync.Pool{New: func() any { return new(settings) }}
 
 func (s *settings) run(p Program) Result {
-	return s.conclude(search.Run(search.Program(p), &s.Settings))
+	if len(s.suppressions) == 0 {
+		return s.conclude(search.Run(search.Program(p), &s.Settings))
+	}
+	tally := s.hiding()
+	r := s.conclude(search.Run(search.Program(p), &s.Settings))
+	r.Suppressed = tally.Counts()
+	return r
 }
 
 // Check runs one execution of each class that can differ, and stops after the
@@ -64,8 +71,15 @@ func (s *settings) check(p Program) Result {
 	}
 	found := search.Check(search.Program(p), &s.Settings)
 	searched := *s
+	tally := new(suppress.Tally)
+	if s.suppressesAny(found) {
+		tally = searched.hiding()
+		found = search.Check(search.Program(p), &searched.Settings)
+	}
 	searched.Rules = found.Rules
-	return searched.conclude(found)
+	r := searched.conclude(found)
+	r.Suppressed = tally.Counts()
+	return r
 }
 
 // single reports whether the options name one execution.

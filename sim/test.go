@@ -29,6 +29,7 @@ const shownFindings = 20
 // STREAMSIM_SHARD, which is "I/N", "slurm" or "k8s/N", runs one share of it. The
 // test then passes if what it was asked to run has no finding, as it does with [Sample]. In place of a token,
 // the path of a trace also shows at which step a changed program parts from it.
+// STREAMSIM_OPTIONS may have suppressions=FILE, log=FILE and halt; see docs/reports.md.
 func Test(t testing.TB, p Program, options ...Option) Result {
 	t.Helper()
 	if token := os.Getenv(replayVariable); token != "" {
@@ -41,22 +42,34 @@ func Test(t testing.TB, p Program, options ...Option) Result {
 		}
 		options = append(slices.Clip(options), Shard(share.Index, share.Count))
 	}
-	s := newSettings(options)
+	s := newSettings(append(slices.Clip(options), readEnvironment))
 	r := s.check(p)
 	switch {
 	case r.Err != nil:
 		t.Errorf("%v%s", r, whereItParts(p, os.Getenv(replayVariable)))
 	case r.Verdict == Failed:
 		findings := causesFirst(r.Findings)
+		var texts []string
 		for _, f := range findings[:min(len(findings), shownFindings)] {
 			entry := f.entry()
 			entry.Command = replayCommand(t.Name(), f.Replay)
 			t.Errorf("\n%s", entry)
+			texts = append(texts, entry.String())
 		}
 		if more := len(r.Findings) - shownFindings; more > 0 {
 			t.Errorf("and %d more", more)
 		}
-		leaveTrace(t, p, findings[0])
+		if len(r.Suppressed) > 0 {
+			t.Logf("%s", r.suppressedLines())
+		}
+		err := s.reporting.AddToLog(t.Name() + ":\n" + strings.Join(texts, "\n") + "\n")
+		if err != nil {
+			t.Errorf("%v", err)
+		}
+		s.leaveTrace(t, p, findings[0])
+		if s.reporting.Halt {
+			s.haltAt(p, findings[0], texts[0])
+		}
 	case r.Verdict == Verified || r.Bound == OneExecution || r.Bound == OneShard || s.incompleteAllowed || s.ranEverySample(r):
 		t.Logf("%v", r)
 	default:

@@ -13,13 +13,13 @@ import (
 )
 
 // leaveTrace writes the execution that has the finding to a file, and logs its path.
-func leaveTrace(t testing.TB, p Program, f Finding) {
+func (s *settings) leaveTrace(t testing.TB, p Program, f Finding) {
 	t.Helper()
 	if f.Replay == "" {
 		return
 	}
 	line := tracefile.Leave(t, f.Replay, func(w *tracefile.Writer) error {
-		r := Run(p, Replay(f.Replay), TraceTo(w))
+		r := Run(p, Replay(f.Replay), TraceTo(w), s.sameSuppressions)
 		for _, f := range r.Findings {
 			w.AddFix(f.Finding, f.Fix)
 		}

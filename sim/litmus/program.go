@@ -102,7 +102,7 @@ func (p *Program) CheckLong(options ...sim.Option) (sim.Result, bool) {
 	case r.Verdict == sim.Failed:
 		r.Bound = sim.FirstFinding
 	default:
-		r = sim.Result{Verdict: sim.Verified, Exhaustive: true, Executions: 1, Runs: 1, Steps: r.Steps, Outcomes: r.Outcomes}
+		r = sim.Result{Verdict: sim.Verified, Exhaustive: true, Executions: 1, Runs: 1, Steps: r.Steps, Outcomes: r.Outcomes, Suppressed: r.Suppressed}
 	}
 	return r, true
 }

@@ -53,6 +53,9 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 	f := describe()
 	f.Kind, f.Step = kind, j.Steps-1
 	f.Remarks = append(f.Remarks, j.remarks...)
+	if j.Screen != nil && !j.Screen(&f) || j.Hide != nil && j.Hide(&f) {
+		return
+	}
 	key := KeyOf(&f)
 	if j.MergeByLine {
 		key = keyOf(&f, lineOf)
@@ -78,6 +81,9 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 		j.OnFinding(f)
 	}
 }
+
+// ForgetReported makes every finding new again.
+func (j *Journal) ForgetReported() { clear(j.reported) }
 
 // Worded returns f with the words that [Settings.Word] gives it, if that is set.
 func (j *Journal) Worded(f trace.Finding) trace.Finding {

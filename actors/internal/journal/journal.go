@@ -21,6 +21,8 @@ type Settings struct {
 	Word func(trace.Finding) trace.Finding
 	// OnFinding, if set, receives each finding as it happens. It needs Detail.
 	OnFinding func(trace.Finding)
+	// Hide, if set, drops the findings for which it is true. It needs Detail.
+	Hide func(*trace.Finding) bool
 	// Sink, if set, receives the trace. It needs Detail.
 	Sink trace.Sink
 	// ChecksumAt is the number of steps after which [Summary.PrefixChecksum] is taken. It needs Detail.
@@ -44,6 +46,8 @@ type Journal struct {
 	Steps int
 	// Closed means that the execution has stopped. What its threads do as they unwind is no finding.
 	Closed bool
+	// Screen, if the program sets it, drops the findings for which it is false. It needs Detail.
+	Screen func(*trace.Finding) bool
 
 	program  Program
 	observed bool

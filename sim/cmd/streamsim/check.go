@@ -118,7 +118,10 @@ func (c *checker) run(path string) error {
 
 // job returns the check that the flags ask for.
 func (c *checker) job(path string) (job jobs.Check, err error) {
-	job = jobs.Check{Options: c.search.options(), Replay: c.replay, Runs: c.runs, All: c.all, Unreduced: c.unreduced}
+	job = jobs.Check{
+		Options: append(c.search.options(), c.out.suppressions()),
+		Replay:  c.replay, Runs: c.runs, All: c.all && !c.out.environment.Halt, Unreduced: c.unreduced,
+	}
 	if c.noShrink {
 		job.Options = append(job.Options, sim.NoShrink())
 	}
@@ -146,7 +149,7 @@ func (c *checker) writeTrace(ctx context.Context, program *litmus.Program, token
 	}
 	err := ctx.Err()
 	if err == nil {
-		err = jobs.WriteTrace(ctx, program, token, c.trace)
+		err = jobs.WriteTrace(ctx, program, token, c.trace, c.out.suppressions())
 	}
 	if errors.Is(err, context.Canceled) {
 		c.cmd.PrintErrln("streamsim: interrupted, so no trace was written")

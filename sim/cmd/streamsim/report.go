@@ -11,14 +11,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/atomicfile"
 	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/internal/settings"
 )
 
 // reportFlags say where and how check, test and merge give their result.
 type reportFlags struct {
 	cmd  *cobra.Command
 	json bool
+	// environment is what STREAMSIM_OPTIONS adds. It is set by probe.
+	environment settings.Reporting
 }
 
 func addReportFlags(cmd *cobra.Command) *reportFlags {
@@ -42,7 +46,12 @@ func (r *reportFlags) paths() map[string]string {
 }
 
 // probe fails before a long search, and not after it, if its results could not be kept.
-func (r *reportFlags) probe(inputs ...string) error {
+func (r *reportFlags) probe(inputs ...string) (err error) {
+	r.environment, err = settings.ReportingFromEnvironment()
+	err = cmp.Or(err, refuseOverwrite(inputs, r.environment.Log))
+	if err != nil {
+		return err
+	}
 	paths, flagOf := r.paths(), map[string]string{}
 	for _, flag := range slices.Sorted(maps.Keys(paths)) {
 		path := paths[flag]
@@ -57,6 +66,9 @@ func (r *reportFlags) probe(inputs ...string) error {
 	return nil
 }
 
+// suppressions returns the option for those that the environment names.
+func (r *reportFlags) suppressions() sim.Option { return sim.Suppressions(r.environment.Suppressions) }
+
 // giveResult saves and prints the result of one search, and returns its exit status.
 func (r *reportFlags) giveResult(result *report.Result) error {
 	return r.give(result.AsSuite(),
@@ -68,6 +80,7 @@ func (r *reportFlags) give(suite *report.Suite, writeJSON func(io.Writer) error,
 	// The files come first: a closed pipe ends the process.
 	err := errors.Join(
 		r.save("output", writeJSON),
+		r.environment.AddToLog(suite.Log()),
 		r.save("junit", func(w io.Writer) error { return report.WriteJUnit(w, suite) }),
 		r.save("sarif", func(w io.Writer) error { return report.WriteSARIF(w, suite, version()) }),
 	)

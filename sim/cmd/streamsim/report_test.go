@@ -117,3 +117,26 @@ func TestNamesStayTextInJUnitAndSARIF(t *testing.T) {
 	assert.Equal(t, `<b>&]]>[a](1){0}\x1b\x01`, junit.Suite.Cases[0].Name)
 	assert.Contains(t, sarif.Results[0].Message.Text, `<b>&]]>[a] (1){{0}}\x1b\x01:4`)
 }
+
+func TestTheEnvironmentGivesCheckAndTestTheirSuppressionsLogAndHalt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	saveLitmus(t, "known.litmus", "expect ok; "+racyProgram)
+	saveLitmus(t, "new.litmus", "expect ok; "+racyProgram)
+	saveLitmus(t, "other.litmus", "expect ok; "+racyProgram)
+	require.NoError(t, os.WriteFile("known.supp", []byte("race:known.litmus"), 0o600))
+	t.Setenv("STREAMSIM_OPTIONS", "suppressions=known.supp,log=findings.log,halt")
+
+	c := invoke("check", "known.litmus")
+	assert.Zero(t, c.status, c.stderr)
+	assert.Contains(t, c.stdout, "1 finding suppressed by race:known.litmus\nverified")
+
+	c = invoke("test", ".")
+	assert.Equal(t, 1, c.status, c.stderr)
+	assert.Contains(t, c.stdout, "1 finding suppressed by race:known.litmus\nfail: 1 file passed, 1 failed")
+	logged, err := os.ReadFile("findings.log")
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)^race on .*new.litmus`, string(logged))
+
+	t.Setenv("STREAMSIM_OPTIONS", "log=new.litmus")
+	invoke("check", "new.litmus").refused(t, "will not write over the input")
+}

@@ -55,7 +55,8 @@ func (t *tester) run(roots []string) error {
 
 	out := printerOf(t.cmd)
 	suite, err := jobs.Test{
-		Paths: paths, Share: share, Options: t.search.options(), Compile: t.file.compile,
+		Paths: paths, Share: share, Options: append(t.search.options(), t.out.suppressions()),
+		Halt: t.out.environment.Halt, Compile: t.file.compile,
 		Watch: func() (sim.Option, func()) { return showProgress(t.cmd.ErrOrStderr()) },
 		Done: func(test report.Test) {
 			if !t.out.json && (t.verbose || test.Status != report.Passed) {

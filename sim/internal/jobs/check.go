@@ -90,13 +90,13 @@ func (c Check) digest() string {
 
 // WriteTrace runs the execution of a token once more, into a trace file. If ctx
 // ends first, it writes nothing and returns the context's error.
-func WriteTrace(ctx context.Context, program *litmus.Program, token, path string) error {
+func WriteTrace(ctx context.Context, program *litmus.Program, token, path string, options ...sim.Option) error {
 	w, err := tracefile.Create(path)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
-	traced := program.Run(sim.Replay(token), sim.TraceTo(w), sim.Context(ctx))
+	traced := program.Run(append(options, sim.Replay(token), sim.TraceTo(w), sim.Context(ctx))...)
 	if err := cmp.Or(ctx.Err(), traced.Err); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 func describe(r sim.Result, file *litmus.File) *report.Result {
 	result := &report.Result{
 		File:       file.Name,
+		Suppressed: r.Suppressed,
 		Executions: r.Executions,
 		Sampled:    r.Sampled,
 		Reason:     r.Reason,

@@ -21,6 +21,7 @@ type Test struct {
 	Paths   []string
 	Share   search.Share
 	Options []sim.Option
+	Halt    bool // the first file that fails is the last
 	Compile func(path string) (*litmus.Program, error)
 	// Watch is called before each search. It returns an option that follows the
 	// search, and a function to call afterwards.
@@ -44,6 +45,9 @@ func (t Test) Run(ctx context.Context) (*report.Suite, error) {
 			t.Done(test)
 		}
 		suite.Files = append(suite.Files, test)
+		if t.Halt && test.Status == report.Failed {
+			break
+		}
 	}
 	for _, worse := range []report.Status{report.Undecided, report.Failed, report.BadFile} {
 		if suite.Count(worse) > 0 {

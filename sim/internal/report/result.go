@@ -26,6 +26,7 @@ type Result struct {
 	Verdict    string             `json:"verdict"`
 	Kinds      []trace.Kind       `json:"kinds"`
 	Findings   []Entry            `json:"findings"`
+	Suppressed []Suppressed       `json:"suppressed,omitempty"`
 	Executions int64              `json:"executions"`
 	Sampled    int64              `json:"sampled"`            // beside the executions, or with Strategy the same as they
 	Strategy   string             `json:"strategy,omitempty"` // set if it stood in for the complete search
@@ -35,6 +36,16 @@ type Result struct {
 	Reason     string             `json:"reason,omitempty"` // more about the bound
 	Outcomes   []map[string]int64 `json:"outcomes"`
 	Shard      *Shard             `json:"shard,omitempty"`
+}
+
+// A Suppressed is a suppression, as its file has it, and how many distinct findings it has hidden.
+type Suppressed struct {
+	By       string `json:"by"`
+	Findings int    `json:"findings"`
+}
+
+func (s Suppressed) String() string {
+	return Total(s.Findings, "finding") + " suppressed by " + Plain(s.By)
 }
 
 // A Shard says which share of which search a result covers.
@@ -91,11 +102,29 @@ func (p *Printer) Result(r *Result) {
 		p.Line(Faint, "and %s more, which --json lists", humanize.Comma(int64(more)))
 		p.Blank()
 	}
+	p.suppressed(r)
 	style, word, rest := r.conclusion()
 	p.Lead(style, word, ": "+rest)
 	if r.Exhaustive || r.Shard == nil && len(r.Findings) == 0 {
 		p.outcomes(r.Outcomes)
 	}
+}
+
+func (p *Printer) suppressed(r *Result) {
+	for _, s := range r.Suppressed {
+		p.Line(Caution, "%s", s)
+	}
+}
+
+// Log returns the findings of a suite that made a test fail, as text for a log file.
+func (s *Suite) Log() string {
+	var text strings.Builder
+	for _, test := range s.Files {
+		for _, f := range test.findings() {
+			text.WriteString(f.WithKind().String() + "\n")
+		}
+	}
+	return text.String()
 }
 
 // conclusion returns the verdict as a word, and what it rests on.

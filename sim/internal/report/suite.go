@@ -105,6 +105,11 @@ func (p *Printer) Test(t Test) {
 
 // Totals prints the last line of a suite, which is shard index of count if count is positive.
 func (p *Printer) Totals(s *Suite, index, count int) {
+	for _, test := range s.Files {
+		if test.Result != nil {
+			p.suppressed(test.Result)
+		}
+	}
 	totals := ": " + Total(s.Count(Passed), "file") + " passed"
 	for _, other := range []struct {
 		status Status

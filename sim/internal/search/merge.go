@@ -30,6 +30,7 @@ func Merge(inputs []Saved) (*report.Result, error) {
 		whole.Sampled += in.Sampled
 		whole.Steps += in.Steps
 		whole.Findings = append(whole.Findings, in.Findings...)
+		whole.Suppressed = mergeSuppressed(whole.Suppressed, in.Suppressed)
 		whole.Outcomes = append(whole.Outcomes, in.Outcomes...)
 		whole.Exhaustive = whole.Exhaustive && in.Shard.Complete
 		if !in.Shard.Complete && in.Bound != "" && whole.Bound == "" {
@@ -76,6 +77,19 @@ func checkSet(inputs []Saved) error {
 		return fmt.Errorf("missing shards, of %d: %s", first.Shard.Count, strings.Join(missing, ", "))
 	}
 	return nil
+}
+
+// mergeSuppressed keeps each suppression's largest count, since shards meet the same findings.
+func mergeSuppressed(all, more []report.Suppressed) []report.Suppressed {
+	for _, s := range more {
+		i := slices.IndexFunc(all, func(known report.Suppressed) bool { return known.By == s.By })
+		if i < 0 {
+			all = append(all, s)
+		} else {
+			all[i].Findings = max(all[i].Findings, s.Findings)
+		}
+	}
+	return all
 }
 
 // mergeFindings keeps what one search would report: the findings of the first

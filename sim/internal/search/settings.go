@@ -21,8 +21,9 @@ type Settings struct {
 	Context     context.Context // may be nil
 	Timeout     time.Duration
 	HangTimeout time.Duration
-	StepLimit   int          // of one execution; zero is the default
-	Without     []trace.Site // the lines whose waits and syncs do nothing
+	StepLimit   int                       // of one execution; zero is the default
+	Without     []trace.Site              // the lines whose waits and syncs do nothing
+	Hide        func(*trace.Finding) bool // as in [actors.Config]
 	NoAdvice    bool
 	Coroutines  bool
 	Process     *Process // set if the program stands in for one
@@ -32,6 +33,7 @@ type Settings struct {
 	Replay     *Recording
 	Sink       trace.Sink
 	KeepMemory bool
+	AtFinding  func(trace.Finding) // is called within the step that has one
 
 	// These are for a search.
 	Budget  Budget

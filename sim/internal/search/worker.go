@@ -98,7 +98,7 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 	w.config = actors.Config{
 		Rules: s.Rules, Strategy: strategy, StepLimit: cmp.Or(s.StepLimit, stepLimit),
 		Without: s.Without, Coroutines: s.Coroutines, Strays: cmp.Or(s.strays, w.strays), Word: word,
-		Detail: s.Process != nil,
+		Detail: s.Process != nil, Hide: s.Hide, OnFinding: s.AtFinding,
 	}
 	if s.WaitLoops {
 		w.config.IsWaitLoop = w.source.IsWaitLoop

@@ -1,9 +1,11 @@
-// Package settings is what the streamsim command and a simulated C program tell each other.
+// Package settings is the options that front ends read from the environment, and what
+// the streamsim command and a simulated C program tell each other.
 package settings
 
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +32,7 @@ const (
 
 // Options configure one run.
 type Options struct {
+	Reporting
 	Devices         int
 	Schedule        string // lazy, eager, random, pct or pos
 	Seed            uint64
@@ -57,6 +60,7 @@ func Parse(text string) (Options, error) {
 func (o *Options) set(item string) (err error) {
 	switches := map[string]*bool{
 		"strict": &o.Strict, "allow-errors": &o.AllowErrors, "same-device-waits": &o.SameDeviceWaits, "no-stacks": &o.NoStacks,
+		"halt": &o.Halt,
 	}
 	if on := switches[item]; on != nil {
 		*on = true
@@ -64,6 +68,12 @@ func (o *Options) set(item string) (err error) {
 	}
 	switch name, value, _ := strings.Cut(item, "="); {
 	case item == "":
+	case name == "suppressions" && value != "":
+		o.Suppressions, err = filepath.Abs(value) // The program may change its directory.
+		return err
+	case name == "log" && value != "":
+		o.Log, err = filepath.Abs(value)
+		return err
 	case name == "devices":
 		if o.Devices, err = strconv.Atoi(value); err != nil || o.Devices < 1 || o.Devices > maxDevices {
 			return fmt.Errorf("want a number from 1 to %d", maxDevices)
@@ -85,7 +95,8 @@ func (o *Options) set(item string) (err error) {
 			return errors.New("want a time such as 30s")
 		}
 	default:
-		return errors.New("the options are devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, allow-errors, no-stacks and same-device-waits")
+		return errors.New("the options are suppressions=FILE, log=FILE, halt, " +
+			"devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, allow-errors, no-stacks and same-device-waits")
 	}
 	return nil
 }

@@ -122,6 +122,7 @@ ss_message obey(ss_message command) {
     case SS_RUN_TASK: runTask(in); break;
     case SS_SET_GUARDED: changeGuard(in); break;
     case SS_NOTE_FINDING: noteFinding(); break;
+    case SS_HALT: halting = true; break;
     case SS_EXIT: _exit(0);
     case SS_NOTE_PROTECTED:
       runtime.guarded_begin = in.word();

@@ -164,7 +164,9 @@ int conclude(Thread *ending) {
   if (ending && ending->role != Thread::kKernel) flush(*ending);
   if (!ending || ending->role == Thread::kHost) flushLiveThreads();
   ss_caller nobody = {};
-  return ask(nobody, goClose, !ending || ending->role == Thread::kHost);
+  int status = ask(nobody, goClose, !ending || ending->role == Thread::kHost);
+  if (halting) trap();
+  return status;
 }
 
 Thread &self() {
@@ -271,6 +273,7 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
   if (!opened) {
     Unwatched unwatched;
     open(openreg, hooksVersion ? hooksVersion : SS_ABI_VERSION);
+    announceTesting(thread.caller);
   }
   if (openreg != runtime.openreg) {
     say("one program cannot use both CUDA and OpenReg");

@@ -11,6 +11,7 @@
 #include "access_log.h"
 #include "link.h"
 #include "stacks.h"
+#include "testing.h"
 
 #define STREAMSIM_EXPORT extern "C" __attribute__((visibility("default")))
 #define CALLER_PC uintptr_t(__builtin_return_address(0))
@@ -165,7 +166,9 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread);
 template <class... Args>
 int call(Thread &thread, Call function, Args... args) {
   Unwatched unwatched;
-  return ask(thread.caller, function, args...);
+  int status = ask(thread.caller, function, args...);
+  if (halting && thread.role == Thread::kHost) halt();
+  return status;
 }
 
 // The engine's handles and addresses are integers.

@@ -24,6 +24,7 @@ const (
 	commandSetGuarded
 	commandNoteFinding
 	commandExit
+	commandHalt
 	// Commands is how many there are.
 	Commands
 )
@@ -146,6 +147,9 @@ func (p *Process) SetGuarded(s driver.Span, guarded bool) {
 
 // NoteFinding implements [driver.Process].
 func (p *Process) NoteFinding() { p.Link.Tell(wire.Of(commandNoteFinding)) }
+
+// Halt implements [driver.Process].
+func (p *Process) Halt() { p.Link.Tell(wire.Of(commandHalt)) }
 
 // Exit implements [driver.Process].
 func (p *Process) Exit() { p.Link.Tell(wire.Of(commandExit)) }

@@ -34,6 +34,10 @@ func (s *Session) Close(canWait bool) int {
 
 func (r *reporter) conclude(token string, trouble error) (status int) {
 	config := r.session.config
+	for _, count := range r.suppressed.Counts() {
+		r.say("%s", count)
+	}
+	trouble = errors.Join(trouble, r.tests.unended())
 	if r.trace != nil {
 		if trouble == nil {
 			trouble = r.trace.Finish(tracefile.Info{Program: config.Program, Token: token})

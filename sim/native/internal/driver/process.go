@@ -31,6 +31,8 @@ type Process interface {
 	SetGuarded(span Span, guarded bool)
 	// NoteFinding is called at each finding, so that the exit status can tell even if the session is never closed.
 	NoteFinding()
+	// Halt makes the next host thread that returns from a call stop a debugger, and then do as Exit does.
+	Halt()
 	// Exit closes the session, and ends the process with the status that the findings call for.
 	Exit()
 }

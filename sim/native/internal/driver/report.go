@@ -5,6 +5,7 @@ package driver
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"sync/atomic"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/advice"
 	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/settings"
+	"github.com/streamsim/streamsim/sim/internal/suppress"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
@@ -25,6 +27,8 @@ type reporter struct {
 	call        string             // the name of the latest call
 	latestToken string             // replays the run up to the latest finding
 	rounded     map[*api.Site]bool // the instructions whose accesses were rounded
+	suppressed  suppress.Tally
+	tests       testState
 
 	ranAlone     atomic.Bool // the devices ran while the host was elsewhere, at a moment that the clock chose
 	waitedUnseen atomic.Bool // and that was because the host fell silent
@@ -32,7 +36,12 @@ type reporter struct {
 
 // say has nowhere to report that standard error is broken; the exit status still tells.
 func (r *reporter) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(r.session.config.Stderr, "streamsim: "+format+"\n", args...)
+	text := fmt.Sprintf("streamsim: "+format+"\n", args...)
+	err := r.session.options.AddToLog(text)
+	if err != nil {
+		text += fmt.Sprintln("streamsim:", err)
+	}
+	_, _ = io.WriteString(r.session.config.Stderr, text)
 }
 
 // record adds to the report that `streamsim run` reads. It does so at once, since the process may be killed.
@@ -50,10 +59,26 @@ func betweenHostThreads(f trace.Finding) bool {
 	return f.Kind == trace.Race && !slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return p.Stream != 0 })
 }
 
-func (r *reporter) add(f sim.Finding) {
-	if betweenHostThreads(f.Finding) {
-		return
+// listen reads the suppressions, and has the execution ask the reporter about each finding.
+func (r *reporter) listen(host *api.Host) (err error) {
+	options := &r.session.options
+	r.suppressed.List, err = suppress.Load(options.Suppressions)
+	host.Screen(r.keeps)
+	return cmp.Or(err, options.AddToLog(""))
+}
+
+// keeps reports whether a finding is one for the user to see.
+func (r *reporter) keeps(f *trace.Finding) bool {
+	switch {
+	case f.Kind == trace.Deadlock: // It ends the process, which must not seem to have passed.
+		return true
+	case betweenHostThreads(*f), r.session.options.Halt && r.findings.Load() > 0:
+		return false
 	}
+	return !r.tests.expects(f) && !r.suppressed.Hide(f)
+}
+
+func (r *reporter) add(f sim.Finding) {
 	r.findings.Add(1)
 	r.latestToken = f.Replay
 	r.session.config.Process.NoteFinding()
@@ -69,6 +94,10 @@ func (r *reporter) add(f sim.Finding) {
 		r.trace.AddFix(f.Finding, f.Fix)
 	}
 	r.say("%s", f)
+	r.tests.note(f.String())
+	if r.session.options.Halt {
+		r.session.config.Process.Halt()
+	}
 }
 
 // word puts a finding in the terms of the C program.
@@ -129,16 +158,14 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 	return notes
 }
 
-// A streamFindings is a trace that leaves out what the reporter does.
+// A streamFindings is a trace whose findings have the reporter's words.
 type streamFindings struct {
 	*tracefile.Writer
 	reporter *reporter
 }
 
 func (s streamFindings) AddFinding(f trace.Finding) {
-	if !betweenHostThreads(f) {
-		s.Writer.AddFinding(s.reporter.word(f))
-	}
+	s.Writer.AddFinding(s.reporter.word(f))
 }
 
 func (r *reporter) openTrace() (sink trace.Sink, err error) {

@@ -103,6 +103,7 @@ func (r *rig) NoteProtected(Span) {}
 func (r *rig) SetGuarded(Span, bool) {}
 func (r *rig) NoteFinding()          {}
 func (r *rig) Exit()                 { r.session.Close(true) }
+func (r *rig) Halt()                 {}
 
 // A rigProcess has the test's own memory.
 type rigProcess struct{ *rig }

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -122,7 +123,7 @@ func (s *Session) open() error {
 	host.Do(func() {
 		host.At(api.NewSite("", 0))
 		s.deviceCount = host.Devices()
-		err = s.memory.open(host, s.config.Process)
+		err = cmp.Or(s.report.listen(host), s.memory.open(host, s.config.Process))
 	})
 	return err
 }

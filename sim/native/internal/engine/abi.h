@@ -35,6 +35,7 @@ enum {
   SS_SET_GUARDED,
   SS_NOTE_FINDING,
   SS_EXIT,
+  SS_HALT,
   SS_COMMANDS
 };
 
