@@ -1,11 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/streamsim/streamsim/actors/trace"
 )
 
 // These are the parts of SARIF 2.1.0 that a suite needs, under its own names.
@@ -40,6 +43,14 @@ type (
 		Message   sarifMessage    `json:"message"`
 		Locations []sarifLocation `json:"locations"`
 		Related   []sarifLocation `json:"relatedLocations,omitempty"`
+		Stacks    []sarifStack    `json:"stacks,omitempty"`
+	}
+	sarifStack struct {
+		Message sarifMessage `json:"message"`
+		Frames  []sarifFrame `json:"frames"`
+	}
+	sarifFrame struct {
+		Location sarifLocation `json:"location"`
 	}
 	sarifMessage struct {
 		Text string `json:"text"`
@@ -90,22 +101,45 @@ func sarifResultsOf(t Test) (results []sarifResult) {
 		results = append(results, sarifResultAt(t.File, problem.Line, expectRule, Plain(problem.Text)))
 	}
 	for _, f := range t.findings() {
-		var related []sarifLocation
-		line := 0 // of the last party, before which a fix usually goes
-		for _, party := range f.Parties {
-			if party.Line == 0 {
-				continue
-			}
-			line = party.Line
-			location := sarifLocationOf(t.File, line)
-			location.ID, location.Message = len(related)+1, sarifText(Plain(party.Role+": "+party.What))
-			related = append(related, location)
-		}
-		result := sarifResultAt(t.File, line, string(f.Kind), f.WithKind().String())
-		result.Related = related
-		results = append(results, result)
+		results = append(results, sarifResultOf(f, t.File))
 	}
 	return results
+}
+
+// sarifResultOf places a finding at its last party, before which a fix usually goes.
+func sarifResultOf(f Entry, program string) sarifResult {
+	result := sarifResultAt(program, 0, string(f.Kind), f.WithKind().String())
+	for i, row := range slices.Concat(f.Parties, f.Related) {
+		if row.Line == 0 {
+			continue
+		}
+		location := sarifLocationOf(cmp.Or(row.File, program), row.Line)
+		if i < len(f.Parties) {
+			result.Locations[0] = location
+		}
+		location.ID, location.Message = len(result.Related)+1, sarifText(Plain(row.Role+": "+row.What))
+		result.Related = append(result.Related, location)
+		frames := sarifFramesOf(slices.Concat(row.Inside.Own(), row.Stack.Own()))
+		stack := sarifStack{location.Message, frames}
+		// The schema allows no stack twice.
+		if len(frames) > 1 && !slices.ContainsFunc(result.Stacks, stack.equals) {
+			result.Stacks = append(result.Stacks, stack)
+		}
+	}
+	return result
+}
+
+func (s sarifStack) equals(other sarifStack) bool {
+	return s.Message == other.Message && slices.Equal(s.Frames, other.Frames)
+}
+
+func sarifFramesOf(frames []trace.Frame) (converted []sarifFrame) {
+	for _, frame := range frames {
+		location := sarifLocationOf(frame.File, frame.Line)
+		location.Message = sarifText(Plain(frame.Function))
+		converted = append(converted, sarifFrame{location})
+	}
+	return converted
 }
 
 func sarifResultAt(file string, line int, rule, text string) sarifResult {
@@ -113,6 +147,7 @@ func sarifResultAt(file string, line int, rule, text string) sarifResult {
 }
 
 func sarifLocationOf(file string, line int) (location sarifLocation) {
+	file = Here().file(file) // A code host can show only the files under the checkout.
 	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
 	if filepath.IsAbs(file) {
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")

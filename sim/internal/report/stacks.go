@@ -3,6 +3,7 @@ package report
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/streamsim/streamsim/actors/trace"
 )
@@ -102,7 +103,7 @@ func Fold(stack trace.Stack) (shown []trace.Frame) {
 // StackRows returns the function and the place of each frame that [Fold] leaves.
 func (p Places) StackRows(stack trace.Stack) (rows [][]string) {
 	for _, frame := range Fold(stack) {
-		rows = append(rows, []string{frame.Function, p.Of(frame.Site())})
+		rows = append(rows, []string{frame.Function, strings.TrimSuffix(p.Of(frame.Site()), ":0")})
 	}
 	return rows
 }

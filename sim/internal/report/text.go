@@ -84,14 +84,19 @@ func Here() Places {
 
 // Of returns "file:line", or "" for the zero site.
 func (p Places) Of(site trace.Site) string {
-	switch {
-	case site.File == "":
-	case p.Short:
-		site.File = BaseName(site.File)
-	case p.Under != "":
-		site.File = strings.TrimPrefix(site.File, p.Under+"/")
-	}
+	site.File = p.file(site.File)
 	return site.String()
+}
+
+func (p Places) file(path string) string {
+	switch {
+	case path == "":
+	case p.Short:
+		return BaseName(path)
+	case p.Under != "":
+		return strings.TrimPrefix(path, p.Under+"/")
+	}
+	return path
 }
 
 // inSentence is [Places.Of] for the middle of a sentence.

@@ -64,6 +64,7 @@ void *startThread(void *pointer) {
 __thread struct {
   pthread_once_t *control;
   void (*routine)();
+  const void *frame;
 } once __attribute__((tls_model("initial-exec")));
 
 __attribute__((constructor)) void checkInterposition() {
@@ -161,9 +162,10 @@ PAUSES(int, clock_nanosleep, (clockid_t c, int flags, const timespec *t, timespe
 
 STREAMSIM_EXPORT int pthread_once(pthread_once_t *control, void (*routine)()) {
   if (!host()) return NEXT(pthread_once)(control, routine);
-  once = {control, routine};
+  once = {control, routine, __builtin_frame_address(0)};
   return acquired(control, NEXT(pthread_once)(control, [] {
                     auto mine = once;
+                    Bridge bridge(__builtin_frame_address(0), mine.frame);
                     mine.routine();
                     release(uintptr_t(mine.control));
                   }));

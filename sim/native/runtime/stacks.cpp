@@ -49,6 +49,7 @@ struct Table {
 };
 
 std::atomic<bool> hasNews;
+__thread const Bridge *latestBridge __attribute__((tls_model("initial-exec")));
 
 // It is never destroyed, since threads may outlive the program's destructors.
 Table &table() {
@@ -75,12 +76,26 @@ bool wantsStack(uintptr_t pc) { return runtime.instrumented && !runtime.no_stack
 
 }  // namespace
 
+Bridge::Bridge(const void *inner, const void *outer) : inner_(inner), outer_(outer), earlier_(latestBridge) {
+  latestBridge = this;
+}
+
+Bridge::~Bridge() { latestBridge = earlier_; }
+
+const void *Bridge::from(const void *frame) {
+  const Bridge *bridge = latestBridge;
+  while (bridge && bridge->inner_ != frame) bridge = bridge->earlier_;
+  return bridge ? bridge->outer_ : nullptr;
+}
+
 uintptr_t Stacks::walk(const Frame *innermost) {
   const Span stack = ownStack();
   uintptr_t pcs[kMaxFrames];
   size_t depth = 0;
   uint64_t hash = 0;
   for (const Frame *frame = innermost; frame && depth < kMaxFrames; frame = frame->next(stack)) {
+    const void *across = Bridge::from(frame->outer);
+    if (across) frame = static_cast<const Frame *>(across);
     pcs[depth++] = frame->pc;
     hash = (hash ^ hash >> 29 ^ frame->pc) * 0x9e3779b97f4a7c15;
   }

@@ -39,6 +39,22 @@ class Stacks {
   unsigned flushes_ = 0;
 };
 
+// While a Bridge lives, a stack goes on past a library that the runtime has called, and that has called it back.
+class Bridge {
+ public:
+  // The arguments are __builtin_frame_address(0) of the function that was called back, and of the one that made the call.
+  Bridge(const void *inner, const void *outer);
+  Bridge(const Bridge &) = delete;
+  ~Bridge();
+
+  // Returns the outer frame of the calling thread's bridge from a frame, or null.
+  static const void *from(const void *frame);
+
+ private:
+  const void *inner_, *outer_;
+  const Bridge *earlier_;
+};
+
 // Tells the engine of the stacks that are new. It is called while Unwatched, before a place is sent.
 void announceStacks(ss_caller &from);
 

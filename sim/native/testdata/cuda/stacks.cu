@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <functional>
+#include <mutex>
 #include <thread>
 
 #include "common.cuh"
@@ -103,7 +104,7 @@ BUG(nvtx_names_and_ranges, "(?s)fill on stream upload, in range \"step 1/größe
 
 CALLED static void replay(cudaGraphExec_t graph, cudaStream_t stream) { OK(cudaGraphLaunch(graph, stream)); }
 
-BUG(a_graph_is_advised_at_its_launch, "fix +before line 118, make replays wait for an event recorded on upload after line 117") {
+BUG(a_graph_is_advised_at_its_launch, "fix +before line 119, make replays wait for an event recorded on upload after line 118") {
   int *x = onDevice();
   cudaStream_t a = newStream(), b = fixed ? a : newStream(), capturing = newStream();
   nvtxNameCudaStreamA(a, "upload");
@@ -116,4 +117,13 @@ BUG(a_graph_is_advised_at_its_launch, "fix +before line 118, make replays wait f
   OK(cudaGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
   helpers::clear(x, a);
   replay(executable, b);
+}
+
+BUG(a_stack_goes_on_past_call_once, "helpers::store") {
+  int *host = pinned();
+  cudaStream_t a = newStream();
+  helpers::clear(host, a);
+  if (fixed) OK(cudaStreamSynchronize(a));
+  static std::once_flag once;
+  std::call_once(once, helpers::store, host);  // <-
 }
