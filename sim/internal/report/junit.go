@@ -23,7 +23,7 @@ type junitSuite struct {
 type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
-	Skipped *junitOutcome `xml:"skipped"`
+	Skipped *string       `xml:"skipped"` // Jenkins's schema gives it no attributes.
 	Error   *junitOutcome `xml:"error"`
 	Failure *junitOutcome `xml:"failure"`
 }
@@ -49,7 +49,7 @@ func WriteJUnit(w io.Writer, s *Suite) error {
 		case BadFile, Undecided:
 			c.Error = junitOutcomeOf(test)
 		case Skipped:
-			c.Skipped = junitOutcomeOf(test)
+			c.Skipped = new(Plain(test.reason()))
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
