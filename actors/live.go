@@ -43,6 +43,19 @@ func (l *LiveRun) Lock(t *Thread) {
 	l.w.setCurrent(t)
 }
 
+// LockUnlessInside takes the lock and leaves the current thread as it is. It
+// reports false if the caller holds the lock already, as a kernel does.
+func (l *LiveRun) LockUnlessInside() bool {
+	if l.mu.TryLock() {
+		return true
+	}
+	if stack.Innermost(core.KernelCaller(), stack.NameOf(WithinStep)) != "" {
+		return false
+	}
+	l.mu.Lock()
+	return true
+}
+
 // refuseReentry panics if the caller would wait for a lock that it holds itself.
 func refuseReentry() {
 	kernel, oneStep := core.KernelCaller(), stack.NameOf(WithinStep)

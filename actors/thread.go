@@ -50,6 +50,9 @@ type callback struct {
 // InCallback reports whether the thread is a callback's.
 func (t *Thread) InCallback() bool { return t.callback != nil }
 
+// InBackground reports whether the execution may end while the thread is blocked.
+func (t *Thread) InBackground() bool { return t.background }
+
 // Exit returns the point that the thread reaches when it ends.
 func (t *Thread) Exit() *Point { return t.exit }
 

@@ -3,6 +3,7 @@ package actors
 import (
 	"slices"
 
+	"github.com/streamsim/streamsim/actors/internal/agent"
 	"github.com/streamsim/streamsim/actors/internal/core"
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler/vclock"
@@ -26,6 +27,9 @@ func (w *World) NewLockPoint(cause Cause) *Point {
 	}
 	return p
 }
+
+// ReachedAtStart returns a point that is before everything.
+func ReachedAtStart() *Point { return agent.ReachedAt(Mark{}) }
 
 // Follow orders the current step after a point without which it was not enabled.
 func (w *World) Follow(p *Point) { w.roster.FollowPoint(&w.current.Agent, p, trace.EdgeHost) }

@@ -58,4 +58,7 @@ func (r *run) noteAdoption(q *request, m *memory) {
 		adopted.Delete(at)
 	}
 	adopted.Set(start, adoption{q.data, m})
+	if r.runtime != nil {
+		r.w.Checker.Expose(m.block, 0, q.data, false)
+	}
 }

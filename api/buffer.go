@@ -118,7 +118,11 @@ func (g region) view(call string, a Accessor, mode trace.Mode) []byte {
 	case g.memory == nil:
 		return nil
 	}
-	return a.access(call, g, mode)
+	bytes := a.access(call, g, mode)
+	if g.memory.run.runtime != nil && len(bytes) > 0 && &bytes[0] == &g.bytes()[0] {
+		g.memory.run.w.Checker.Expose(g.memory.block, g.lo, bytes, true)
+	}
+	return bytes
 }
 
 func (k *Kernel) access(call string, g region, mode trace.Mode) []byte {

@@ -26,6 +26,7 @@ type Host struct {
 	trying    int
 	group     *group
 	accessing int // the step of the Access in progress
+	unchecked int // while it is not zero, the thread's Go memory is a layer's own state
 	scratch   options
 	rare      *rareHost
 }
@@ -39,6 +40,8 @@ type rareHost struct {
 	locals           values
 	calls            map[uint64]int // by the hash of a name, for injections
 	serial           map[string]bool
+	name             string      // of a goroutine of a live run that has no thread yet
+	past             actors.Mark // and what it is ordered after
 	pollsAtSleep     int
 	clockReads       int
 	clockReadAt      int // the step of those reads

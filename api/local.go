@@ -59,6 +59,8 @@ func (g *Global[T]) Get(h *Host) T {
 	} else {
 		caller := h.run.current
 		step := caller.steps
+		caller.unchecked++
+		defer func() { caller.unchecked-- }()
 		if w.WithIdentity(g.name, func() { made = g.create(h) }); caller.steps != step {
 			panic(misused("Global.Get", ErrNotPermitted, "the function of global %q did more than make mutexes, flags, channels and variables", g.name))
 		}

@@ -14,6 +14,8 @@ type Mutex struct {
 	latest *actors.Point // the unlock of the latest thread to ask
 	held   *actors.Point // the unlock of the holder
 	holder *actors.Thread
+	// unchecked is the holder of an unordered mutex, which guards Go memory without ordering it.
+	unchecked *Host
 
 	unlocks changes
 	polls   lockPolls
@@ -59,7 +61,7 @@ func (m *mutexHolder) Blame() (string, *actors.Agent) {
 func (m *Mutex) Lock() {
 	h := m.owner().enter("Mutex.Lock")
 	defer h.leave()
-	if m.edge == trace.EdgeHost && m.run.readsSource() && m.visit(h, programCounter()) {
+	if m.edge == trace.EdgeHost && !m.unowned && m.run.readsSource() && m.visit(h, programCounter()) {
 		return
 	}
 	m.polls.lock(h, &m.object)
@@ -75,6 +77,10 @@ func (m *Mutex) take(h *Host) {
 	m.awaitTurn(h, previous, visits...)
 	w.Journal.Touch(m.id+mutexState, true)
 	m.held, m.holder = mine, h.thread
+	if m.edge == trace.EdgeHeld {
+		m.unchecked = h
+		h.unchecked++
+	}
 }
 
 // awaitTurn waits for an unlock, which may be nil, and for the ends of some visits.
@@ -162,6 +168,9 @@ func (m *Mutex) Unlock() error {
 	}
 	m.run.w.Reach(m.held)
 	m.held = nil
+	if m.unchecked != nil {
+		m.unchecked.unchecked--
+	}
 	m.unlocks.happen(m.run.w)
 	return nil
 }

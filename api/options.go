@@ -35,12 +35,13 @@ const (
 	optPool
 	optBackground
 	optPreferReaders
+	optUnowned
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
-	"Lenient", "From", "PoolOf", "Background", "PreferReaders",
+	"Lenient", "From", "PoolOf", "Background", "PreferReaders", "Unowned",
 }
 
 type options struct {

@@ -31,12 +31,14 @@ type run struct {
 	first   Device
 	devices []*Device // by index, from 1; nil until used
 	outcome map[string]int64
+	runtime *Runtime // nil unless the program is rewritten, and in a live run
 	rare    *rareRun
 }
 
 // rareRun is what most executions do without.
 type rareRun struct {
-	goroutines   map[int64]*Host // in a live run, those that we started
+	goroutines   map[int64]*Host         // in a live run, those that we started
+	released     map[uintptr]actors.Mark // in a live run, by the key of [Release]
 	globals      values
 	peers        map[grant]bool
 	captures     []*capture // in progress
@@ -94,12 +96,12 @@ func (r *run) enterGuarded(call string) *Host {
 // refuseStray ends a goroutine that the simulator did not start. A panic there would end the process.
 func (r *run) refuseStray(call string) {
 	err := misused(call, ErrNotPermitted, "the call comes from a goroutine that the simulator did not start, "+
-		"and so cannot schedule: start it with h.Go")
+		"and so cannot schedule: start it with h.Go, or run the test with `streamsim go test`")
 	if r.strays.Refuse(err, r.ended) {
 		runtime.Goexit()
 	}
 	panic(misused(call, ErrInvalidHandle, "the handle is used outside its run, which has ended; "+
-		"a goroutine of the program must be started with h.Go"))
+		"a goroutine of the program must be started with h.Go, or the test run with `streamsim go test`"))
 }
 
 func (h *Host) leave() {
@@ -128,6 +130,9 @@ func (r *run) body(device int, f func(*Host)) func(*actors.Thread) {
 			defer r.withHosts(func(hosts map[int64]*Host) { delete(hosts, h.goroutine) })
 		case !r.w.Live:
 			r.current = h
+		}
+		if r.runtime != nil {
+			defer bind(r)()
 		}
 		f(h)
 	}

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"slices"
+
 	"github.com/petermattis/goid"
 
 	"github.com/streamsim/streamsim/actors"
@@ -17,6 +19,14 @@ func NewSession(w *actors.World) *Session {
 	r.observed = w.Journal.Observed()
 	r.main, r.first = Host{run: r, thread: w.Current(), goroutine: goid.Get()}, Device{run: r}
 	r.current, r.guarded = &r.main, r.autoLock
+	switch {
+	case !Rewritten():
+	case r.autoLock:
+		r.more().goroutines = map[int64]*Host{r.main.goroutine: &r.main}
+		editLiveRuns(func(runs []*run) []*run { return append(runs, r) })
+	case !w.Live:
+		r.startRuntime()
+	}
 	return (*Session)(r)
 }
 
@@ -33,6 +43,12 @@ func (s *Session) NewThread(name string) *Host {
 func (s *Session) End() map[string]int64 {
 	(*run)(s).checkShortcuts()
 	(*run)(s).callAtEnd(false)
+	if s.runtime != nil && !s.ended {
+		s.runtime.end()
+	}
+	if s.autoLock {
+		editLiveRuns(func(runs []*run) []*run { return slices.DeleteFunc(runs, func(r *run) bool { return r == (*run)(s) }) })
+	}
 	s.ended = true
 	if !s.autoLock {
 		s.guarded = true

@@ -17,14 +17,22 @@ type object struct {
 	run  *run
 	id   uint64
 	info *actors.Info
+	// unowned means that rewritten code uses it. Its id then differs between executions, and its caller is not the program.
+	unowned bool
 }
 
 func newObject(h *Host, call string, opts []Option, allowed optionFlags) (object, optionFlags) {
 	h = h.owner().enter(call)
 	defer h.leave()
 	w, o := h.run.w, h.parse(opts)
-	_ = h.accept(call, o.given, allowed)
-	return object{h.run, w.NewID(), w.Journal.Describe(trace.Object{Kind: trace.Sync, Name: o.name})}, o.given
+	_ = h.accept(call, o.given, allowed|optUnowned)
+	made := object{run: h.run, info: w.Journal.Describe(trace.Object{Kind: trace.Sync, Name: o.name})}
+	if o.has(optUnowned) {
+		made.id, made.unowned = h.run.newUnownedID(call), true
+	} else {
+		made.id = w.NewID()
+	}
+	return made, o.given
 }
 
 // step starts a call on the object, which changes the given part of it.

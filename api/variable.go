@@ -80,6 +80,8 @@ func (c *cell[T]) change(call string, how change, f func(*T)) {
 	}
 	c.beginChange(h, how)
 	step := h.steps
+	h.unchecked++
+	defer func() { h.unchecked-- }()
 	if actors.WithinStep(func() { f(&c.value) }); h.steps != step {
 		panic(misused(call, ErrNotPermitted, "its function made a call, so the update was not one step"))
 	}
@@ -133,7 +135,7 @@ func (c *cellState) touchCommuting(h *Host) {
 // touchToStore lets stores commute, until the search learns that something reads one of several rivals.
 func (c *cellState) touchToStore(h *Host) {
 	w := c.run.w
-	if w.StoresCommute == nil || !w.StoresCommute(c.id) {
+	if c.unowned || w.StoresCommute == nil || !w.StoresCommute(c.id) {
 		w.Journal.Touch(c.id+cellValue, true)
 		return
 	}
@@ -170,7 +172,7 @@ func (v *Var[T]) Store(value T) { v.get().change("Var.Store", store, func(old *T
 // Update reads and changes the value in one step. F may make no call.
 func (v *Var[T]) Update(f func(*T)) {
 	c, how := v.get(), update
-	if c.run.readsSource() && c.run.w.Source.OnlyAdds(programCounter()) {
+	if !c.unowned && c.run.readsSource() && c.run.w.Source.OnlyAdds(programCounter()) {
 		how = add
 	}
 	c.change("Var.Update", how, f)

@@ -72,11 +72,26 @@ func (l *Log) Label(fact uint64) {
 // Touch notes that the current step used the range [lo, hi) of an object.
 func (l *Log) Touch(object uint64, lo, hi int64, write bool) {
 	l.touches = append(l.touches, touch{object, lo, hi, write})
+	if object>>unnamedShift == unnamedTag {
+		object %= unnamedParts
+	}
 	if write {
 		object = ^object
 	}
 	l.steps[len(l.steps)-1].footprint += Mix(object+uint64(lo), uint64(hi))
 }
+
+// The ids of [UnnamedObject] have this tag in their upper bits, and their part in the lowest.
+const (
+	unnamedShift = 36
+	unnamedTag   = 0xfffffff
+	unnamedParts = 16
+)
+
+// UnnamedObject returns the id of the n-th object of an execution among those that
+// another execution may number otherwise. The next 15 ids are for its parts. Steps
+// conflict through it as through any object, but their signatures leave n out.
+func UnnamedObject(n uint64) uint64 { return unnamedTag<<unnamedShift + n*unnamedParts }
 
 // TouchAll notes that the current step used the whole of an object.
 func (l *Log) TouchAll(object uint64, write bool) { l.Touch(object, 0, spans.End, write) }

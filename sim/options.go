@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/search"
 	environment "github.com/streamsim/streamsim/sim/internal/settings"
@@ -80,7 +81,7 @@ func (s *settings) validate(p Program) error {
 // A strategy serves one run. With [Replay] too, the token gives only the rules.
 func Using(strategy scheduler.Strategy) Option {
 	return func(s *settings) {
-		s.Strategy = strategy
+		s.Strategy = unscheduledStrategy(strategy)
 		if strategy == nil {
 			s.reject("the strategy is nil")
 		}
@@ -97,7 +98,7 @@ func Replay(token string) Option {
 }
 
 // TraceTo sends the one execution of a run to a sink, such as a [*trace.Trace].
-func TraceTo(sink trace.Sink) Option { return func(s *settings) { s.Sink = sink } }
+func TraceTo(sink trace.Sink) Option { return func(s *settings) { s.Sink = unscheduledSink(sink) } }
 
 // KeepMemory fills [Result.Memory] with the final contents of buffers under 64 MiB.
 func KeepMemory() Option { return func(s *settings) { s.KeepMemory = true } }
@@ -131,7 +132,7 @@ func NoAdvice() Option { return func(s *settings) { s.NoAdvice = true } }
 
 func (s *settings) announce(findings []Finding) {
 	for i := 0; i < len(findings) && s.onFinding != nil; i++ {
-		s.onFinding(findings[i])
+		api.Unscheduled(func() { s.onFinding(findings[i]) })
 	}
 }
 

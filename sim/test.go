@@ -10,6 +10,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
@@ -106,5 +107,9 @@ func replayCommand(test, token string) string {
 	for i, name := range levels {
 		levels[i] = "^" + regexp.QuoteMeta(name) + "$"
 	}
-	return replayVariable + "=" + token + " go test -run " + shellescape.Quote(strings.Join(levels, "/"))
+	command := " go test -run "
+	if api.Rewritten() {
+		command = " streamsim" + command
+	}
+	return replayVariable + "=" + token + command + shellescape.Quote(strings.Join(levels, "/"))
 }

@@ -107,7 +107,7 @@ func (r *Roster) Learn(a *Agent, m *Mark, kind trace.EdgeKind) {
 		a.Now.Clock.Join(&m.Clock)
 	}
 	a.Now.Time = max(a.Now.Time, m.Time)
-	if r.Journal.Sink != nil {
+	if r.Journal.Sink != nil && m.Steps > 0 {
 		r.Journal.Edge(m.Steps-1, kind, a.Now.Time)
 	}
 }
@@ -121,7 +121,7 @@ func (r *Roster) Follow(a *Agent, m *Mark, kind trace.EdgeKind) {
 		return
 	}
 	r.Learn(a, m, kind)
-	if r.Journal.Log != nil {
+	if r.Journal.Log != nil && m.Steps > 0 {
 		r.Journal.Log.After(m.Steps - 1)
 	}
 }

@@ -54,6 +54,7 @@ type goroutine struct {
 	stopped bool
 	ended   bool
 	exited  bool // by runtime.Goexit
+	mayExit bool // and that is to end this thread alone
 	failure any  // the value of a panic
 }
 
@@ -67,7 +68,7 @@ func (g *goroutine) Resume() {
 	switch {
 	case g.failure != nil:
 		panic(g.failure)
-	case g.exited:
+	case g.exited && !g.mayExit:
 		runtime.Goexit()
 	}
 }
@@ -98,3 +99,6 @@ func (g *goroutine) Stop() {
 		g.Resume()
 	}
 }
+
+// ExpectExit makes a runtime.Goexit end only the thread.
+func (g *goroutine) ExpectExit() { g.mayExit = true }

@@ -27,7 +27,8 @@ type Checker struct {
 	roster   *agent.Roster
 	journal  *journal.Journal
 
-	watcher *watcher // nil in most executions
+	watcher *watcher     // nil in most executions
+	plain   *plainMemory // nil unless the program is rewritten
 	spares  spares
 	kept    []*Block
 	races   []shadow.Race[*use] // scratch
@@ -36,7 +37,7 @@ type Checker struct {
 // Reset readies the checker for another execution.
 func (c *Checker) Reset(settings Settings, roster *agent.Roster) {
 	c.settings, c.roster, c.journal = settings, roster, roster.Journal
-	c.kept, c.watcher = nil, nil
+	c.kept, c.watcher, c.plain = nil, nil, nil
 	c.spares.reset()
 }
 

@@ -54,6 +54,9 @@ var apiDirectory = func() string {
 	return file[:strings.LastIndex(file, "actors/")] + "api/"
 }()
 
+// rewrittenDirectory is where it has those of the packages that rewritten code calls.
+var rewrittenDirectory = strings.TrimSuffix(apiDirectory, "api/") + "sim/gotest/internal/"
+
 // standardDirectory is where this build has Go's own sources. It is empty under -trimpath.
 var standardDirectory = func() string {
 	function := runtime.FuncForPC(reflect.ValueOf(strings.Fields).Pointer())
@@ -64,7 +67,7 @@ var standardDirectory = func() string {
 var (
 	ownPackages = []string{
 		module + "api.", module + "api/", module + "actors.", module + "actors/", module + "proptest.",
-		module + "sim.", module + "sim/internal/", module + "sim/litmus.", module + "sim/gotest.", module + "sim/gotest/",
+		module + "sim.", module + "sim/internal/", module + "sim/litmus.", module + "sim/gotest.", module + "sim/gotest/internal/",
 	}
 	libraryPackages = []string{
 		"internal/", "testing.", "reflect.", "iter.", "slices.", "sync.", "time.",
@@ -79,7 +82,7 @@ func InProgram(function, file string) bool { return roleOf(function, file) == pr
 func roleOf(function, file string) role {
 	inPackage := func(prefix string) bool { return strings.HasPrefix(function, prefix) }
 	// The file counts too, since a closure that is inlined into the program takes its name from there.
-	ours := strings.HasPrefix(file, apiDirectory) || slices.ContainsFunc(ownPackages, inPackage)
+	ours := strings.HasPrefix(file, apiDirectory) || strings.HasPrefix(file, rewrittenDirectory) || slices.ContainsFunc(ownPackages, inPackage)
 	switch {
 	case ours && !strings.HasSuffix(file, "_test.go"), function == "panic", inPackage("runtime."):
 		return simulator

@@ -74,7 +74,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.SetVersionTemplate(versionLine())
-	root.AddCommand(checkCommand(), testCommand(), mergeCommand(), versionCommand())
+	root.AddCommand(checkCommand(), testCommand(), mergeCommand(), goCommand(), versionCommand())
 	root.AddCommand(traceCommands()...)
 	root.AddCommand(nativeCommands()...)
 	root.AddCommand(pythonCommand())

@@ -1,0 +1,42 @@
+package actors
+
+import "github.com/streamsim/streamsim/actors/internal/check"
+
+// A PlainAccess is an access to ordinary Go memory, which rewritten code reports.
+type PlainAccess = check.PlainAccess
+
+// AccessPlain checks an access by the kernel or the thread whose code is running.
+func (w *World) AccessPlain(a PlainAccess) {
+	if w.stopped || w.AllowRaces {
+		return
+	}
+	if !w.InsideWork() {
+		w.Checker.AccessPlain(a, &w.current.Now, func(role string) Call { return w.ThisCall(role, w.Here()) })
+		return
+	}
+	kernel := w.Machine.Running().Accessor()
+	w.Checker.AccessPlain(a, kernel.Now, func(role string) Call {
+		use := kernel.As(role)
+		use.Inside = w.Here()
+		return use
+	})
+}
+
+// Stopped reports whether the execution has ended, so that its threads only unwind.
+func (w *World) Stopped() bool { return w.stopped }
+
+// IsUnwinding reports whether the value of a panic is the simulator's way of ending a thread.
+func IsUnwinding(value any) bool {
+	_, is := value.(unwind)
+	return is
+}
+
+// MayExit lets the current thread end by runtime.Goexit, which would otherwise end
+// the goroutine that started the run too. It reports false if the thread's carrier cannot do that.
+func (w *World) MayExit() bool {
+	exiter, can := w.current.carrier.(interface{ ExpectExit() })
+	if can {
+		exiter.ExpectExit()
+	}
+	return can || w.current == &w.main
+}

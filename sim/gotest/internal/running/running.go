@@ -1,0 +1,115 @@
+// Package running keeps, for one execution, the simulated twin of each real
+// channel, mutex and atomic that rewritten code has used.
+package running
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/streamsim/streamsim/api"
+)
+
+// A Run is the state of rewritten code in one execution.
+type Run struct {
+	*api.Runtime
+	twins    map[key]any
+	cleanups []func()
+	// Keys gives the keys of maps an order that their addresses do not.
+	Keys KeyOrder
+}
+
+// A key is the address of a real object. Holding it keeps the object alive, so no other can get the address.
+type key struct {
+	address unsafe.Pointer
+	kind    Kind
+}
+
+// A Kind tells apart the objects that may start at one address.
+type Kind uint8
+
+// The kinds.
+const (
+	Channel Kind = iota
+	Mutex
+	RWMutex
+	WaitGroup
+	Cond
+	Once
+	Pool
+	Map
+	Atomic
+)
+
+// Current returns the execution whose thread or kernel is calling, or nil.
+func Current() *Run {
+	runtime := api.CallerRuntime()
+	if runtime == nil {
+		return nil
+	}
+	r, known := runtime.State.(*Run)
+	if !known {
+		r = &Run{Runtime: runtime, twins: map[key]any{}}
+		runtime.State, runtime.AtEnd = r, r.end
+	}
+	return r
+}
+
+// Thread returns the execution and the simulated thread that is calling. The thread
+// is nil for any other caller, a kernel included, which is to do the real thing.
+func Thread() (*Run, *api.Host) {
+	r := Current()
+	if r == nil {
+		return nil, nil
+	}
+	return r, r.Host()
+}
+
+// Find returns the twin of a real object, or nil.
+func Find[T any](r *Run, kind Kind, address unsafe.Pointer) *T {
+	twin, _ := r.twins[key{address, kind}].(*T)
+	return twin
+}
+
+// Set gives a real object its twin.
+func Set[T any](r *Run, kind Kind, address unsafe.Pointer, twin *T) {
+	r.twins[key{address, kind}] = twin
+}
+
+// Twin returns the twin of a real object, which is made at its first use.
+func Twin[T any](r *Run, kind Kind, address unsafe.Pointer, create func(*api.Host, ...api.Option) *T) *T {
+	twin := Find[T](r, kind, address)
+	if twin == nil {
+		twin = create(r.Host(), api.Unowned())
+		Set(r, kind, address, twin)
+	}
+	return twin
+}
+
+// Defer calls f when the execution has ended.
+func (r *Run) Defer(f func()) { r.cleanups = append(r.cleanups, f) }
+
+func (r *Run) end() {
+	for _, cleanup := range r.cleanups {
+		cleanup()
+	}
+}
+
+// epoch is when every execution starts, so that the wall clock reaches none.
+var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// Time returns the caller's virtual time.
+func (r *Run) Time() time.Time { return epoch.Add(r.Now()).Local() }
+
+// Release tells any live run that the caller's past comes before a later Acquire of the object.
+func Release[T any](object *T) {
+	if api.AnyLiveRun() {
+		api.Release(uintptr(unsafe.Pointer(object)))
+	}
+}
+
+// Acquire tells any live run that the caller follows each Release of the object so far.
+func Acquire[T any](object *T) {
+	if api.AnyLiveRun() {
+		api.Acquire(uintptr(unsafe.Pointer(object)))
+	}
+}

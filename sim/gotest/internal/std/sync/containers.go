@@ -1,0 +1,215 @@
+package sync
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim/gotest/internal/running"
+)
+
+// A Pool is a sync.Pool. In a simulation it starts empty, and gives back the latest value that was put.
+type Pool struct {
+	real sync.Pool
+	New  func() any
+}
+
+type pooled struct {
+	value any
+	put   api.Mark
+}
+
+func (p *Pool) twin(r *running.Run) *api.Shared[[]pooled] {
+	return running.Twin(r, running.Pool, unsafe.Pointer(p), func(h *api.Host, opts ...api.Option) *api.Shared[[]pooled] {
+		return api.NewShared[[]pooled](h, nil, opts...)
+	})
+}
+
+// Put is Pool.Put.
+func (p *Pool) Put(value any) {
+	r, h := running.Thread()
+	switch {
+	case r == nil:
+		running.Release(p)
+		p.real.Put(value)
+	case h != nil && value != nil:
+		p.twin(r).Update(func(values *[]pooled) { *values = append(*values, pooled{value, h.Mark()}) })
+	}
+}
+
+// Get is Pool.Get.
+func (p *Pool) Get() any {
+	r, h := running.Thread()
+	var got pooled
+	if r == nil {
+		got.value = p.real.Get()
+		running.Acquire(p)
+	} else if h != nil {
+		p.twin(r).Update(func(values *[]pooled) {
+			if len(*values) > 0 {
+				got, *values = (*values)[len(*values)-1], (*values)[:len(*values)-1]
+			}
+		})
+		h.After(got.put)
+	}
+	if got.value == nil && p.New != nil {
+		return p.New()
+	}
+	return got.value
+}
+
+// A Map is a sync.Map. The real one holds its contents in a simulation too.
+type Map struct{ real sync.Map }
+
+// A mapTwin orders each write before the reads that see it.
+type mapTwin struct {
+	turn    *api.Shared[struct{}]
+	written map[any]api.Mark // by key
+	cleared api.Mark
+}
+
+func (m *Map) twin(r *running.Run) *mapTwin {
+	return running.Twin(r, running.Map, unsafe.Pointer(m), func(h *api.Host, opts ...api.Option) *mapTwin {
+		return &mapTwin{turn: api.NewShared(h, struct{}{}, opts...), written: map[any]api.Mark{}}
+	})
+}
+
+func (t *mapTwin) latest(key any) api.Mark {
+	mark, known := t.written[key]
+	if !known {
+		return t.cleared
+	}
+	return mark
+}
+
+// change does an operation, which reports whether it wrote. Reads says whether it looks at the key first.
+func (m *Map) change(key any, reads bool, operation func() (wrote bool)) {
+	r, h := running.Thread()
+	if h == nil {
+		running.Release(m)
+		operation()
+		running.Acquire(m)
+		return
+	}
+	twin := m.twin(r)
+	twin.turn.Update(func(*struct{}) {})
+	if reads {
+		h.After(twin.latest(key))
+	}
+	if operation() {
+		r.Keys.Target = unsafe.Pointer(m)
+		r.Keys.Inserted(key)
+		twin.written[key] = h.Mark()
+	}
+}
+
+// Load is Map.Load.
+func (m *Map) Load(key any) (value any, ok bool) {
+	r, h := running.Thread()
+	if h == nil {
+		defer running.Acquire(m)
+	} else {
+		twin := m.twin(r)
+		twin.turn.Load()
+		h.After(twin.latest(key))
+	}
+	return m.real.Load(key)
+}
+
+// Store is Map.Store.
+func (m *Map) Store(key, value any) {
+	m.change(key, false, func() bool {
+		m.real.Store(key, value)
+		return true
+	})
+}
+
+// Delete is Map.Delete.
+func (m *Map) Delete(key any) {
+	m.change(key, false, func() bool {
+		m.real.Delete(key)
+		return true
+	})
+}
+
+// LoadOrStore is Map.LoadOrStore.
+func (m *Map) LoadOrStore(key, value any) (actual any, loaded bool) {
+	m.change(key, true, func() bool {
+		actual, loaded = m.real.LoadOrStore(key, value)
+		return !loaded
+	})
+	return actual, loaded
+}
+
+// LoadAndDelete is Map.LoadAndDelete.
+func (m *Map) LoadAndDelete(key any) (value any, loaded bool) {
+	m.change(key, true, func() bool {
+		value, loaded = m.real.LoadAndDelete(key)
+		return true
+	})
+	return value, loaded
+}
+
+// Swap is Map.Swap.
+func (m *Map) Swap(key, value any) (previous any, loaded bool) {
+	m.change(key, true, func() bool {
+		previous, loaded = m.real.Swap(key, value)
+		return true
+	})
+	return previous, loaded
+}
+
+// CompareAndSwap is Map.CompareAndSwap.
+func (m *Map) CompareAndSwap(key, old, value any) (swapped bool) {
+	m.change(key, true, func() bool {
+		swapped = m.real.CompareAndSwap(key, old, value)
+		return swapped
+	})
+	return swapped
+}
+
+// CompareAndDelete is Map.CompareAndDelete.
+func (m *Map) CompareAndDelete(key, old any) (deleted bool) {
+	m.change(key, true, func() bool {
+		deleted = m.real.CompareAndDelete(key, old)
+		return deleted
+	})
+	return deleted
+}
+
+// Clear is Map.Clear.
+func (m *Map) Clear() {
+	r, h := running.Thread()
+	running.Release(m)
+	if h != nil {
+		twin := m.twin(r)
+		twin.turn.Update(func(*struct{}) {})
+		clear(twin.written)
+		twin.cleared = h.Mark()
+	}
+	m.real.Clear()
+}
+
+// Range is Map.Range.
+func (m *Map) Range(f func(key, value any) bool) {
+	r, h := running.Thread()
+	if h == nil {
+		m.real.Range(func(key, value any) bool {
+			running.Acquire(m)
+			return f(key, value)
+		})
+		return
+	}
+	m.twin(r).turn.Load()
+	var keys []any
+	for key := range m.real.Range {
+		keys = append(keys, key)
+	}
+	running.SortByKey(&r.Keys, unsafe.Pointer(m), keys, func(key any) any { return key })
+	for _, key := range keys {
+		value, ok := m.Load(key)
+		if ok && !f(key, value) {
+			return
+		}
+	}
+}
