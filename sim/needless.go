@@ -54,11 +54,13 @@ type Wait struct {
 }
 
 // String returns the waits and the time saved, for a terminal.
-func (s Savings) String() string {
+func (s Savings) String() string { return s.internal().String() }
+
+func (s Savings) internal() advice.Savings {
 	return advice.Savings{
 		Needless: convertWaits[advice.Wait](s.Needless), Undecided: convertWaits[advice.Wait](s.Undecided),
 		Before: s.Before, After: s.After,
-	}.String()
+	}
 }
 
 func convertWaits[To, From Wait | advice.Wait](waits []From) (converted []To) {

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim/internal/rerun"
 	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
@@ -33,6 +33,11 @@ const shownFindings = 20
 // STREAMSIM_OPTIONS may have suppressions=FILE, log=FILE and halt; see docs/reports.md.
 func Test(t testing.TB, p Program, options ...Option) Result {
 	t.Helper()
+	socket := os.Getenv(rerun.SocketVariable)
+	if socket != "" {
+		serve(t, socket, p, append(slices.Clip(options), readEnvironment))
+		return Result{}
+	}
 	if token := os.Getenv(replayVariable); token != "" {
 		options = append(slices.Clip(options), func(s *settings) { s.Strategy = nil }, replayOf(token))
 	} else if text := os.Getenv(shardVariable); text != "" {
@@ -103,13 +108,9 @@ func replayCommand(test, token string) string {
 	if token == "" {
 		return ""
 	}
-	levels := strings.Split(test, "/")
-	for i, name := range levels {
-		levels[i] = "^" + regexp.QuoteMeta(name) + "$"
-	}
 	command := " go test -run "
 	if api.Rewritten() {
 		command = " streamsim" + command
 	}
-	return replayVariable + "=" + token + command + shellescape.Quote(strings.Join(levels, "/"))
+	return replayVariable + "=" + token + command + shellescape.Quote(rerun.RunPattern(test))
 }

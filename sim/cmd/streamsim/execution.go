@@ -10,6 +10,7 @@ import (
 
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/jobs"
 	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/rerun"
 	"github.com/streamsim/streamsim/sim/internal/search"
@@ -17,7 +18,7 @@ import (
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
-// A subject is the run that a command shows, with its program if it came from a litmus file.
+// A subject is the run that a command shows, with its program if that can run again.
 type subject struct {
 	*inspect.Run
 	program *rerun.Program
@@ -84,12 +85,15 @@ func (f *executionFlags) openOne(path string) (subject, error) {
 func (f *executionFlags) read(path string) (subject, error) {
 	if path == "-" || filepath.Ext(path) == ".litmus" {
 		program, err := f.file.compile(path)
-		return subject{program: &rerun.Program{Program: program}}, err
+		if err != nil {
+			return subject{}, err
+		}
+		return subject{program: jobs.Rerun(program)}, nil
 	}
 	file, err := tracefile.Open(path)
 	if errors.Is(err, tracefile.ErrForeign) {
 		if program := f.litmusInDisguise(path); program != nil {
-			return subject{program: &rerun.Program{Program: program}}, nil
+			return subject{program: jobs.Rerun(program)}, nil
 		}
 		err = fmt.Errorf("%w; nor is it a litmus file", err)
 	}
@@ -131,7 +135,7 @@ func (f *executionFlags) execute(program *rerun.Program) (subject, error) {
 	}
 	run, undecided, err := program.Pick(token, search.Method(f.strategy))
 	if err != nil {
-		return subject{}, fmt.Errorf("%s: %w", report.Plain(program.File().Name), err)
+		return subject{}, fmt.Errorf("%s: %w", report.Plain(program.Name), err)
 	}
 	if undecided {
 		f.cmd.PrintErrln("streamsim: a short search found nothing, so this is the timed execution; streamsim check searches further")

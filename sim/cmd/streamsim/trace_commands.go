@@ -16,6 +16,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/export"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/internal/rerun"
 	"github.com/streamsim/streamsim/sim/internal/timeline"
 )
 
@@ -27,39 +28,65 @@ var oneExecution = needs("one trace or litmus file", cobra.ExactArgs(1))
 
 func debugCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "debug FILE",
+		Use:   "debug [FILE] [-- COMMAND...]",
 		Short: "Step through an execution, forwards and backwards",
 		Long: `Step through an execution, forwards and backwards. Commands come from the
-terminal or from a pipe; the command help lists them.` + executionHelp,
+terminal or from a pipe; the command help lists them.` + executionHelp + programHelp + `
+With a trace too, the execution is the trace's.`,
 		Example: `  streamsim debug TestPipeline.trace
   streamsim debug pipeline.litmus --replay TOKEN
+  streamsim debug TestPipeline.trace -- go test ./engine
+  streamsim debug -- ./a.out --size 64
   printf 'continue\nwhy\n' | streamsim debug pipeline.litmus`,
-		Args: oneExecution,
+		Args: orProgram(1, oneExecution),
 	}
 	flags := addExecutionFlags(cmd, "")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if args[0] == "-" {
-			return errors.New("debug reads its commands from standard input, so the program must be in a file")
-		}
-		x, err := flags.openOne(args[0])
-		if err != nil {
-			return err
-		}
-		var program debugger.Program
-		if x.program != nil {
-			program = x.program
-		}
-		session := debugger.New(x.Run, program, printerOf(cmd))
-		keyboard, ok := cmd.InOrStdin().(*os.File)
-		if !ok || !term.IsTerminal(int(keyboard.Fd())) {
-			return session.Script(cmd.InOrStdin())
-		}
-		if screen, ok := unwrap(cmd.OutOrStdout()).(*os.File); ok && isTerminal(screen) {
-			return session.Interact(keyboard, screen)
-		}
-		return session.Prompt(keyboard)
-	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return debugExecution(flags, args) }
 	return cmd
+}
+
+func debugExecution(flags *executionFlags, args []string) error {
+	converse := func(x subject) error { return runDebugger(flags.cmd, x) }
+	files, command := splitProgram(flags.cmd, args)
+	err := flags.validate(1)
+	switch {
+	case err != nil:
+		return err
+	case len(files) == 0:
+		return flags.withExecution(command, converse)
+	case files[0] == "-":
+		return errors.New("debug reads its commands from standard input, so the program must be in a file")
+	case command != nil:
+		return flags.withTrace(files[0], command, func(run *inspect.Run, program *rerun.Program) (bool, error) {
+			_, err := program.Ask(rerun.Question{Token: run.Token})
+			if err != nil {
+				return false, fmt.Errorf("%s: %w", files[0], err)
+			}
+			return true, converse(subject{run, program})
+		})
+	}
+	x, err := flags.openOne(files[0])
+	if err != nil {
+		return err
+	}
+	return converse(x)
+}
+
+func runDebugger(cmd *cobra.Command, x subject) error {
+	var program debugger.Program
+	if x.program != nil {
+		program = x.program
+	}
+	session := debugger.New(x.Run, program, printerOf(cmd))
+	keyboard, ok := cmd.InOrStdin().(*os.File)
+	if !ok || !term.IsTerminal(int(keyboard.Fd())) {
+		return session.Script(cmd.InOrStdin())
+	}
+	screen, ok := unwrap(cmd.OutOrStdout()).(*os.File)
+	if ok && isTerminal(screen) {
+		return session.Interact(keyboard, screen)
+	}
+	return session.Prompt(keyboard)
 }
 
 func viewCommand() *cobra.Command {

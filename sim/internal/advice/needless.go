@@ -43,6 +43,9 @@ type Savings struct {
 // ErrNotVerified means that there is nothing to compare a program's variants with.
 var ErrNotVerified = errors.New("only a verified program has needless waits")
 
+// ErrFails is the case of [ErrNotVerified] in which the program has a finding.
+var ErrFails = fmt.Errorf("%w, and this one has a finding", ErrNotVerified)
+
 // Needless finds waits that a program can lose together. No one execution can
 // show that, since a wait that it does not need may keep another from a race,
 // or a query from failing. So each wait is left out in turn, dearest first and
@@ -56,7 +59,7 @@ func Needless(p Program, samples []scheduler.Strategy) (Savings, error) {
 	case err != nil:
 		return Savings{}, err
 	case whole.Failed:
-		return Savings{}, fmt.Errorf("%w, and this one has a finding", ErrNotVerified)
+		return Savings{}, ErrFails
 	case !whole.Complete:
 		return Savings{}, fmt.Errorf("%w, and the search of this one was cut short", ErrNotVerified)
 	}

@@ -64,7 +64,7 @@ sync
 
 func variedRun(t testing.TB) (*rerun.Program, *inspect.Run) {
 	program := compile(t, varied)
-	run, err := program.Record()
+	run, err := program.Record(rerun.Question{})
 	require.NoError(t, err)
 	return program, run
 }

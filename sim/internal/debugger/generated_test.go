@@ -14,11 +14,11 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/proptest"
-	"github.com/streamsim/streamsim/scheduler"
-	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
+	"github.com/streamsim/streamsim/sim/internal/jobs"
 	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/internal/rerun"
+	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/litmus"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
@@ -36,7 +36,7 @@ func compile(t require.TestingT, text string) *rerun.Program {
 	require.NoError(t, err)
 	program, err := litmus.Compile(f)
 	require.NoError(t, err)
-	return &rerun.Program{Program: program}
+	return jobs.Rerun(program)
 }
 
 // drawRun returns a generated program and one of its executions.
@@ -44,7 +44,7 @@ func drawRun(t *rapid.T, vocabulary proptest.Feature) (*rerun.Program, *inspect.
 	shape := proptest.Shape{Vocabulary: vocabulary}
 	f := rapid.OneOf(proptest.Arbitrary(shape), proptest.Synchronized(shape), proptest.MissingWait(shape)).Draw(t, "program")
 	program := compile(t, f.String())
-	run, err := program.Record(sim.Using(scheduler.Random(rapid.Uint64().Draw(t, "seed"))))
+	run, err := program.Record(rerun.Question{Sample: &search.Sample{Method: search.Random, Seed: rapid.Uint64().Draw(t, "seed")}})
 	require.NoError(t, err)
 	t.Logf("replay %s of\n%v", run.Token, f)
 	return program, run
@@ -84,7 +84,7 @@ func TestWhyAgreesWithTheChecker(t *testing.T) {
 
 func TestWhyGoesByRankInACollective(t *testing.T) {
 	const text = "comm c ranks 2; stream a; buffer x; device 1; stream b; buffer y; allreduce c x on a; allreduce c y on b; launch x = y on a"
-	run, err := compile(t, strings.ReplaceAll(text, "; ", "\n")).Record()
+	run, err := compile(t, strings.ReplaceAll(text, "; ", "\n")).Record(rerun.Question{})
 	require.NoError(t, err)
 	var out strings.Builder
 	require.NoError(t, New(run, nil, &report.Printer{Out: &out}).Do("why"))
@@ -108,7 +108,7 @@ func TestEveryBranchSharesThePastAndReplays(t *testing.T) {
 		for branch, err := range program.Branches(run, at) {
 			require.NoError(t, err)
 			require.Equal(t, run.Steps[:at+1], branch.Steps[:at+1])
-			require.NoError(t, program.Run(sim.Replay(branch.Token)).Err)
+			require.Empty(t, program.Answer(rerun.Question{Token: branch.Token}).Err)
 			if run.Has(at+1) && inspect.SameStep(run, branch, at+1) {
 				own++
 			}

@@ -19,6 +19,8 @@ import (
 type Program interface {
 	// Memory returns the contents of each allocation.
 	Memory(r *inspect.Run, after int) (map[trace.ID][]byte, error)
+	// IsLitmus reports whether memory is made of int64 cells, and each loan is the whole of its block.
+	IsLitmus() bool
 	// Branches yields, for each step that could come next, a whole run that takes it.
 	Branches(r *inspect.Run, after int) iter.Seq2[*inspect.Run, error]
 }

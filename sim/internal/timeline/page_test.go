@@ -18,7 +18,7 @@ import (
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/inspect"
 	"github.com/streamsim/streamsim/sim/internal/inspect/inspecttest"
-	"github.com/streamsim/streamsim/sim/internal/rerun"
+	"github.com/streamsim/streamsim/sim/internal/jobs"
 	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/litmus"
 	"github.com/streamsim/streamsim/sim/tracefile"
@@ -31,7 +31,7 @@ func (b *browser) show(text string, method search.Method) {
 	require.NoError(b, err)
 	program, err := litmus.Compile(file)
 	require.NoError(b, err)
-	run, _, err := (&rerun.Program{Program: program}).Pick("", method)
+	run, _, err := jobs.Rerun(program).Pick("", method)
 	require.NoError(b, err)
 	b.visit(save(b, run))
 }
