@@ -30,9 +30,10 @@ func slotReuse(h *api.Host) {
 
 func syncsTwice(h *api.Host) {
 	stream := h.Device(0).NewStream(api.Named("a"))
-	_ = stream.Launch("first", func(*api.Kernel) {})
+	x := api.MustAlloc[int](h.Device(0), 1)
+	_ = stream.Launch("first", func(k *api.Kernel) { x.Write(k)[0] = 1 })
 	_ = stream.Synchronize()
-	_ = stream.Launch("second", func(*api.Kernel) {})
+	_ = stream.Launch("second", func(k *api.Kernel) { x.Write(k)[0] = 2 })
 	_ = stream.Synchronize()
 }
 
