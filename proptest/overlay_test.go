@@ -26,6 +26,7 @@ const (
 	byAllocatorModel    = "TestTheDefaultsAgreeWithTheModel/allocator"
 	byAnyBlockModel     = "TestTheDefaultAllocatorAgreesWithTheModel"
 	byBlockingModel     = "TestTheDefaultsAgreeWithTheModel/blocking"
+	byShortcuts         = "TestShortcutsChangeNoResult/"
 )
 
 // A plantedDefect is one edit of the simulator's source, with the test that must catch it.
@@ -117,6 +118,42 @@ var simulatorDefects = []plantedDefect{
 		"an asynchronous copy of pageable memory never blocks", byBlockingModel, "api",
 		"blockInCopy(h, s)", "",
 	},
+	{
+		"an add commutes with a load", byShortcuts + "adds", "api",
+		"c.touchOwnPart(cellValue, uint64(h.thread.ID))", "_ = h",
+	},
+	{
+		"an add commutes with a store", byShortcuts + "adds", "api",
+		"w.Journal.Touch(c.id+cellStores, false)", "",
+	},
+	{
+		"stores commute though they are read", byShortcuts + "stores", "api",
+		"len(c.rivals) > 1", "false",
+	},
+	{
+		"sections that store to one variable commute", byShortcuts + "sections", "api",
+		"m.touchVariables(section.Stores, true)", "m.touchVariables(section.Stores, false)",
+	},
+	{
+		"a section that reads commutes with one that adds", byShortcuts + "sections", "api",
+		"w.Journal.Touch(m.id+mutexQueue, polls.asker != h && polls.handovers.next != nil)", "",
+	},
+	{
+		"what a block held before does not count", byShortcuts + "^blocks", "api",
+		"c.written.overlaps(&c.inherited) ||", "",
+	},
+	{
+		"a pending block is not checked against later holders", byShortcuts + "^blocks", "api",
+		"|| c.offers.CouldRace()", "",
+	},
+}
+
+// mostStatements bounds the program that shows the defect. A shortcut needs two threads, or two blocks, to apply at all.
+func (d plantedDefect) mostStatements() int {
+	if strings.HasPrefix(d.caughtBy, byShortcuts) {
+		return 20
+	}
+	return 10
 }
 
 // plant returns the file that the defect is in, and its text with the defect.
@@ -169,7 +206,7 @@ func TestPlantedDefectsOfTheSimulator(t *testing.T) {
 			p := lastProgram(t, string(output))
 			_, after, _ := strings.Cut(string(output), "failed after ")
 			t.Logf("%d statements, after %s\n%s", statements(p), strings.Fields(after)[0], p.File().Text())
-			assert.LessOrEqual(t, statements(p), 10)
+			assert.LessOrEqual(t, statements(p), d.mostStatements())
 		})
 	}
 }

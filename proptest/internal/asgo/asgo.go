@@ -1,6 +1,6 @@
 // Package asgo runs a generated litmus program with what such a file does not have:
 // the default caching allocator, loops with no end, and a spin on a variable in
-// place of each await. So the reference model can judge those too.
+// place of each await, and Go variables. So the reference model can judge those too.
 package asgo
 
 import (
@@ -23,7 +23,7 @@ func Program(f *litmus.File) sim.Program {
 			allocator: caching.New(h), streams: map[string]*api.Stream{}, events: map[string]*api.Event{},
 			buffers: map[string]api.Buffer[int64]{}, blocks: map[string]caching.Block[int64]{},
 			threads: map[string]*api.Thread{}, mutexes: map[string]*api.Mutex{}, flags: map[string]*api.Var[bool]{},
-			registers: map[string]int64{},
+			registers: map[string]int64{}, vars: map[string]*api.Var[int64]{},
 		}
 		p.makeShared(h, f)
 		p.interpretBlock(h, f.Body)
@@ -39,6 +39,8 @@ type program struct {
 	threads   map[string]*api.Thread
 	mutexes   map[string]*api.Mutex
 	flags     map[string]*api.Var[bool]
+	vars      map[string]*api.Var[int64]
+	fields    fields
 	registers map[string]int64 // Each belongs to one thread.
 }
 
@@ -63,8 +65,16 @@ func (p *program) makeShared(h *api.Host, f *litmus.File) {
 }
 
 func (p *program) interpretBlock(h *api.Host, block litmus.Block) {
-	for _, st := range block {
-		p.interpret(h, st)
+	for len(block) > 0 {
+		rest, ran := p.interpretSection(block)
+		if ran {
+			block = rest
+			continue
+		}
+		if !p.interpretOnVariable(h, block[0]) {
+			p.interpret(h, block[0])
+		}
+		block = block[1:]
 	}
 }
 

@@ -74,8 +74,12 @@ func hashOutcome(o Outcome) (sum uint64) {
 // An outcomeSet holds distinct outcomes by their hashes.
 type outcomeSet map[uint64][]Outcome
 
+func (s outcomeSet) has(hash uint64, o Outcome) bool {
+	return slices.ContainsFunc(s[hash], func(known Outcome) bool { return maps.Equal(known, o) })
+}
+
 func (s outcomeSet) add(hash uint64, o Outcome) {
-	if !slices.ContainsFunc(s[hash], func(known Outcome) bool { return maps.Equal(known, o) }) {
+	if !s.has(hash, o) {
 		s[hash] = append(s[hash], o)
 	}
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/streamsim/streamsim/actors"
@@ -84,4 +85,28 @@ func (c *search) doubtsFindings() bool {
 	return own.dropsOrder() && slices.ContainsFunc(c.witnesses, func(w witness) bool {
 		return c.All || w.Kind != trace.Assert && w.Kind != trace.Deadlock && w.Kind != trace.Panic
 	})
+}
+
+// plainSamples is how many samples are run without the shortcuts, before "verified".
+const plainSamples = 8
+
+// confirmShortcuts looks for what their checks cannot see, such as a slice that is kept
+// past its block's release. It reports whether some plain samples do nothing new.
+func (c *search) confirmShortcuts() bool {
+	plain := c.plan()
+	if !plain.dropsOrder() || !c.result.Exhaustive {
+		return true
+	}
+	plain.restoreOrder()
+	w := acquireWorker(c.ctx, c.program, c.under(plain))
+	defer w.release()
+	for i := range min(cmp.Or(c.Reruns, plainSamples), plainSamples) {
+		e := w.execute(w.configure(c.Sampler.At(int64(i)).Strategy(c.longest), c.searchStepLimit()))
+		c.reruns++
+		if len(e.Findings) > 0 || !e.Cut && !e.Interrupted && !c.outcomes.has(hashOutcome(e.outcome), e.outcome) {
+			c.needed = plain
+			return false
+		}
+	}
+	return true
 }
