@@ -185,7 +185,7 @@ func TestACounterCarriesVirtualTime(t *testing.T) {
 			count.Update(func(n *int) { *n++ })
 		})
 		count.Update(func(n *int) { *n++ })
-		h.Observe("now", int64(h.Now()))
+		h.Observe("now", int64(api.Now(h)))
 	})
 	assert.Len(t, short.Outcomes, 2)
 }
