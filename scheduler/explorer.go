@@ -46,6 +46,30 @@ func (b *Branch) Position() []int {
 	return position
 }
 
+// Causes returns the steps of the parent's execution that a branch of [DPOR] is for: the
+// two that it puts in the other order, or the one at which it makes another choice.
+func (b *Branch) Causes() []int {
+	switch {
+	case b.jam != nil:
+		return []int{b.jam.blocking[0].step}
+	case b.reversal != nil:
+		return []int{b.cut, b.head}
+	}
+	return []int{b.cut}
+}
+
+// Room returns about how many steps a branch of [DPOR] leaves free after those that it
+// plans. The more there are, the more descendants it tends to have.
+func (b *Branch) Room() int {
+	room := len(b.moves) - b.cut
+	for i := b.cut + 1; b.reversal != nil && i <= b.head; i++ {
+		if b.past.Covers(b.moves[i].epoch) {
+			room--
+		}
+	}
+	return room
+}
+
 func adopt(parent *Branch, children []*Branch, moves []move) []*Branch {
 	if len(children) > 0 {
 		moves = slices.Clone(moves)

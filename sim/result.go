@@ -69,6 +69,8 @@ type Result struct {
 	Bound      Bound  // empty after a whole, complete search
 	Reason     string // may say more about the bound, such as the line of a loop
 	PollBound  int    // set if a polling thread was parked; see [PollBound]
+	// Extent is set if a budget ended the search, and it was not a shard's.
+	Extent *Extent
 
 	// Outcomes are the distinct ones of the executions that finished, sorted.
 	Outcomes []Outcome
@@ -119,8 +121,15 @@ func (r Result) summary() string {
 	if r.PollBound > 0 {
 		text += fmt.Sprintf("; polling was bounded, with K = %d", r.PollBound)
 	}
+	for _, line := range r.Extent.Lines(report.Here()) {
+		text += "\n  " + report.Plain(line)
+	}
 	return text
 }
+
+// An Extent is what a search that has run out of budget knows of the whole: a bound that
+// it did complete, an estimate of its executions, and the lines that most of those are for.
+type Extent = report.Extent
 
 // An Outcome is the values that one execution gave to [api.Host.Observe].
 type Outcome map[string]int64
@@ -129,7 +138,7 @@ type Outcome map[string]int64
 func (s *settings) conclude(found search.Result) Result {
 	r := Result{
 		Err: found.Err, Executions: found.Executions, Sampled: found.Sampled, Runs: found.Runs, Steps: found.Steps,
-		Exhaustive: found.Exhaustive, Bound: Bound(found.Bound), Reason: found.Reason, PollBound: found.PollBound,
+		Exhaustive: found.Exhaustive, Bound: Bound(found.Bound), Reason: found.Reason, PollBound: found.PollBound, Extent: found.Extent,
 		Token: s.tokenOf(found.Recording), Makespan: found.Makespan, Memory: found.Memory, onlySampled: s.Samples > 0,
 	}
 	for _, outcome := range found.Outcomes {

@@ -80,6 +80,21 @@ func Progress(f func(Stats)) Option {
 	}
 }
 
+// Resume saves the complete search in a file, every ten seconds and when a budget or
+// [Context] ends it. If the file is there already, the search goes on from it, with
+// budgets that start anew. The file is removed once nothing is left to search.
+//
+// A file from another executable, or with other rules, is an error. Inputs are whatever
+// else the program depends on, such as the contents of a file that it reads.
+func Resume(path string, inputs ...string) Option {
+	return func(s *settings) {
+		s.Resume = search.Resume{Path: path, Inputs: inputs}
+		if path == "" {
+			s.reject("Resume needs the name of a file")
+		}
+	}
+}
+
 // AllowIncomplete lets [Test] pass when its budget ends before its search does.
 func AllowIncomplete() Option { return func(s *settings) { s.incompleteAllowed = true } }
 

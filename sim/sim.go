@@ -12,6 +12,9 @@ package sim
 
 import (
 	"errors"
+	"reflect"
+	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/streamsim/streamsim/api"
@@ -66,9 +69,13 @@ func (s *settings) check(p Program) Result {
 		return s.run(p)
 	case s.Sink != nil || s.KeepMemory:
 		return Result{Err: errors.New("TraceTo and KeepMemory are for one execution: use Run, Using or Replay")}
+	case s.Samples > 0 && s.Resume.Path != "":
+		return Result{Err: errors.New("only the complete search can be resumed: give further samples another Seed")}
 	case s.Samples > 0 && s.Share.Count > 1:
 		return Result{Err: errors.New("only the complete search is split into shards: give each machine's samples another Seed")}
 	}
+	// One executable has many programs, and two may take the same first steps.
+	s.Resume.Inputs = append(slices.Clip(s.Resume.Inputs), runtime.FuncForPC(reflect.ValueOf(p).Pointer()).Name())
 	found := search.Check(search.Program(p), &s.Settings)
 	searched := *s
 	tally := new(suppress.Tally)

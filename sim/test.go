@@ -27,7 +27,7 @@ const shownFindings = 20
 // finding is printed with the command that replays it, and the first leaves a trace file.
 //
 // STREAMSIM_REPLAY=TOKEN runs that one execution in place of the search, and
-// STREAMSIM_SHARD, which is "I/N", "slurm" or "k8s/N", runs one share of it. The
+// STREAMSIM_SHARD, which is "I/N", "slurm", "slurm/N" or "k8s/N", runs one share of it. The
 // test then passes if what it was asked to run has no finding, as it does with [Sample]. In place of a token,
 // the path of a trace also shows at which step a changed program parts from it.
 // STREAMSIM_OPTIONS may have suppressions=FILE, log=FILE and halt; see docs/reports.md.
@@ -49,6 +49,7 @@ func Test(t testing.TB, p Program, options ...Option) Result {
 		options = append(slices.Clip(options), Shard(share.Index, share.Count))
 	}
 	s := newSettings(append(slices.Clip(options), readEnvironment))
+	s.Resume.Inputs = append(slices.Clip(s.Resume.Inputs), t.Name())
 	r := s.check(p)
 	switch {
 	case r.Err != nil:

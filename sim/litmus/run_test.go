@@ -1,6 +1,8 @@
 package litmus
 
 import (
+	"flag"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,3 +126,20 @@ func TestExpectLinesCanFail(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEstimateIsWithinTenTimesAfterAHundredthOfASearch(t *testing.T) {
+	for name, whole := range map[string]int64{"lastzero-10": 3328, "needle": 924, "readers-10": 1024, "two-chains-of-5": 252, "writers-6": 720} {
+		text, err := os.ReadFile("testdata/search/" + name + ".litmus")
+		require.NoError(t, err)
+		p := compile(t, string(text))
+		for seed := range uint64(*estimateSeeds) {
+			extent := p.Check(sim.All(), sim.NoShrink(), sim.NoAdvice(), sim.Seed(seed), sim.MaxExecutions(whole/100)).Extent
+			require.NotNil(t, extent, name)
+			ratio := extent.Estimate / float64(whole)
+			assert.True(t, ratio > 0.1 && ratio < 10, "%s, seed %d: %v of %d", name, seed, extent.Estimate, whole)
+			t.Logf("%s: %.2f", name, ratio)
+		}
+	}
+}
+
+var estimateSeeds = flag.Int("estimates", 2, "with how many seeds to estimate the size of each search")

@@ -34,6 +34,7 @@ type checker struct {
 	unreduced bool
 	noShrink  bool
 	trace     string
+	resume    string
 }
 
 func checkCommand() *cobra.Command {
@@ -48,6 +49,7 @@ found but the search was cut short.`,
 		Example: `  streamsim check pipeline.litmus
   streamsim check pipeline.litmus --all --json
   streamsim check pipeline.litmus --strategy pct --runs 10000 --seed 7
+  streamsim check pipeline.litmus --timeout 1h --resume pipeline.search
   streamsim check pipeline.litmus --shard 0/4 --output shard-0.json`,
 		Args: needs("one litmus file", cobra.ExactArgs(1)),
 	}
@@ -60,6 +62,7 @@ found but the search was cut short.`,
 	flags.BoolVar(&c.unreduced, "unreduced", false, "also search the interleavings that cannot differ")
 	flags.BoolVar(&c.noShrink, "no-shrink", false, "report a failing schedule as it was found")
 	flags.StringVar(&c.trace, "trace", "", "write the failing or replayed execution to `FILE`")
+	flags.StringVar(&c.resume, "resume", "", "save the search in `FILE`, and go on from there if it exists")
 	completeWords(cmd, "strategy", strategyNames...)
 	cmd.RunE = func(_ *cobra.Command, args []string) error { return c.run(args[0]) }
 	return cmd
@@ -78,15 +81,17 @@ func (c *checker) validate() error {
 		return errors.New("--runs must be at least 1")
 	case c.given("replay") && c.replay == "":
 		return errors.New("--replay needs the token that a finding printed")
+	case c.given("resume") && c.resume == "":
+		return errors.New("--resume needs the name of a file")
 	case c.given("replay"):
 		mode = "--replay, whose token fixes the schedule and the options"
-		useless = []string{"strategy", "runs", "unreduced", "shard"}
+		useless = []string{"strategy", "runs", "unreduced", "shard", "resume"}
 	case c.strategy == exhaustive:
 		mode, useless = "the complete search; see --strategy and --max-executions", []string{"runs"}
 	case search.Method(c.strategy).Seeded():
-		mode, useless = "--strategy "+c.strategy, []string{"unreduced", "shard"}
+		mode, useless = "--strategy "+c.strategy, []string{"unreduced", "shard", "resume"}
 	default:
-		mode, useless = "--strategy "+c.strategy+", which has one execution", []string{"runs", "unreduced", "shard"}
+		mode, useless = "--strategy "+c.strategy+", which has one execution", []string{"runs", "unreduced", "shard", "resume"}
 	}
 	if i := slices.IndexFunc(useless, c.given); i >= 0 {
 		return fmt.Errorf("--%s does not go with %s", useless[i], mode)
@@ -120,7 +125,7 @@ func (c *checker) run(path string) error {
 func (c *checker) job(path string) (job jobs.Check, err error) {
 	job = jobs.Check{
 		Options: append(c.search.options(), c.out.suppressions()),
-		Replay:  c.replay, Runs: c.runs, All: c.all && !c.out.environment.Halt, Unreduced: c.unreduced,
+		Replay:  c.replay, Runs: c.runs, All: c.all && !c.out.environment.Halt, Unreduced: c.unreduced, Resume: c.resume,
 	}
 	if c.noShrink {
 		job.Options = append(job.Options, sim.NoShrink())

@@ -37,8 +37,8 @@ func addSearchFlags(cmd *cobra.Command, shardOf string) *searchFlags {
 	flags.Uint64Var(&s.seed, "seed", 0, "seed of the sampled schedules")
 	flags.IntVar(&s.depth, "depth", search.DefaultDepth, "the depth of bug that PCT schedules aim for")
 	flags.StringVar(&s.shard, "shard", "",
-		"take one `share` of "+shardOf+": I/N (I from 0), slurm or k8s/N (default: $STREAMSIM_SHARD)")
-	completeWords(cmd, "shard", "slurm", "k8s/")
+		"take one `share` of "+shardOf+": I/N (I from 0), slurm, slurm/N or k8s/N (default: $STREAMSIM_SHARD)")
+	completeWords(cmd, "shard", "slurm", "slurm/", "k8s/")
 	return s
 }
 

@@ -23,17 +23,24 @@ func TestShardsOnSlurm(t *testing.T) {
 	file, err := filepath.Abs(readersFile)
 	require.NoError(t, err)
 
-	for _, array := range []string{"0-3", "1-4"} {
-		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-		job := shellescape.QuoteCommand([]string{self, "check", file, "--shard", "slurm"}) + " --output shard-$SLURM_ARRAY_TASK_ID.json"
-		sbatch := exec.CommandContext(ctx, "sbatch", "--wait", "--array", array, "--wrap", job)
-		sbatch.Dir = t.TempDir()
-		sbatch.Env = append(os.Environ(), "SLURM_CONF="+conf, asCommand+"=1")
-		out, err := sbatch.CombinedOutput()
-		cancel()
-		require.NoError(t, err, "%s", out)
+	// With slurm/N, the tasks of one search can be submitted again in any groups.
+	for _, c := range []struct {
+		share  string
+		arrays []string
+	}{{"slurm", []string{"0-3"}}, {"slurm", []string{"1-4"}}, {"slurm/4", []string{"0,2,3", "1"}}} {
+		dir := t.TempDir()
+		job := shellescape.QuoteCommand([]string{self, "check", file, "--shard", c.share}) + " --output shard-$SLURM_ARRAY_TASK_ID.json"
+		for _, array := range c.arrays {
+			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+			sbatch := exec.CommandContext(ctx, "sbatch", "--wait", "--array", array, "--wrap", job)
+			sbatch.Dir = dir
+			sbatch.Env = append(os.Environ(), "SLURM_CONF="+conf, asCommand+"=1")
+			out, err := sbatch.CombinedOutput()
+			cancel()
+			require.NoError(t, err, "%s", out)
+		}
 
-		paths, err := filepath.Glob(filepath.Join(sbatch.Dir, "shard-*.json"))
+		paths, err := filepath.Glob(filepath.Join(dir, "shard-*.json"))
 		require.NoError(t, err)
 		require.Len(t, paths, 4)
 		whole := mergeJSON(paths...).result(t)

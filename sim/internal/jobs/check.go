@@ -27,6 +27,7 @@ type Check struct {
 	Runs      int64
 	All       bool
 	Unreduced bool
+	Resume    string // if set, the file that the search is saved in
 	Share     search.Share
 	Build     string // identifies this streamsim, if there is a Share
 }
@@ -58,6 +59,9 @@ func (c Check) explore(ctx context.Context) sim.Result {
 	}
 	if c.Unreduced {
 		options = append(options, sim.Unreduced())
+	}
+	if c.Resume != "" {
+		options = append(options, sim.Resume(c.Resume, c.digest()))
 	}
 	if c.Share.Count > 0 {
 		options = append(options, sim.Shard(c.Share.Index, c.Share.Count))

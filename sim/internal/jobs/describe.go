@@ -17,6 +17,7 @@ func describe(r sim.Result, file *litmus.File) *report.Result {
 		Suppressed: r.Suppressed,
 		Executions: r.Executions,
 		Sampled:    r.Sampled,
+		Extent:     r.Extent,
 		Reason:     r.Reason,
 		Steps:      r.Steps,
 		Exhaustive: r.Exhaustive,

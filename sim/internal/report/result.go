@@ -34,6 +34,7 @@ type Result struct {
 	Exhaustive bool               `json:"exhaustive"`
 	Bound      string             `json:"bound,omitempty"`  // what cut the search short
 	Reason     string             `json:"reason,omitempty"` // more about the bound
+	Extent     *Extent            `json:"extent,omitempty"`
 	Outcomes   []map[string]int64 `json:"outcomes"`
 	Shard      *Shard             `json:"shard,omitempty"`
 }
@@ -105,6 +106,9 @@ func (p *Printer) Result(r *Result) {
 	p.suppressed(r)
 	style, word, rest := r.conclusion()
 	p.Lead(style, word, ": "+rest)
+	for _, line := range r.Extent.Lines(Here()) {
+		p.Line(Faint, "  %s", line)
+	}
 	if r.Exhaustive || r.Shard == nil && len(r.Findings) == 0 {
 		p.outcomes(r.Outcomes)
 	}

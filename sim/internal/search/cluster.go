@@ -21,7 +21,7 @@ func NewShare(index, count int) (Share, error) {
 	return Share{index, count}, nil
 }
 
-// ParseShare reads "I/N", "slurm" or "k8s/N". The last two look in the environment.
+// ParseShare reads "I/N", "slurm", "slurm/N" or "k8s/N". All but the first look in the environment.
 func ParseShare(text string) (Share, error) {
 	left, right, split := strings.Cut(strings.ToLower(strings.TrimSpace(text)), "/")
 	if left == "slurm" && !split {
@@ -29,11 +29,14 @@ func ParseShare(text string) (Share, error) {
 	}
 	count, countErr := strconv.Atoi(right)
 	index, indexErr := strconv.Atoi(left)
-	if countErr != nil || indexErr != nil && left != "k8s" {
-		return Share{}, fmt.Errorf("expected I/N, slurm or k8s/N, found %.40q", text)
-	}
-	if left == "k8s" {
+	switch {
+	case countErr != nil || indexErr != nil && left != "k8s" && left != "slurm":
+		return Share{}, fmt.Errorf("expected I/N, slurm, slurm/N or k8s/N, found %.40q", text)
+	case left == "k8s":
 		index, indexErr = numberFrom("JOB_COMPLETION_INDEX", "a Kubernetes Indexed Job")
+	case left == "slurm":
+		// The task's own number is its share, whichever other tasks were submitted with it.
+		index, indexErr = numberFrom("SLURM_ARRAY_TASK_ID", "a Slurm job array")
 	}
 	if indexErr != nil {
 		return Share{}, indexErr

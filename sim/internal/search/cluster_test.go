@@ -26,6 +26,8 @@ func TestParseShare(t *testing.T) {
 		{"k8s/8", "JOB_COMPLETION_INDEX is not set", map[string]string{"JOB_COMPLETION_INDEX": ""}},
 		{"slurm", "2 of 4", slurm("3", "1", "4", "4", "1")},
 		{"slurm", "1 of 3", slurm("12", "10", "14", "3", "2")},
+		{"slurm/4", "3 of 4", slurm("3", "1", "3", "2", "2")},
+		{"slurm/4", "index must be from 0 to 3, not 4", slurm("4", "1", "4", "4", "1")},
 		{"slurm", "not evenly spaced", slurm("1", "1", "9", "3", "1")},
 		{"slurm", "SLURM_ARRAY_TASK_ID is not set", slurm("", "", "", "", "")},
 	} {

@@ -119,16 +119,11 @@ func (x *explorer) runWith(t task, adjust func(*actors.Config)) (execution, *sch
 	return x.execute(config), log
 }
 
-// perform runs t, and returns the tasks that follow from it.
-func (x *explorer) perform(t task) (summary, []task) {
-	e, log := x.run(t)
+// summarize returns all of a summary that does not need the execution's log, or another run.
+func (w *worker) summarize(e *execution) summary {
 	done := summary{steps: e.Steps, effort: e.effort(), parked: e.Parked, interrupted: e.Interrupted, err: e.Err}
 	done.loops, done.busyLoopEnded = e.Loops, e.BusyLoopEnded
-	current := x.settings.plan()
-	done.shortcuts, done.broken = e.shortcuts, current.breaks(&e.shortcuts)
-	if e.Interrupted || done.broken {
-		return done, nil
-	}
+	done.shortcuts, done.broken = e.shortcuts, breaks(&w.settings.Rules, &e.shortcuts)
 	if !e.Cut && !e.Deadlocked {
 		done.finished, done.outcome, done.hash = true, e.outcome, hashOutcome(e.outcome)
 	}
@@ -137,6 +132,16 @@ func (x *explorer) perform(t task) (summary, []task) {
 		done.gap = StepsPerExecution
 	case e.ParkedNeedlessly:
 		done.gap = LongPolling
+	}
+	return done
+}
+
+// perform runs t, and returns the tasks that follow from it.
+func (x *explorer) perform(t task) (summary, []task) {
+	e, log := x.run(t)
+	done := x.summarize(&e)
+	if e.Interrupted || done.broken {
+		return done, nil
 	}
 	var children []task
 	if t.branch == nil {

@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"reflect"
+	"time"
 )
 
 // Check runs the complete search, or else [Settings.Samples] samples.
@@ -14,8 +15,45 @@ func Check(p Program, given *Settings) Result {
 		if s.Samples == 1 {
 			return runOneSample(ctx, p, s)
 		}
-		return searchUntilPlanFits(ctx, p, s)
+		return sit(ctx, p, s)
 	})
+}
+
+// A sitting is what the passes of one call of Check share.
+type sitting struct {
+	startedAt, deadlineAt time.Time   // the second is zero if there is no deadline
+	checkpoint            *checkpoint // nil unless the search is saved
+	saved                 *progress   // that the first pass has yet to take over
+}
+
+// sit runs a search, which may go on from its file, and leaves that file as the next sitting needs it.
+func sit(ctx context.Context, p Program, s *Settings) Result {
+	shared := &sitting{startedAt: time.Now()}
+	shared.deadlineAt, _ = ctx.Deadline()
+	if s.Resume.Path == "" {
+		_, r := searchUntilPlanFits(ctx, p, s, shared)
+		return r
+	}
+	var err error
+	shared.checkpoint, shared.saved, err = openCheckpoint(s)
+	if err != nil {
+		return Result{Err: err}
+	}
+	if shared.saved != nil {
+		s = s.under(shared.saved.Plan)
+	}
+	last, r := searchUntilPlanFits(ctx, p, s, shared)
+	switch {
+	case r.Err != nil:
+	case last.mayResume():
+		err = last.save()
+	default:
+		err = shared.checkpoint.remove()
+	}
+	if err != nil && len(r.Findings) == 0 {
+		return Result{Err: err}
+	}
+	return r
 }
 
 // under returns a copy of the settings that follows a plan.
@@ -34,11 +72,12 @@ const secondOpinion = 4096
 
 // searchUntilPlanFits starts with the user's rules. If the program turns out to
 // allow a shortcut, or to need more care, it starts again with a plan that does so.
-func searchUntilPlanFits(ctx context.Context, p Program, s *Settings) Result {
+// It returns the pass that the result is from.
+func searchUntilPlanFits(ctx context.Context, p Program, s *Settings, shared *sitting) (*search, Result) {
 	var doubted *search // a pass whose findings a later one is to confirm
 	var runs int64
 	for longerLoops := 0; ; {
-		c, followed := newSearch(ctx, p, s), s.plan()
+		c, followed := newSearch(ctx, p, s, shared), s.plan()
 		if doubted != nil && !s.All {
 			c.limit.Executions = min(orNoBound(c.limit.Executions), doubted.result.Executions+secondOpinion)
 		}
@@ -49,20 +88,20 @@ func searchUntilPlanFits(ctx context.Context, p Program, s *Settings) Result {
 		}
 		switch {
 		case c.result.Err != nil:
-			return Result{Err: c.result.Err}
+			return c, Result{Err: c.result.Err}
 		case c.doubtsFindings():
 			doubted, c.needed = c, followed
 			c.needed.restoreOrder()
 		case len(c.witnesses) > 0 && !s.All:
-			return c.conclude(0)
+			return c, c.conclude(0)
 		case !c.needsOtherPlan() && doubted != nil && len(c.witnesses) == 0 && !c.result.Exhaustive:
-			return doubted.conclude(0) // nothing speaks against its findings
+			return doubted, doubted.conclude(0) // nothing speaks against its findings
 		case !c.needsOtherPlan():
-			return c.conclude(runs)
+			return c, c.conclude(runs)
 		case s.Share.Count > 1:
-			return c.giveUp("only a search in one piece can start again to follow that", runs)
+			return c, c.giveUp("only a search in one piece can start again to follow that", runs)
 		case longerLoops > maxLongerLoops:
-			return c.giveUp("each search found a longer one", runs)
+			return c, c.giveUp("each search found a longer one", runs)
 		}
 		s = s.under(c.needed)
 	}

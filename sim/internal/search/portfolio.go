@@ -60,7 +60,9 @@ func (c *search) sampleAtEnd() {
 	bound := r.Bound
 	switch bound {
 	case ExecutionBudget, StepBudget:
-		c.sampleUpTo(Budget{samplesDue(r.Executions), sampleStepsPerStep * r.Steps})
+		if c.sampleUpTo(Budget{samplesDue(r.Executions), sampleStepsPerStep * r.Steps}) && !c.surveyed {
+			c.survey(0)
+		}
 	case StepsPerExecution, LongPolling:
 		// Part of the tree cannot be reached, so only samples can look there.
 		allowed := Budget{orNoBound(c.limit.Executions), orNoBound(c.limit.Steps)}
@@ -97,15 +99,22 @@ func (c *search) sampleUpTo(total Budget) (goOn bool) {
 	return goOn
 }
 
-// visitSample is visit for a sample. Only its findings count, so a search that
-// completes gives the same result as if it had run none.
+// visitSample is visit for a sample.
 func (c *search) visitSample(t task, done summary) bool {
+	if !done.interrupted {
+		c.result.Sampled++
+		c.portfolio.steps += int64(done.effort)
+	}
+	return c.visitAside(t, done) && c.surveyIfTimeIsShort()
+}
+
+// visitAside is visit for a run beside the complete search. Only its findings count,
+// so a search that completes gives the same result as if it had run none.
+func (c *search) visitAside(t task, done summary) bool {
 	if c.endedBy(done) || c.brokenBy(done) {
 		return false
 	}
-	c.result.Sampled++
 	c.reruns++
-	c.portfolio.steps += int64(done.effort)
 	c.note(t, done.findings)
 	if len(c.witnesses) > 0 && !c.All || c.doubtsFindings() {
 		c.result.Bound = FirstFinding

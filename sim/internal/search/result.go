@@ -44,6 +44,7 @@ type Result struct {
 	Bound               Bound
 	Reason              string
 	PollBound           int
+	Extent              *report.Extent
 
 	Outcomes  []Outcome
 	Rules     actors.Rules // of a search, those that its recordings are to be replayed under

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/scheduler"
@@ -20,6 +21,7 @@ type search struct {
 	program   Program
 	ctx       context.Context
 	explorers []*explorer
+	*sitting
 
 	result     Result
 	limit      Budget
@@ -37,11 +39,16 @@ type search struct {
 	reruns     int64          // runs of the program that are not among its executions
 	needed     plan           // what the program has turned out to need
 	gap        Bound          // why some executions can no longer be reached
+
+	surveyed bool
+	last     repeat // the latest execution of the complete search
+	lastGap  Bound  // the gap, as it was then
+	savedAt  time.Time
 }
 
-func newSearch(ctx context.Context, p Program, s *Settings) *search {
+func newSearch(ctx context.Context, p Program, s *Settings, shared *sitting) *search {
 	c := &search{
-		Settings: s, program: p, ctx: ctx, needed: s.plan(), limit: s.Budget,
+		Settings: s, program: p, ctx: ctx, sitting: shared, savedAt: time.Now(), needed: s.plan(), limit: s.Budget,
 		outcomes: outcomeSet{}, seen: map[actors.FindingKey]int{}, knownLoops: map[uint64]int{},
 		injected: make([]bool, len(s.Injections)),
 	}
@@ -88,8 +95,12 @@ func (c *search) releaseWorkers() {
 // explore runs the complete search, and samples beside it.
 func (c *search) explore() {
 	r := &c.result
-	if c.walk(c.roots()) && c.gap == "" {
-		r.Exhaustive, r.Bound, r.Sampled = true, "", 0
+	tasks := c.roots()
+	if c.saved != nil {
+		tasks, c.saved = c.resume(tasks, c.saved), nil
+	}
+	if c.walk(tasks) && c.gap == "" {
+		r.Exhaustive, r.Bound, r.Sampled, r.Extent = true, "", 0, nil
 		return
 	}
 	r.Bound = cmp.Or(r.Bound, c.gap)
@@ -216,12 +227,27 @@ func (c *search) visit(t task, done summary) bool {
 		r.Bound = otherPlan
 	case done.busyLoopEnded && t.branch != nil:
 		r.Bound, c.needed.PlainPollsOnly = LongPolling, true
+	default:
+		return c.goOnAfter(t, done)
+	}
+	return false
+}
+
+// goOnAfter does what is due after an execution that has not ended the pass, and reports whether it goes on.
+func (c *search) goOnAfter(t task, done summary) bool {
+	r := &c.result
+	if t.branch != nil {
+		c.passed(t, done)
+	}
+	switch {
+	case r.Err != nil:
+		r.Bound, c.gap = Interrupted, Interrupted
 	case r.Executions == c.limit.Executions:
 		r.Bound = ExecutionBudget
 	case c.limit.Steps > 0 && r.Steps >= c.limit.Steps:
 		r.Bound = StepBudget
 	default:
-		return t.branch == nil || c.sampleIfDue()
+		return t.branch == nil || c.surveyIfTimeIsShort() && c.sampleIfDue()
 	}
 	return false
 }
@@ -259,6 +285,9 @@ func (c *search) conclude(runs int64) Result {
 		}
 	}
 	r.Outcomes = c.outcomes.sorted()
+	if len(c.witnesses) > 0 && !c.All {
+		r.Extent = nil
+	}
 	if r.Exhaustive && c.Share.Count > 1 {
 		r.Bound = OneShard
 	}

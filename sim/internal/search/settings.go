@@ -48,6 +48,7 @@ type Settings struct {
 	All       bool
 	Unreduced bool
 	NoShrink  bool
+	Resume    Resume
 	Refusals
 
 	recording Recording // of a run

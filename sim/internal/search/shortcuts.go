@@ -46,9 +46,9 @@ func (s *Settings) firstPlan() plan {
 	return p
 }
 
-// breaks reports whether an execution has shown the plan to leave out others that matter.
-func (p *plan) breaks(found *actors.Shortcuts) bool {
-	return p.Commuting && found.Commuting.Broken() || p.PendingFences && found.PendingFences.Broken() || len(found.ReadRivals) > 0
+// breaks reports whether an execution has shown that the shortcuts leave out others that matter.
+func breaks(rules *actors.Rules, found *actors.Shortcuts) bool {
+	return rules.Commuting && found.Commuting.Broken() || rules.PendingFences && found.PendingFences.Broken() || len(found.ReadRivals) > 0
 }
 
 // giveUp drops the shortcuts that an execution has broken.

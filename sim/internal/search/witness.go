@@ -39,6 +39,16 @@ func (x *explorer) describe(t task, first *execution) []witness {
 	return witnesses
 }
 
+// witnessesAt runs a schedule with source lines, and returns its findings.
+func (x *explorer) witnessesAt(schedule scheduler.Schedule) []witness {
+	w := acquireWorker(context.Background(), x.program, x.settings)
+	defer w.release()
+	config := w.configureSearch(scheduler.Replay(schedule), nil)
+	config.Detail = true
+	e := w.execute(config)
+	return witnessesOf(&e, schedule)
+}
+
 func witnessesOf(e *execution, schedule scheduler.Schedule) []witness {
 	recording := Record(schedule, &e.End)
 	witnesses := make([]witness, len(e.Findings))
