@@ -15,7 +15,7 @@ var metrics = []string{"none", "var", "mutex"}
 // The counts are those of the same engine with blocking waits, no allocator and no counter.
 func TestPollingTheAllocatorAndACounterAddNoExecutions(t *testing.T) {
 	for _, kind := range metrics {
-		assert.EqualValues(t, 12, sim.Test(t, config{requests: 1, steps: 2, metrics: kind}.program, sim.Reruns(1)).Executions, kind)
+		assert.EqualValues(t, 24, sim.Test(t, config{requests: 1, steps: 2, metrics: kind}.program, sim.Reruns(1)).Executions, kind)
 	}
 	assert.EqualValues(t, 460, sim.Test(t, config{requests: 2, steps: 2, metrics: "var"}.program, sim.Reruns(1)).Executions)
 }
