@@ -102,7 +102,9 @@ func (l *LiveRun) start(t *Thread) {
 	if t.InCallback() {
 		l.started = t
 	}
-	go l.run(t)
+	if !t.InCallback() || !t.callback.prompt {
+		go l.run(t)
+	}
 }
 
 func (l *LiveRun) run(t *Thread) {
@@ -121,6 +123,10 @@ func (l *LiveRun) end(t *Thread) {
 	if value != nil {
 		l.w.threadPanicked(value)
 	}
+	l.finish(t)
+}
+
+func (l *LiveRun) finish(t *Thread) {
 	if t.InCallback() && t.callback.alarm != nil {
 		t.callback.alarm.Stop()
 	}
@@ -173,8 +179,39 @@ func (l *LiveRun) move(a *Agent) {
 		return
 	}
 	l.started = nil
-	if !l.sleep(callbackPatience, callback.exit.Reached) {
+	if callback.callback.prompt {
+		l.runPromptly(callback)
+	} else if !l.sleep(callbackPatience, callback.exit.Reached) {
 		l.watchCallback(callback)
+	}
+}
+
+// runPromptly runs a callback on the goroutine that is moving the devices. Only what it postpones gets a goroutine.
+func (l *LiveRun) runPromptly(t *Thread) {
+	mover := l.w.current
+	l.w.setCurrent(t)
+	l.w.beginThread(t)
+	l.Unlock()
+	t.body(t)
+	l.Lock(t)
+	if t.callback.rest == nil {
+		l.finish(t)
+	} else {
+		l.watchCallback(t)
+		go func() {
+			defer l.end(t)
+			t.callback.rest()
+		}()
+	}
+	l.w.setCurrent(mover)
+}
+
+// Postpone leaves the rest of a prompt callback to a goroutine. Any other thread calls it at once.
+func (t *Thread) Postpone(rest func()) {
+	if t.InCallback() && t.callback.prompt {
+		t.callback.rest = rest
+	} else {
+		rest()
 	}
 }
 

@@ -45,6 +45,8 @@ type callback struct {
 	origin   *journal.Origin
 	captured vclock.Epoch
 	alarm    *time.Timer // see watchCallback
+	prompt   bool        // see runPromptly
+	rest     func()      // the same
 }
 
 // InCallback reports whether the thread is a callback's.
@@ -117,7 +119,7 @@ func (w *World) Go(name string, background bool, body func(*Thread)) *Thread {
 
 // StartCallback starts body as a thread that stands in for the running item,
 // which ends when the thread does. It is for [Task.Begin].
-func (w *World) StartCallback(r *Running, body func(*Thread)) {
+func (w *World) StartCallback(r *Running, body func(*Thread), prompt bool) {
 	stream, item := r.Stream(), r.Accessor()
 	about := trace.Object{Parent: stream.Info.TraceID(), Device: r.Device()}
 	if item.Origin != nil {
@@ -126,7 +128,7 @@ func (w *World) StartCallback(r *Running, body func(*Thread)) {
 	t := w.spawn(stream, about, body)
 	// The stream stands still meanwhile, so the thread can tick in its slot.
 	t.Now.Clock = stream.Now.Clock
-	t.callback = &callback{issued: *item.Issued, origin: item.Origin, captured: item.Captured}
+	t.callback = &callback{issued: *item.Issued, origin: item.Origin, captured: item.Captured, prompt: prompt}
 	r.Await(t.exit, trace.EdgeCallback)
 	w.LiveRun.start(t)
 }

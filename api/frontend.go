@@ -40,6 +40,13 @@ func (b Buffer[T]) ReportUseAfterFree(use, free Act) {
 	})
 }
 
+// Prompt has a live run with explicit threads call a callback on the goroutine that runs the devices, which is far
+// cheaper than one of its own. The callback must then return soon, and leave whatever may block to [Host.Postpone].
+func Prompt() Option { return Option{flag: optPrompt} }
+
+// Postpone is the last call of a callback, and keeps its stream waiting until rest has returned too. It needs no [Host.Do].
+func (h *Host) Postpone(rest func()) { h.thread.Postpone(rest) }
+
 // DoubtQueries calls f, in which this thread's queries fail unless it is already ordered after the
 // work. Finished work may always seem pending, and a success that is mere luck would hide a missing wait.
 func (h *Host) DoubtQueries(f func() error) error {

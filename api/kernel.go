@@ -103,7 +103,7 @@ func (k *Kernel) At(site *Site) {
 // Callback enqueues a host function, which runs as a thread of its own while
 // the stream waits (A20). It may use host memory and the host's mutexes, flags,
 // channels and variables, but a runtime call in it is misuse (A21). Callback
-// takes [AfterFault] and [Duration].
+// takes [AfterFault], [Duration] and [Prompt].
 func (s *Stream) Callback(name string, f func(*Host), opts ...Option) error {
 	const call = "Stream.Callback"
 	h := s.owner().enter(call)
@@ -117,7 +117,7 @@ func (s *Stream) Callback(name string, f func(*Host), opts ...Option) error {
 		err = s.admitUncaptured(h, call) // A46
 	}
 	if err == nil {
-		err = h.accept(call, o.given, optAfterFault|optDuration)
+		err = h.accept(call, o.given, optAfterFault|optDuration|optPrompt)
 	}
 	if err != nil {
 		return err
@@ -125,10 +125,10 @@ func (s *Stream) Callback(name string, f func(*Host), opts ...Option) error {
 	if f == nil {
 		return h.reject(call, "", ErrInvalidValue, "the function is nil")
 	}
-	body := r.body(s.device.index, f)
+	body, prompt := r.body(s.device.index, f), o.has(optPrompt) && r.w.ExplicitThreads
 	n := node{serial: serial, task: actors.Task{
 		Op: trace.OpCallback, Name: name, Static: true, Cost: o.duration, AfterFault: o.has(optAfterFault),
-		Begin: func(running *actors.Running) { r.w.StartCallback(running, body) },
+		Begin: func(running *actors.Running) { r.w.StartCallback(running, body, prompt) },
 	}}
 	if b != nil {
 		b.add(n)

@@ -36,12 +36,13 @@ const (
 	optBackground
 	optPreferReaders
 	optUnowned
+	optPrompt
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
-	"Lenient", "From", "PoolOf", "Background", "PreferReaders", "Unowned",
+	"Lenient", "From", "PoolOf", "Background", "PreferReaders", "Unowned", "Prompt",
 }
 
 type options struct {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "drop_in.h"
 #include "process.h"
 
 namespace streamsim {
@@ -84,6 +85,14 @@ void runTask(Reader &in) {
   runtime.run_task(task, thread, int(in.word()));
 }
 
+ss_message startTaskOf(Reader &in) {
+  ss_task task = {};
+  in.take(&task);
+  // The driver's lock is free meanwhile, so the answer cannot be the shared one.
+  const Word *token = startTask(task, in.word());
+  return {token, token ? size_t{1} : 0};
+}
+
 void changeGuard(Reader &in) {
   const Word begin = in.word(), end = in.word();
   setGuarded(begin, end, in.word() != 0);
@@ -121,6 +130,8 @@ ss_message obey(ss_message command) {
     case SS_MODULES: return listModules();
     case SS_RUN_TASK: runTask(in); break;
     case SS_SET_GUARDED: changeGuard(in); break;
+    case SS_START_TASK: return startTaskOf(in);
+    case SS_AWAIT_TASK: awaitTask(in.word()); break;
     case SS_NOTE_FINDING: noteFinding(); break;
     case SS_HALT: halting = true; break;
     case SS_EXIT: _exit(0);

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "drop_in.h"
 #include "locals.h"
 
 using namespace streamsim;
@@ -18,8 +19,6 @@ orError_t translate(int code) { return code == 0 ? orSuccess : code == kNotReady
 ss_transfer transfer(void *dst, const void *src, size_t size, int kind, orStream_t stream) {
   return {uintptr_t(dst), uintptr_t(src), size, 1, size, size, kind, stream != nullptr, uintptr_t(stream)};
 }
-
-using Task = std::function<void()>;
 
 // Returns the return address that follows pc on the stack, or else pc.
 uintptr_t callerOf(uintptr_t pc) {
@@ -39,8 +38,7 @@ uintptr_t callerOf(uintptr_t pc) {
 
 orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
   if (!stream) return orErrorUnknown;
-  Task *owned = new Task(std::move(task));
-  Invoke invoke = [](const ss_task &t, int) { (*std::unique_ptr<Task>(reinterpret_cast<Task *>(t.data)))(); };
+  if (!runtime.instrumented && joinLatestTasks(stream, pc, task)) return orSuccess;
   beginUncheckedFrames();
   Thread &thread = enter(true, "addTaskToStream", pc, false);
   // PyTorch's orLaunchKernel may not have been inlined, and its own line would say nothing.
@@ -50,6 +48,9 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
   } else {
     plain = pc;
   }
+  if (!runtime.instrumented && !runtime.old_token) return translate(enqueueTask(thread, stream, pc == plain ? pc : 0, task));
+  Task *owned = new Task(std::move(task));
+  Invoke invoke = [](const ss_task &t, int) { (*std::unique_ptr<Task>(reinterpret_cast<Task *>(t.data)))(); };
   int code = call(thread, goCallback, makeTask(invoke, pc, owned, stream), false);
   if (code) delete owned;
   return translate(code);
@@ -60,7 +61,7 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
 #define REQUIRE(condition) \
   if (!(condition)) return orErrorUnknown
 #define OUTPUT(name) recordOutput(name, CALLER_PC)
-#define CALL(...) translate(call(enter(true, __func__, CALLER_PC, false), __VA_ARGS__))
+#define CALL(...) translate((OtherCall(), call(enter(true, __func__, CALLER_PC, false), __VA_ARGS__)))
 
 orError_t orGetDeviceCount(int *count) {
   REQUIRE(count);

@@ -19,6 +19,8 @@ const (
 	commandSyscall
 	commandRunKernel
 	commandRunTask
+	commandStartTask
+	commandAwaitTask
 	commandModules
 	commandNoteProtected
 	commandSetGuarded
@@ -118,6 +120,16 @@ func (p *Process) KernelHeap() driver.Span { return p.heap }
 // RunTask returns the command that calls a host function, whose own requests then come with the given handle.
 func RunTask(t driver.Task, thread uintptr, status int) wire.Message {
 	return wire.Of(commandRunTask, t.Invoke, t.Function, t.Data, uintptr(t.Stream), thread, uintptr(status))
+}
+
+// StartTask serves [driver.TaskStarter]. The task's own requests come with the given handle.
+func StartTask(link Link, t driver.Task, thread uintptr) (awaitEnd func()) {
+	answer := link.Ask(wire.Of(commandStartTask, t.Invoke, t.Function, t.Data, uintptr(t.Stream), thread))
+	token := answer.Word()
+	if token == 0 {
+		return nil
+	}
+	return func() { link.Tell(wire.Of(commandAwaitTask, token)) }
 }
 
 // Modules implements [driver.Process].

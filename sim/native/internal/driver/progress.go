@@ -16,7 +16,13 @@ const (
 )
 
 // RunDevices runs all the device work that can run.
-func (s *Session) RunDevices() { s.amongGoroutines(func() { s.advance() }) }
+func (s *Session) RunDevices() {
+	if s.dropIn != nil && s.tasks.queued.Load()-s.tasks.begun.Load() >= manyTasks {
+		s.dropIn.catchUp()
+		return
+	}
+	s.amongGoroutines(func() { s.advance() })
+}
 
 // FinishQueuedWork is [Session.RunDevices] for a host thread that is about to drop the history of some memory.
 // It also waits for the host functions that another thread has started, and for the work behind them.
@@ -41,7 +47,7 @@ func (from Caller) serveWait(body func(c call) error) (err error) {
 // amongGoroutines calls f, which may run many host functions. Each has a goroutine, and handing over to one
 // is many times cheaper from another goroutine than from a call of C's, which is bound to its thread.
 func (s *Session) amongGoroutines(f func()) {
-	if s.tasks.queued.Load()-s.tasks.begun.Load() < 2 {
+	if s.tasks.queued.Load()-s.tasks.begun.Load() < 2 || s.dropIn != nil {
 		f()
 		return
 	}

@@ -50,6 +50,7 @@ type Session struct {
 	memory      memory
 	workers     workers
 	unawaited   unawaited
+	dropIn      *dropIn // or nil
 	streams     handles[stream]
 	events      handles[event]
 	graphs      handles[graph]
@@ -117,6 +118,7 @@ func (s *Session) open() error {
 	if err != nil {
 		return err
 	}
+	s.dropIn = newDropIn(s)
 	s.endUnseen = isGoProgram(s.config.Executable)
 	s.modules = newModules(s.config.Process, !s.config.OpenReg)
 	host := s.live.Host()

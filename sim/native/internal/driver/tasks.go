@@ -24,6 +24,9 @@ const taskBatch = 256
 // EnqueueTask enqueues a host function. One that wants the stream's status also runs after a fault.
 func (from Caller) EnqueueTask(task Task, wantsStatus bool) error {
 	session := from.Thread.session
+	if session.dropIn != nil {
+		return session.dropIn.enqueue(from, task)
+	}
 	if session.tasks.queued.Add(1)%taskBatch == 0 {
 		session.RunDevices()
 	}

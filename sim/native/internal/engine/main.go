@@ -123,6 +123,19 @@ func (p *process) RunTask(t driver.Task, as *driver.Thread, status int) {
 	p.Link.Tell(calls.RunTask(t, uintptr(handle), status))
 }
 
+func (p *process) StartTask(t driver.Task, as *driver.Thread) func() {
+	handle := cgo.NewHandle(as)
+	awaitEnd := calls.StartTask(p.Link, t, uintptr(handle))
+	if awaitEnd == nil {
+		handle.Delete()
+		return nil
+	}
+	return func() {
+		awaitEnd()
+		handle.Delete()
+	}
+}
+
 func (p *process) Activity() driver.Activity {
 	r := p.runtime
 	return driver.Activity{

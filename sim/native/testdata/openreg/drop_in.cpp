@@ -262,3 +262,41 @@ WORKS(time_passes_between_any_two_records) {
   OK(orEventElapsedTime(&busy, events[1], events[2]));
   CHECK(0 < idle && idle < busy);
 }
+
+WORKS(many_tasks_keep_their_order_off_the_host_thread) {
+  constexpr int kTasks = 3000;
+  static int next[2];
+  static const std::thread::id host = std::this_thread::get_id();
+  orStream_t streams[2] = {newStream(), newStream()};
+  for (int i = 0; i < kTasks; i++) {
+    const int which = i < kTasks / 2 ? 0 : i % 2;
+    static int issued[2];
+    OK(orLaunchKernel(streams[which], [which, turn = issued[which]++] { CHECK(next[which]++ == turn && std::this_thread::get_id() != host); }));
+  }
+  OK(orDeviceSynchronize());
+  CHECK(next[0] + next[1] == kTasks);
+}
+
+WORKS(a_blocked_task_holds_up_only_its_stream_among_many) {
+  std::promise<void> opened;
+  orStream_t held = newStream(), others[2] = {newStream(), newStream()};
+  OK(orLaunchKernel(held, [&] { opened.get_future().wait(); }));
+  for (int i = 0; i < 600; i++) OK(orLaunchKernel(others[i % 2], [] {}));
+  for (orStream_t stream : others) OK(orStreamSynchronize(stream));
+  CHECK(orStreamQuery(held) == orErrorNotReady);
+  opened.set_value();
+  OK(orStreamSynchronize(held));
+}
+
+WORKS(a_record_covers_no_later_task_of_the_same_line) {
+  std::promise<void> opened;
+  orStream_t stream = newStream();
+  orEvent_t event = newEvent();
+  for (int i = 0; i < 2 + int(!fixed); i++) {
+    OK(orLaunchKernel(stream, [&, i] { i == 1 ? opened.get_future().wait() : void(); }));
+    if (i == 0) OK(orEventRecord(event, stream));
+  }
+  OK(orEventSynchronize(event));
+  opened.set_value();
+  OK(orStreamSynchronize(stream));
+}
