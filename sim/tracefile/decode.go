@@ -107,6 +107,15 @@ func (d *decoder) frame() {
 	d.stacks = append(d.stacks, callers.Push(frame))
 }
 
+func (d *decoder) repeats(findings []trace.Finding) {
+	index := d.int()
+	if index < 0 || index >= len(findings) {
+		d.fail("no finding %d", index)
+		return
+	}
+	findings[index].Repeats = d.int()
+}
+
 func (d *decoder) rename(t *trace.Trace) {
 	id := d.int()
 	if id < 1 || id > len(t.Objects) {

@@ -166,6 +166,8 @@ func decode(data []byte, at int, counts *[256]int) (*File, error) {
 			d.step(&f.Steps[index], index)
 		case tagFinding:
 			f.Findings = append(f.Findings, d.finding())
+		case tagRepeats:
+			d.repeats(f.Findings)
 		case tagFix:
 			finding := d.int()
 			f.Fixes[finding] = d.text()

@@ -57,6 +57,7 @@ const (
 	tagObject  = 'O'
 	tagStep    = 'S'
 	tagFinding = 'F'
+	tagRepeats = 'R'
 	tagFix     = 'X'
 	tagLine    = 'L'
 	tagInfo    = 'I'

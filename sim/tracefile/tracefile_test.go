@@ -288,3 +288,29 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestLaterNamesAndRepeatsSurvive(t *testing.T) {
+	var out bytes.Buffer
+	want, w := small(), NewWriter(&out)
+	send(want, w)
+	want.Rename(2, "upload")
+	w.Rename(2, "upload")
+	want.Findings[1].Repeats = 39
+	w.AddFix(want.Findings[1], "")
+	require.NoError(t, w.Finish(Info{}))
+	got, err := Read(&out)
+	require.NoError(t, err)
+	assert.Equal(t, *want, got.Trace)
+}
+
+func TestAStackIsStoredOnce(t *testing.T) {
+	tr := small()
+	frames := make([]trace.Frame, trace.MaxDepth)
+	for i := range frames {
+		frames[i] = trace.Frame{Function: "descend", Line: i}
+	}
+	tr.Steps[0].Stack = trace.NewStack(frames...)
+	once := len(encode(t, tr))
+	tr.Steps[1].Stack, tr.Findings[1].Parties[0].Stack = tr.Steps[0].Stack, trace.NewStack(frames[1:]...)
+	assert.Less(t, len(encode(t, tr)), once+8)
+}

@@ -99,14 +99,19 @@ func (w *Writer) AddFinding(f trace.Finding) {
 
 // AddFix attaches a fix to the findings written so far that are f: those of its
 // kind, between the same operations. A finding of another execution is ignored.
+// They also get its [trace.Finding.Repeats], which are known only once the execution has ended.
 func (w *Writer) AddFix(f trace.Finding, fix string) {
-	if fix == "" {
-		return
-	}
 	for _, index := range w.findings[signature(f)] {
-		w.enc.int(index)
-		w.enc.text(fix)
-		w.flushRecord(tagFix)
+		if fix != "" {
+			w.enc.int(index)
+			w.enc.text(fix)
+			w.flushRecord(tagFix)
+		}
+		if f.Repeats > 0 {
+			w.enc.int(index)
+			w.enc.int(f.Repeats)
+			w.flushRecord(tagRepeats)
+		}
 	}
 }
 

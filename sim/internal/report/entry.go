@@ -122,6 +122,14 @@ func (e Entry) MessageLines() []string {
 	return lines
 }
 
+// CountLine says how often the finding was met, or is "" if that was once.
+func (e Entry) CountLine() string {
+	if e.Repeats == 0 {
+		return ""
+	}
+	return Total(e.Repeats+1, "time") + " in this execution"
+}
+
 // RuleLine returns the id of the entry's rule with what it says, or "" if it cites none.
 func (e Entry) RuleLine() string {
 	if e.RuleText == "" {

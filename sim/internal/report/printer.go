@@ -110,9 +110,7 @@ func (p *Printer) Entry(e Entry) {
 		row(Normal, party.Role, padded(party.What, whatWidth)+"   "+padded(party.Place, placeWidth)+"   "+party.Step)
 		p.table(Faint, labelWidth+3, party.Frames)
 	}
-	if e.Repeats > 0 {
-		row(Normal, "count", Total(e.Repeats+1, "time")+" in this execution")
-	}
+	row(Normal, "count", e.CountLine())
 	for _, note := range e.Notes {
 		row(Normal, "note", note)
 	}

@@ -320,6 +320,9 @@ func (b *builder) finding(index int) {
 	for _, note := range entry.Notes {
 		out.Notes = append(out.Notes, report.Plain(note))
 	}
+	if entry.Repeats > 0 {
+		out.Notes = append(out.Notes, entry.CountLine())
+	}
 	if entry.Rule != "" {
 		out.Notes = append(out.Notes, report.Plain("rule "+entry.RuleLine()))
 	}
