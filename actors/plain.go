@@ -1,6 +1,9 @@
 package actors
 
-import "github.com/streamsim/streamsim/actors/internal/check"
+import (
+	"github.com/streamsim/streamsim/actors/internal/check"
+	"github.com/streamsim/streamsim/actors/trace"
+)
 
 // A PlainAccess is an access to ordinary Go memory, which rewritten code reports.
 type PlainAccess = check.PlainAccess
@@ -11,7 +14,11 @@ func (w *World) AccessPlain(a PlainAccess) {
 		return
 	}
 	if !w.InsideWork() {
-		w.Checker.AccessPlain(a, &w.current.Now, func(role string) Call { return w.ThisCall(role, w.Here()) })
+		w.Checker.AccessPlain(a, &w.current.Now, func(role string) Call {
+			use := w.ThisCall(role, w.Here())
+			use.Op = trace.OpPlain
+			return use
+		})
 		return
 	}
 	kernel := w.Machine.Running().Accessor()

@@ -36,6 +36,7 @@ const (
 	OpEndCapture   Op = "end-capture"
 	OpAccess       Op = "access"     // the host reads or writes memory
 	OpKeptWrite    Op = "kept-write" // in a finding only: the host writes after a call, with no call of its own
+	OpPlain        Op = "plain"      // in a finding only: the code after a call touches ordinary Go memory
 	OpStart        Op = "start"      // a thread's first step
 	OpGo           Op = "go"
 	OpJoin         Op = "join"

@@ -59,7 +59,7 @@ func (u *Use) Party() trace.Party {
 func InIssueOrder(a, b *Use) []trace.Party {
 	parties := []trace.Party{a.Party(), b.Party()}
 	slices.SortStableFunc(parties, func(x, y trace.Party) int { return cmp.Compare(x.Issued, y.Issued) })
-	if parties[0].Issued == parties[1].Issued && parties[0].Op == trace.OpKeptWrite {
+	if parties[0].Issued == parties[1].Issued && (parties[0].Op == trace.OpKeptWrite || parties[0].Op == trace.OpPlain) {
 		slices.Reverse(parties) // it came after the call that it shares a step with
 	}
 	return parties

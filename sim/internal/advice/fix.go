@@ -22,7 +22,7 @@ func For(f trace.Finding, t *trace.Trace) report.Fix {
 	}
 	h := newHistory(t)
 	fix := report.Fix{First: h.call(f.Parties[0]), Second: h.call(f.Parties[1])}
-	if fix.First.Step == fix.Second.Step && f.Parties[1].Op != trace.OpKeptWrite {
+	if fix.First.Step == fix.Second.Step && f.Parties[1].Op != trace.OpKeptWrite && f.Parties[1].Op != trace.OpPlain {
 		fix.First, fix.Second = h.captured(f.Parties[0], f.Parties[1])
 	}
 	h.choose(&fix, f)
@@ -53,6 +53,10 @@ func useTellingLines(fix *report.Fix) {
 func (h history) choose(fix *report.Fix, f trace.Finding) {
 	first, second := fix.First, fix.Second
 	switch failed := h.failedOrder(first, second); {
+	case f.Parties[1].Op == trace.OpPlain && !first.OnHost() && f.Parties[0].Thread == f.Parties[1].Thread:
+		fix.Remedy, fix.Second.What = report.StreamSync, "the "+f.Parties[1].Role
+	case f.Parties[0].Op == trace.OpPlain || f.Parties[1].Op == trace.OpPlain:
+		fix.Remedy = report.AccessesUnordered
 	case failed != nil:
 		fix.Remedy, fix.Failed = report.OrderFails, report.Call{Site: failed.Site, Stack: failed.Stack, What: "the " + string(failed.Op)}
 	case h.knows(first, second) && !h.ordered(first, second):

@@ -22,12 +22,13 @@ const (
 	DelayFree       // First, the free, moves to after Second
 	MoveRecord      // the Faulty record moves to just after First
 
-	OrderFails       // Failed would have ordered the two
-	ThreadsUnordered // the two calls come in no fixed order
-	OneCall          // one call issues both
-	NoRoom           // nothing can come between the two
-	WouldDeadlock    // First cannot finish before Second has begun
-	FreedTooSoon     // the free cannot simply move to after Second
+	OrderFails        // Failed would have ordered the two
+	ThreadsUnordered  // the two calls come in no fixed order
+	AccessesUnordered // one is an access to Go memory, and no call
+	OneCall           // one call issues both
+	NoRoom            // nothing can come between the two
+	WouldDeadlock     // First cannot finish before Second has begun
+	FreedTooSoon      // the free cannot simply move to after Second
 )
 
 // Simple reports whether the remedy is a change to make.
@@ -119,6 +120,8 @@ func (fix Fix) obstacle() string {
 	case ThreadsUnordered:
 		return first + " and " + second + " come in no fixed order, as different threads make the calls; " +
 			"order the threads first, with a join, a flag or a mutex"
+	case AccessesUnordered:
+		return "nothing orders the two accesses; put a channel, a lock or a sync between them"
 	case OneCall:
 		return "one call issues both, and nothing inside it orders them; in a graph, add a record and a wait to the capture"
 	case WouldDeadlock:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/actors"
+	"github.com/streamsim/streamsim/api"
 )
 
 // A round is the code that a loop may run while its polls keep failing.
@@ -57,7 +58,7 @@ func (r *round) addFrames(polls [][]actors.Frame, outer int) {
 			case !found && inner:
 				r.doubt("calls code whose source cannot be read")
 			case !found:
-			case contains(at.function, func(node ast.Node) bool { return calledName(node) == "AfterFunc" }):
+			case !api.Rewritten() && contains(at.function, func(node ast.Node) bool { return calledName(node) == "AfterFunc" }):
 				r.Timed = true
 				r.doubt("runs beside a timer")
 			case inner:
@@ -94,6 +95,8 @@ func afterSuccess(node ast.Node) (parts []ast.Node) {
 		if calledName(node.Cond) == "Query" && !leaves(node.Body) {
 			return []ast.Node{node.Body}
 		}
+	case *ast.SelectStmt:
+		return afterReady(node)
 	case *ast.BlockStmt:
 		failed := slices.IndexFunc(node.List, func(statement ast.Stmt) bool {
 			branch, isIf := statement.(*ast.IfStmt)
@@ -101,6 +104,24 @@ func afterSuccess(node ast.Node) (parts []ast.Node) {
 		})
 		for i := failed + 1; failed >= 0 && i < len(node.List); i++ {
 			parts = append(parts, node.List[i])
+		}
+	}
+	return parts
+}
+
+// afterReady returns the bodies of a select that do not run while its channels stay as they are.
+func afterReady(statement *ast.SelectStmt) (parts []ast.Node) {
+	isIdle := func(clause ast.Stmt) bool {
+		comm := clause.(*ast.CommClause).Comm
+		return comm == nil || isPause(comm)
+	}
+	known := slices.ContainsFunc(statement.Body.List, isIdle)
+	for _, clause := range statement.Body.List {
+		body := &ast.BlockStmt{List: clause.(*ast.CommClause).Body}
+		if !isIdle(clause) && (known || leaves(body)) {
+			for _, part := range body.List {
+				parts = append(parts, part)
+			}
 		}
 	}
 	return parts
@@ -115,15 +136,17 @@ func (r *round) checkCalls() {
 		c := r.nodes[i]
 		switch node := c.node.(type) {
 		case *ast.SelectStmt:
-			r.Timed = true
-			r.doubt("has a select")
+			if !api.Rewritten() {
+				r.Timed = true
+				r.doubt("has a select")
+			}
 		case *ast.ExprStmt:
 			if isPause(node) {
-				r.Slow = r.Slow || calledName(node.X) != "Gosched"
+				r.Slow = r.Slow || calledName(node.X) != "Gosched" && !api.Rewritten()
 				pauses[node.X] = true
 			}
 		case *ast.UnaryExpr:
-			if node.Op == token.ARROW && !pauses[node] {
+			if node.Op == token.ARROW && !pauses[node] && !api.Rewritten() {
 				r.Timed = true
 				r.doubt("receives from a Go channel")
 			}
@@ -174,7 +197,9 @@ var (
 	harmlessPackages = []string{"errors", "fmt", "log", "slog", "slices", "maps", "math", "strings", "assert", "require"}
 	harmlessNames    = strings.Fields(`len cap min max append copy clear make new panic
 		int int32 int64 uint uint32 uint64 float32 float64 Duration Sleep Gosched After Tick
-		Lock Unlock Log Logf Errorf FailNow Fatal Fatalf Observe`)
+		Lock Unlock Log Logf Errorf FailNow Fatal Fatalf Observe Case ReceiveCase SendCase`)
+	// These touch only what the simulator sees, if the program is rewritten.
+	harmlessIfRewritten = strings.Fields("Done Err Load RLock RUnlock NewTimer Reset Stop")
 	// These are api's, if they take no argument.
 	harmlessQuestions = []string{"Query", "Poll", "PeekError", "Len"}
 )
@@ -187,13 +212,15 @@ func (r *round) isHarmless(c code, call *ast.CallExpr) bool {
 	_, isLiteral := call.Fun.(*ast.FuncLit)
 	switch {
 	case name == "Now" || receiver == "time" && (name == "Since" || name == "Until"):
-		r.Timed = true
+		r.Timed = r.Timed || !api.Rewritten() && receiver != "api" // a virtual clock repeats itself
 		r.doubt("looks at the clock")
 		return true
 	case isLiteral || slices.Contains(harmlessPackages, receiver):
 		return true
 	case c.dir.functions[c.file.Name.Name+"."+name] != nil:
 		return false
+	case api.Rewritten() && slices.Contains(harmlessIfRewritten, name):
+		return true
 	case name == "After":
 		return receiver == "time"
 	case name == "Load": // of a Var, unless it may be of a real atomic
