@@ -12,7 +12,7 @@ import (
 func reportDeadlock(w *World) {
 	w.end.Deadlocked = true
 	if !w.aborted {
-		w.Journal.Report(trace.Deadlock, func() trace.Finding { return describeDeadlock(blockedAgents(w)) })
+		w.Journal.Report(trace.Deadlock, func() trace.Finding { return describeDeadlock(blockedAgents(w), w.backgrounds) })
 	}
 }
 
@@ -69,10 +69,11 @@ func blockedAgents(w *World) []*Agent {
 	return blocked
 }
 
-// maxBystanders bounds the blocked threads that a deadlock lists beside its cycle.
+// maxBystanders bounds the blocked threads that a deadlock lists beside its cycle. Goroutines
+// are all listed, since nothing says which of those that wait on channels is to blame.
 const maxBystanders = 8
 
-func describeDeadlock(blocked []*Agent) trace.Finding {
+func describeDeadlock(blocked []*Agent, listsAll bool) trace.Finding {
 	chain, cyclic := findChain(blocked)
 	f := trace.Finding{Problem: trace.Stuck, Cycle: cyclic}
 	for _, a := range chain {
@@ -80,7 +81,7 @@ func describeDeadlock(blocked []*Agent) trace.Finding {
 	}
 	for _, a := range blocked {
 		_, isThread := a.Self.(*Thread)
-		if isThread && len(f.Bystanders) < maxBystanders && !slices.Contains(chain, a) {
+		if isThread && (listsAll || len(f.Bystanders) < maxBystanders) && !slices.Contains(chain, a) {
 			f.Bystanders = append(f.Bystanders, blockedParty(a))
 		}
 	}

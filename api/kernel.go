@@ -126,6 +126,7 @@ func (s *Stream) Callback(name string, f func(*Host), opts ...Option) error {
 		return h.reject(call, "", ErrInvalidValue, "the function is nil")
 	}
 	body, prompt := r.body(s.device.index, f), o.has(optPrompt) && r.w.ExplicitThreads
+	r.hasCallbacks = true
 	n := node{serial: serial, task: actors.Task{
 		Op: trace.OpCallback, Name: name, Static: true, Cost: o.duration, AfterFault: o.has(optAfterFault),
 		Begin: func(running *actors.Running) { r.w.StartCallback(running, body, prompt) },

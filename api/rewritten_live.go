@@ -89,6 +89,17 @@ func Acquire(key uintptr) {
 	eachLiveRun(func(r *run, h *Host) { h.learn(r.rare.released[key]) })
 }
 
+// RunCallbacks runs the devices of each live run that has had a callback, since the
+// caller is about to wait by real means, and may be waiting for that. It is for rewritten code.
+func RunCallbacks() {
+	eachLiveRun(func(r *run, h *Host) {
+		if r.hasCallbacks && (h.thread == nil || !h.thread.InCallback()) {
+			for !r.ended && r.w.LiveRun.Advance() {
+			}
+		}
+	})
+}
+
 // AsGoroutine returns f as the body of a new real goroutine, which live runs tell
 // apart from others and order after the caller's past. It is for rewritten code.
 func AsGoroutine(name string, f func()) func() {

@@ -28,6 +28,8 @@ type run struct {
 	// These copy the world's settings, which a handle that has outlived its run must not read.
 	hasSource, fencesPending bool
 
+	hasCallbacks bool
+
 	first   Device
 	devices []*Device // by index, from 1; nil until used
 	outcome map[string]int64

@@ -34,7 +34,8 @@ func serve(t *testing.T, config engine.Config, cancel bool) sim.Program {
 }
 
 func TestEngine(t *testing.T) {
-	sim.Test(t, serve(t, engine.Config{Steps: 2, Slots: 2, Devices: 2}, false))
+	result := sim.Test(t, serve(t, engine.Config{Steps: 2, Slots: 2, Devices: 2}, false))
+	require.LessOrEqual(t, result.Executions, int64(2*24), "the same engine takes 24 with api's own threads, channels and mutex")
 }
 
 func TestBugs(t *testing.T) {

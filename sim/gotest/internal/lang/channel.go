@@ -76,6 +76,7 @@ func (s Sender[T]) Send(value T) {
 	switch {
 	case twin == nil:
 		release(s.channel, sent)
+		running.BeforeWaiting()
 		s.channel <- value
 		acquire(s.channel, received)
 	case twin.Chan == nil:
@@ -101,6 +102,7 @@ func ReceiveOK[T any](channel <-chan T) (value T, ok bool) {
 	switch {
 	case twin == nil:
 		release(channel, received)
+		running.BeforeWaiting()
 		value, ok = <-channel
 		acquire(channel, sent)
 		return value, ok

@@ -46,6 +46,7 @@ func Select(blocks bool, cases ...Case) Decision {
 		}
 		refuseTwin(r, c)
 	}
+	running.BeforeWaiting()
 	return Decision{}
 }
 

@@ -55,11 +55,21 @@ func (u use) ofPart() use {
 	return u
 }
 
-// An access is a use of a variable, or of the contents of a map.
+// A target is what an access touches, given its expression.
+type target uint8
+
+const (
+	itself   target = iota
+	entries         // of a map
+	elements        // of a slice
+	pointee
+)
+
+// An access is a use of some memory.
 type access struct {
 	expression ast.Expr
 	use        use
-	ofMap      bool
+	target     target
 	last       ast.Expr // the last call or receive among the operands, if any
 }
 
@@ -247,7 +257,7 @@ func (f *file) lastEvent(operands []ast.Expr) (last ast.Expr) {
 // place decides where an access is reported, if it may be to shared memory.
 func (f *file) place(a access) {
 	switch {
-	case !a.ofMap && !f.isShared(a.expression):
+	case a.target == itself && !f.isShared(a.expression):
 	case a.last != nil && a.expression.End() <= a.last.Pos() && f.isRepeatable(a.expression) && f.canHold(a.last):
 		f.after[a.last] = append(f.after[a.last], a)
 	case a.use != redeclared:

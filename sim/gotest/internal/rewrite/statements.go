@@ -157,3 +157,25 @@ func (f *file) selectCase(comm ast.Stmt, name, channel string) string {
 	f.replacements[receive] = "<-" + channel
 	return f.lang("Receiving") + "(" + f.moved(receive.X) + ")"
 }
+
+// accumulateIfAdd marks an atomic add whose result is dropped. The search need not try the orders of those.
+func (f *file) accumulateIfAdd(s *ast.ExprStmt) {
+	call, isCall := s.X.(*ast.CallExpr)
+	if !isCall || !is[*ast.SelectorExpr](call.Fun) {
+		return
+	}
+	callee := call.Fun.(*ast.SelectorExpr)
+	function, isFunction := f.info.Uses[callee.Sel].(*types.Func)
+	if !isFunction || function.Pkg() == nil || function.Pkg().Path() != standInRoot+"atomic" {
+		return
+	}
+	suffix, isAdd := strings.CutPrefix(function.Name(), "Add")
+	selection := f.info.Selections[callee]
+	switch {
+	case !isAdd || isCoverage(f.original(callee.X)):
+	case selection == nil:
+		f.replacements[callee] = f.support("atomic", "Accumulate"+suffix)
+	case len(selection.Index()) == 1:
+		f.replacements[callee.Sel] = "Accumulate"
+	}
+}

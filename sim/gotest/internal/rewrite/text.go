@@ -93,6 +93,8 @@ func (f *file) translate(node ast.Node) string {
 		return f.call(node)
 	case *ast.SendStmt:
 		return f.lang("To") + "(" + f.text(node.Chan) + ").Send(" + f.moved(node.Value) + ")"
+	case *ast.ExprStmt:
+		f.accumulateIfAdd(node)
 	case *ast.GoStmt:
 		return f.goStatement(node)
 	case *ast.DeferStmt:
@@ -128,7 +130,7 @@ func (f *file) spareIfLowLevel(function *ast.FuncDecl) {
 func (f *file) withAccesses(e ast.Expr, text string) string {
 	for _, a := range f.inPlace[e] {
 		text = f.report(a, text)
-		if !a.ofMap {
+		if a.target == itself {
 			text = "(*" + text + ")"
 		}
 	}
@@ -150,8 +152,13 @@ func (f *file) report(a access, text string) string {
 	if a.use == read {
 		function = "Read"
 	}
-	if a.ofMap {
+	switch a.target {
+	case entries:
 		return f.lang(function+"Map") + "(" + text + ", " + nameOf("map ", a.expression) + ")"
+	case elements:
+		return f.lang(function+"Elements") + "(" + text + ", " + nameOf("the elements of ", a.expression) + ")"
+	case pointee:
+		return f.lang(function) + "(" + text + ", " + nameOf("*", a.expression) + ")"
 	}
 	return f.lang(function) + "(&" + text + ", " + nameOf("", a.expression) + ")"
 }

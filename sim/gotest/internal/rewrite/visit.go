@@ -50,8 +50,10 @@ func (f *file) note(e ast.Expr, u use, last ast.Expr) {
 	}
 }
 
-func (f *file) noteMap(m ast.Expr, u use, last ast.Expr) {
-	f.found = append(f.found, access{expression: m, use: u, ofMap: true, last: last})
+func (f *file) noteContents(e ast.Expr, t target, u use, last ast.Expr) {
+	if !f.isFixed(e) {
+		f.found = append(f.found, access{e, u, t, last})
+	}
 }
 
 func (f *file) visitName(name *ast.Ident, u use, last ast.Expr) {
@@ -99,7 +101,7 @@ func (f *file) visitIndex(e *ast.IndexExpr, u use, last ast.Expr) {
 			u, last = read, f.lastEvent([]ast.Expr{e.X, e.Index})
 		}
 		f.visit(e.X, read, last)
-		f.noteMap(e.X, u, last)
+		f.noteContents(e.X, entries, u, last)
 	case *types.Array, nil:
 		f.note(e, u, last)
 		f.visit(e.X, u.ofPart(), last)
@@ -140,6 +142,7 @@ func (f *file) visitCall(call *ast.CallExpr, last ast.Expr) {
 	case builtin == "Sizeof" || builtin == "Alignof" || builtin == "Offsetof":
 	case builtin == "":
 		f.planOperands(nil, append([]ast.Expr{call.Fun}, call.Args...)...)
+		f.visitLibraryCall(call)
 	default:
 		f.planOperands(nil, call.Args...)
 		if len(call.Args) > 0 && !f.isFixed(call.Args[0]) && is[*types.Map](f.shapeOf(call.Args[0])) {
@@ -151,9 +154,9 @@ func (f *file) visitCall(call *ast.CallExpr, last ast.Expr) {
 func (f *file) visitMapBuiltin(builtin string, call *ast.CallExpr) {
 	switch builtin {
 	case "len":
-		f.noteMap(call.Args[0], read, nil)
+		f.noteContents(call.Args[0], entries, read, nil)
 	case "delete", "clear":
-		f.noteMap(call.Args[0], written, f.lastEvent(call.Args))
+		f.noteContents(call.Args[0], entries, written, f.lastEvent(call.Args))
 	}
 }
 

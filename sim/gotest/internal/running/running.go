@@ -113,3 +113,10 @@ func Acquire[T any](object *T) {
 		api.Acquire(uintptr(unsafe.Pointer(object)))
 	}
 }
+
+// BeforeWaiting lets any live run call the callback that the caller may be about to wait for.
+func BeforeWaiting() {
+	if api.AnyLiveRun() {
+		api.RunCallbacks()
+	}
+}

@@ -1,6 +1,8 @@
 package programs
 
 import (
+	"bytes"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -60,6 +62,21 @@ func TestRacesOnGoMemory(t *testing.T) {
 			beside(fixed,
 				func() { counts["a"]++ },   // here
 				func() { _ = len(counts) }, // here
+			)
+		},
+		"a buffer of the standard library": func(_ *api.Host, fixed bool) {
+			var log bytes.Buffer
+			view := &log
+			beside(fixed,
+				func() { log.WriteByte(1) }, // here
+				func() { view.Len() },       // here
+			)
+		},
+		"a sort and a clone": func(_ *api.Host, fixed bool) {
+			s := []int{2, 1}
+			beside(fixed,
+				func() { slices.Sort(s) },      // here
+				func() { _ = slices.Clone(s) }, // here
 			)
 		},
 		"a global": func(_ *api.Host, fixed bool) {

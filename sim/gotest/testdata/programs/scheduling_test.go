@@ -132,6 +132,23 @@ func TestLostUpdateOfAnAtomic(t *testing.T) {
 	})
 }
 
+func TestCountersGiveTheSearchNothingToReorder(t *testing.T) {
+	result := verified(t, func(h *api.Host) {
+		var group sync.WaitGroup
+		var calls atomic.Int64
+		var bytes int32
+		for range 6 {
+			group.Go(func() {
+				calls.Add(1)
+				atomic.AddInt32(&bytes, 2)
+			})
+		}
+		group.Wait()
+		assert.Equal(h, []any{int64(6), int32(12)}, []any{calls.Load(), bytes})
+	})
+	require.Less(t, result.Executions, int64(10))
+}
+
 func TestMapsIterateAlikeInEveryExecution(t *testing.T) {
 	observes(t, []int64{1234554321}, func(*api.Host) (digits int) {
 		byValue, byAddress := map[string]int{}, map[*int]bool{}
@@ -278,4 +295,16 @@ func TestLiveRunTellsGoroutinesApart(t *testing.T) {
 		require.Zero(t, h.CurrentDevice().Index())
 		require.Equal(t, ordered, len(live.Close().Findings) == 0)
 	}
+}
+
+func TestLiveRunMovesWhileAGoroutineWaitsForACallback(t *testing.T) {
+	live, err := sim.Open()
+	require.NoError(t, err)
+	h, landed := live.Host(), make(chan struct{})
+	s, x := h.Device(0).NewStream(), pinned(h)
+	s.Launch("put", func(k *api.Kernel) { x.Write(k)[0] = 1 })
+	s.Callback("landed", func(*api.Host) { close(landed) })
+	<-landed
+	require.Equal(t, 1, x.Read(h)[0])
+	require.Empty(t, live.Close().Findings)
 }

@@ -16,6 +16,7 @@ const (
 	load operation = iota
 	store
 	update
+	accumulate // an add whose result is dropped
 )
 
 // begin comes before each real operation. No other simulated thread can move between the two.
@@ -38,6 +39,8 @@ func begin[T any](p *T, op operation) (simulated bool) {
 		twin.Load()
 	case store:
 		twin.Store(struct{}{})
+	case accumulate:
+		twin.Accumulate(func(*struct{}) {})
 	case update:
 		twin.Update(func(*struct{}) {})
 	}
@@ -64,6 +67,11 @@ func storeWith[T any](p *T, value T, real func(*T, T)) {
 func updateWith[T any](p *T, operand T, real func(*T, T) T) T {
 	begin(p, update)
 	return seen(p, real(p, operand))
+}
+
+func accumulateWith[T any](p *T, delta T, real func(*T, T) T) {
+	begin(p, accumulate)
+	seen(p, real(p, delta))
 }
 
 // swapIfWith loads first in a simulation. A failure is then a poll, so a loop that spins on one is finite.

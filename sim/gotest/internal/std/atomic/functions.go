@@ -5,7 +5,8 @@ import (
 	"unsafe"
 )
 
-// Each of these is the function of the same name in sync/atomic.
+// Each of these is the function of the same name in sync/atomic, but for Accumulate. The
+// rewriter calls that in place of an Add whose result is dropped.
 //
 //revive:disable:exported
 
@@ -13,6 +14,7 @@ func LoadInt32(p *int32) int32              { return loadWith(p, atomic.LoadInt3
 func StoreInt32(p *int32, value int32)      { storeWith(p, value, atomic.StoreInt32) }
 func SwapInt32(p *int32, value int32) int32 { return updateWith(p, value, atomic.SwapInt32) }
 func AddInt32(p *int32, delta int32) int32  { return updateWith(p, delta, atomic.AddInt32) }
+func AccumulateInt32(p *int32, delta int32) { accumulateWith(p, delta, atomic.AddInt32) }
 func AndInt32(p *int32, mask int32) int32   { return updateWith(p, mask, atomic.AndInt32) }
 func OrInt32(p *int32, mask int32) int32    { return updateWith(p, mask, atomic.OrInt32) }
 
@@ -24,6 +26,7 @@ func LoadInt64(p *int64) int64              { return loadWith(p, atomic.LoadInt6
 func StoreInt64(p *int64, value int64)      { storeWith(p, value, atomic.StoreInt64) }
 func SwapInt64(p *int64, value int64) int64 { return updateWith(p, value, atomic.SwapInt64) }
 func AddInt64(p *int64, delta int64) int64  { return updateWith(p, delta, atomic.AddInt64) }
+func AccumulateInt64(p *int64, delta int64) { accumulateWith(p, delta, atomic.AddInt64) }
 func AndInt64(p *int64, mask int64) int64   { return updateWith(p, mask, atomic.AndInt64) }
 func OrInt64(p *int64, mask int64) int64    { return updateWith(p, mask, atomic.OrInt64) }
 
@@ -35,6 +38,7 @@ func LoadUint32(p *uint32) uint32               { return loadWith(p, atomic.Load
 func StoreUint32(p *uint32, value uint32)       { storeWith(p, value, atomic.StoreUint32) }
 func SwapUint32(p *uint32, value uint32) uint32 { return updateWith(p, value, atomic.SwapUint32) }
 func AddUint32(p *uint32, delta uint32) uint32  { return updateWith(p, delta, atomic.AddUint32) }
+func AccumulateUint32(p *uint32, delta uint32)  { accumulateWith(p, delta, atomic.AddUint32) }
 func AndUint32(p *uint32, mask uint32) uint32   { return updateWith(p, mask, atomic.AndUint32) }
 func OrUint32(p *uint32, mask uint32) uint32    { return updateWith(p, mask, atomic.OrUint32) }
 
@@ -46,6 +50,7 @@ func LoadUint64(p *uint64) uint64               { return loadWith(p, atomic.Load
 func StoreUint64(p *uint64, value uint64)       { storeWith(p, value, atomic.StoreUint64) }
 func SwapUint64(p *uint64, value uint64) uint64 { return updateWith(p, value, atomic.SwapUint64) }
 func AddUint64(p *uint64, delta uint64) uint64  { return updateWith(p, delta, atomic.AddUint64) }
+func AccumulateUint64(p *uint64, delta uint64)  { accumulateWith(p, delta, atomic.AddUint64) }
 func AndUint64(p *uint64, mask uint64) uint64   { return updateWith(p, mask, atomic.AndUint64) }
 func OrUint64(p *uint64, mask uint64) uint64    { return updateWith(p, mask, atomic.OrUint64) }
 
@@ -57,6 +62,7 @@ func LoadUintptr(p *uintptr) uintptr                { return loadWith(p, atomic.
 func StoreUintptr(p *uintptr, value uintptr)        { storeWith(p, value, atomic.StoreUintptr) }
 func SwapUintptr(p *uintptr, value uintptr) uintptr { return updateWith(p, value, atomic.SwapUintptr) }
 func AddUintptr(p *uintptr, delta uintptr) uintptr  { return updateWith(p, delta, atomic.AddUintptr) }
+func AccumulateUintptr(p *uintptr, delta uintptr)   { accumulateWith(p, delta, atomic.AddUintptr) }
 func AndUintptr(p *uintptr, mask uintptr) uintptr   { return updateWith(p, mask, atomic.AndUintptr) }
 func OrUintptr(p *uintptr, mask uintptr) uintptr    { return updateWith(p, mask, atomic.OrUintptr) }
 

@@ -37,6 +37,7 @@ func (g *WaitGroup) Done() { g.Add(-1) }
 func (g *WaitGroup) Wait() {
 	r, h := running.Thread()
 	if h == nil {
+		running.BeforeWaiting()
 		g.real.Wait()
 		running.Acquire(g)
 		return
@@ -77,8 +78,12 @@ func NewCond(l sync.Locker) *Cond { return &Cond{L: l} }
 // currentLocker is whatever L is at the time.
 type currentLocker Cond
 
-func (c *currentLocker) Lock()   { c.L.Lock() }
-func (c *currentLocker) Unlock() { c.L.Unlock() }
+func (c *currentLocker) Lock() { c.L.Lock() }
+
+func (c *currentLocker) Unlock() {
+	c.L.Unlock()
+	running.BeforeWaiting() // not sooner, since a callback may need the lock
+}
 
 type simulatedLocker struct{ sync.Locker }
 

@@ -28,6 +28,7 @@ func Until(t time.Time) time.Duration { return t.Sub(Now()) }
 func Sleep(d time.Duration) {
 	_, h := running.Thread()
 	if h == nil {
+		running.BeforeWaiting()
 		time.Sleep(d)
 		return
 	}

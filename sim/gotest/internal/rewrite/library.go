@@ -1,0 +1,73 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// The standard library is not rewritten. So where it is known to touch what it is
+// given, with no lock of its own, the caller reports that.
+
+// unlockedTypes are those whose methods write their receiver, but for readingMethods.
+var (
+	unlockedTypes = strings.Fields(`*bytes.Buffer *strings.Builder *container/list.List *bufio.Reader *bufio.Writer
+		*bufio.Scanner *math/rand.Rand *math/rand/v2.Rand`)
+	readingMethods = strings.Fields("Len Cap String Bytes Front Back Size Buffered Available AvailableBuffer Text Err")
+)
+
+// firstArgumentUses says what functions do with the slice or map that is their first argument. They read any other.
+var firstArgumentUses = func() map[string]use {
+	uses := map[string]use{}
+	for _, name := range strings.Fields(`slices.Sort slices.SortFunc slices.SortStableFunc slices.Reverse sort.Ints
+		sort.Strings sort.Float64s sort.Slice sort.SliceStable slices.Delete slices.DeleteFunc slices.Compact
+		slices.CompactFunc maps.Copy maps.DeleteFunc maps.Insert`) {
+		uses[name] = written
+	}
+	for _, name := range strings.Fields(`slices.Clone slices.Contains slices.ContainsFunc slices.Index slices.IndexFunc
+		slices.Equal slices.Max slices.Min maps.Clone maps.Equal bytes.Clone bytes.Equal strings.Join`) {
+		uses[name] = read
+	}
+	return uses
+}()
+
+// visitLibraryCall finds what a call of the standard library touches.
+func (f *file) visitLibraryCall(call *ast.CallExpr) {
+	last := f.lastEvent(call.Args)
+	method, _ := call.Fun.(*ast.SelectorExpr)
+	selection := f.info.Selections[method]
+	if selection != nil && selection.Kind() == types.MethodVal && len(selection.Index()) == 1 {
+		f.visitLibraryMethod(method, selection.Obj().(*types.Func), last)
+	}
+	function, isFunction := f.objectOf(call.Fun).(*types.Func)
+	if !isFunction {
+		return
+	}
+	u, known := firstArgumentUses[function.FullName()]
+	for i := 0; known && i < len(call.Args); i++ {
+		argument := call.Args[i]
+		switch f.shapeOf(argument).(type) {
+		case *types.Slice:
+			f.noteContents(argument, elements, u, last)
+		case *types.Map:
+			f.noteContents(argument, entries, u, last)
+		}
+		u = read
+	}
+}
+
+func (f *file) visitLibraryMethod(e *ast.SelectorExpr, method *types.Func, last ast.Expr) {
+	if !slices.Contains(unlockedTypes, method.Signature().Recv().Type().String()) {
+		return
+	}
+	u := written
+	if slices.Contains(readingMethods, method.Name()) {
+		u = read
+	}
+	if is[*types.Pointer](f.shapeOf(e.X)) {
+		f.noteContents(e.X, pointee, u, last)
+	} else {
+		f.note(ast.Unparen(e.X), u, last)
+	}
+}
