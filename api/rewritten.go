@@ -105,7 +105,9 @@ func (r *run) startRuntime() {
 
 func (r *Runtime) end() {
 	r.unbind()
-	sessions.Add(-1)
+	if sessions.Add(-1) == 0 {
+		examined.Clear()
+	}
 	if r.AtEnd != nil {
 		r.AtEnd()
 	}

@@ -41,7 +41,8 @@ func (g *WaitGroup) owner() *run {
 	return g.run
 }
 
-// Add changes the count. It is misuse to take it below zero.
+// Add changes the count. It is misuse to take it below zero, or to raise it from
+// zero while another thread may be in Wait, which could then miss the task.
 func (g *WaitGroup) Add(n int) error { return g.add("WaitGroup.Add", n) }
 
 // Done takes one from the count.
@@ -54,8 +55,7 @@ func (g *WaitGroup) add(call string, n int) error {
 	if n >= 0 {
 		h.step(trace.OpStore)
 		w.Journal.About(nil, nil, g.info)
-		g.raise(h, n)
-		return nil
+		return g.raise(h, n)
 	}
 	g.look(h, trace.OpSignal, groupDones)
 	if w.Log != nil && !g.coverage.cover(h.thread.Now, -n) {
@@ -77,12 +77,17 @@ func (g *WaitGroup) add(call string, n int) error {
 	return nil
 }
 
-func (g *WaitGroup) raise(h *Host, n int) {
+func (g *WaitGroup) raise(h *Host, n int) (err error) {
 	w := g.run.w
 	g.touchOwnPart(groupAdds, uint64(h.thread.ID))
 	if slices.ContainsFunc(g.returns, func(p *actors.Point) bool { return !h.thread.Behind(p) }) {
 		w.Journal.Varies()
+		w.Journal.Touch(g.id+groupAdds, true)
 		w.Journal.Touch(g.id+groupDones, true)
+		if g.count == 0 && n > 0 && !w.Live {
+			err = h.reject("WaitGroup.Add", "", ErrIllegalState,
+				"the count of %s is zero, and nothing orders this call before or after a Wait", title("wait group", g.info))
+		}
 	} else if len(g.returns) > 0 && g.count == 0 && n > 0 {
 		// The group is used again, and whoever waits for this task follows the earlier ones through it.
 		g.dones = slices.DeleteFunc(g.dones, h.thread.Behind)
@@ -94,6 +99,7 @@ func (g *WaitGroup) raise(h *Host, n int) {
 		g.coverage.add(g.run.now(), n)
 	}
 	g.count += n
+	return err
 }
 
 // Wait blocks until the count is zero.

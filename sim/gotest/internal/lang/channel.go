@@ -19,7 +19,7 @@ func Made[C any](channel C, name string) C {
 // twinOf returns the run and the twin of a channel, or nil if the caller is to use
 // the real one. The twin of a nil channel has neither a channel nor a timer.
 func twinOf(channel any) (*running.Run, *running.Chan) {
-	r := running.Current()
+	r, _ := running.Thread()
 	if r == nil {
 		return nil, nil
 	}

@@ -13,7 +13,7 @@ func Go(name string, f func()) func() {
 		h.Go(func(*api.Host) { f() }, api.Background(), api.Named(name))
 		return nil
 	case r != nil:
-		return f // of a kernel, which waits for it by real means
+		return func() { api.Unscheduled(f) } // of a kernel, which waits for it by real means
 	}
 	return api.AsGoroutine(name, f)
 }

@@ -34,8 +34,8 @@ type Decision struct {
 
 // Select decides a select statement, and on a simulated thread also does the case.
 func Select(blocks bool, cases ...Case) Decision {
-	r := running.Current()
-	if r != nil && r.Host() != nil {
+	r, h := running.Thread()
+	if h != nil {
 		return simulateSelect(r, blocks, cases)
 	}
 	for _, c := range cases {

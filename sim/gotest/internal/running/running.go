@@ -59,6 +59,7 @@ func Current() *Run {
 func Thread() (*Run, *api.Host) {
 	r := Current()
 	if r == nil {
+		api.RefuseIfStray()
 		return nil, nil
 	}
 	return r, r.Host()

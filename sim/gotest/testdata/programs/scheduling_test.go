@@ -308,3 +308,38 @@ func TestLiveRunMovesWhileAGoroutineWaitsForACallback(t *testing.T) {
 	require.Equal(t, 1, x.Read(h)[0])
 	require.Empty(t, live.Close().Findings)
 }
+
+func TestAddThatAWaitMayMiss(t *testing.T) {
+	needsFix(t, trace.Misuse, func(_ *api.Host, fixed bool) {
+		var group sync.WaitGroup
+		beside(fixed, func() {
+			group.Add(1) // here
+			group.Done()
+		}, group.Wait)
+	})
+}
+
+func TestGoroutineOfTheStandardLibraryIsAnError(t *testing.T) {
+	result := sim.Check(func(*api.Host) {
+		t.Run("inside", func(*testing.T) { beside(false, func() {}, func() {}) })
+	})
+	require.ErrorContains(t, result.Err, "a goroutine that testing.(*T).Run started")
+	require.ErrorContains(t, result.Err, "memory_test.go:")
+}
+
+func TestKernelUsesRealGoroutinesAndLocks(t *testing.T) {
+	verified(t, func(h *api.Host) {
+		var mu sync.Mutex
+		sum := 0
+		add := func() {
+			mu.Lock()
+			defer mu.Unlock()
+			sum++
+		}
+		for range 2 {
+			h.Device(0).NewStream().Launch("parallel", func(*api.Kernel) { beside(false, add, add) })
+		}
+		h.Device(0).Synchronize()
+		assert.Equal(h, 4, sum)
+	})
+}

@@ -25,6 +25,8 @@ func (g *WaitGroup) Add(delta int) {
 			running.Release(g)
 		}
 		g.real.Add(delta)
+	} else if delta >= 0 {
+		_ = g.twin(r).Add(delta)
 	} else if h.Try(func() error { return g.twin(r).Add(delta) }) != nil {
 		panic("sync: negative WaitGroup counter")
 	}
