@@ -58,7 +58,7 @@ func (w *World) giveUp(err error) {
 }
 
 func (w *World) threadPanicked(value any) {
-	w.aborted = true
+	w.aborted = w.aborted || !w.stopped // One that is left waiting at the end only unwinds.
 	caught(value)
 	switch value := value.(type) {
 	case unwind:

@@ -13,7 +13,7 @@ type Foreign struct {
 	Space         AddressSpace
 	Address, Size uintptr
 	// Private means that the host's threads share these bytes only under their own
-	// synchronisation, so that the search need not reorder their accesses. Races are still found.
+	// synchronisation, so that the search need not reorder their accesses, nor copies if it is pageable. Races are still found.
 	Private bool
 }
 

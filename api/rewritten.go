@@ -64,8 +64,7 @@ type Runtime struct {
 
 	run       *run
 	unbind    func()
-	unowned   uint64 // how many objects have been made with [Unowned]
-	unchecked int    // the depth of [Runtime.Unchecked] in a kernel
+	unchecked int // the depth of [Runtime.Unchecked] in a kernel
 }
 
 // DeclareRewritten is called as a rewritten package starts. Programs have no use for it.
@@ -169,16 +168,13 @@ func (r *Runtime) BeforeGoexit() {
 func (r *Runtime) OnCoroutines() bool { return r.run.w.Coroutines }
 
 // Unowned marks a mutex, a channel or the like that is made at its first use, by
-// whichever thread comes first. It is for rewritten code.
+// whichever thread comes first. It is for rewritten code and other front ends.
 func Unowned() Option { return Option{flag: optUnowned} }
 
 // newUnownedID returns an id that says nothing of who asked, since that differs between executions of one class.
-func (r *run) newUnownedID(call string) uint64 {
-	if r.runtime == nil {
-		panic(misused(call, ErrInvalidValue, "the option Unowned is for rewritten code"))
-	}
-	r.runtime.unowned++
-	return scheduler.UnnamedObject(r.runtime.unowned)
+func (r *run) newUnownedID() uint64 {
+	r.more().unowned++
+	return scheduler.UnnamedObject(r.rare.unowned)
 }
 
 // Preload gives a new channel the contents of a real one, which are ordered before everything.

@@ -53,6 +53,7 @@ type rareRun struct {
 	acquired     int
 	mapped       map[*memory]bool // large blocks, which a view alone would not keep alive
 	adopted      adoptions
+	unowned      uint64 // how many objects have been made with [Unowned]
 	atEnd        func(finished bool)
 	visitors     int      // threads that are in a visit to a mutex
 	caches       []*Cache // that are followed

@@ -19,6 +19,9 @@ func (f FrontEnd) Direct() bool { return f.run.w.Direct }
 // Hostile is described at [FrontEnd.Direct].
 func (f FrontEnd) Hostile() bool { return f.run.w.Hostile }
 
+// Strict reports whether the run is under the strict rules.
+func (f FrontEnd) Strict() bool { return f.run.w.Strict }
+
 // OnFindings has word give each finding its sentences, and found then hear of it. It needs a run with source lines.
 func (f FrontEnd) OnFindings(word func(trace.Finding) trace.Finding, found func(trace.Finding)) {
 	f.run.w.Journal.Word, f.run.w.Journal.OnFinding = word, found
@@ -43,10 +46,6 @@ func (f FrontEnd) Fail(message string) { f.run.w.Report(trace.Assert, message, "
 func (f FrontEnd) UseOpenRegRules() {
 	f.run.w.Strict, f.run.w.PeerAccess, f.run.openReg = true, true, true
 }
-
-// WithIdentity calls create, which makes mutexes and the like that are known by a name. They
-// are then the same to the search whichever thread comes first to make them.
-func (f FrontEnd) WithIdentity(name string, create func()) { f.run.w.WithIdentity(name, create) }
 
 // Alone reports whether no other thread is left, and no device has work.
 func (f FrontEnd) Alone() bool { return f.run.w.Aside.Alone() }

@@ -17,7 +17,7 @@ type object struct {
 	run  *run
 	id   uint64
 	info *actors.Info
-	// unowned means that rewritten code uses it. Its id then differs between executions, and its caller is not the program.
+	// unowned means that a front end uses it. Its id then differs between executions, and its caller is not the program.
 	unowned bool
 }
 
@@ -28,7 +28,7 @@ func newObject(h *Host, call string, opts []Option, allowed optionFlags) (object
 	_ = h.accept(call, o.given, allowed|optUnowned)
 	made := object{run: h.run, info: w.Journal.Describe(trace.Object{Kind: trace.Sync, Name: o.name})}
 	if o.has(optUnowned) {
-		made.id, made.unowned = h.run.newUnownedID(call), true
+		made.id, made.unowned = h.run.newUnownedID(), true
 	} else {
 		made.id = w.NewID()
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/scheduler"
 )
 
 // A Word stands for something that a front end's threads share, such as an atomic, whose value only
@@ -94,6 +95,7 @@ type Barrier struct {
 	count    int
 	arrivals []*actors.Point // of the round that is filling; those from `arrived` on are still to come
 	arrived  int
+	lowest   *scheduler.ID // of those who have arrived
 	members  map[*Host]bool
 }
 
@@ -106,8 +108,8 @@ func NewBarrier(h *Host, count int, opts ...Option) *Barrier {
 	return &Barrier{object: o, count: count, members: map[*Host]bool{}}
 }
 
-// Wait blocks until the round is full.
-func (b *Barrier) Wait() {
+// Wait blocks until the round is full. It reports true to one of the round, which does not depend on the order of their arrivals.
+func (b *Barrier) Wait() (chosen bool) {
 	h := b.run.enter("Barrier.Wait")
 	defer h.leave()
 	w := b.run.w
@@ -121,11 +123,16 @@ func (b *Barrier) Wait() {
 	for len(b.arrivals) < b.count {
 		b.arrivals = append(b.arrivals, w.NewPoint(awaited{"another thread at barrier", &b.object}))
 	}
-	round := b.arrivals
+	if b.arrived == 0 {
+		b.lowest = new(h.thread.ID)
+	}
+	round, lowest := b.arrivals, b.lowest
+	*lowest = min(*lowest, h.thread.ID)
 	w.Reach(round[b.arrived])
 	b.arrived++
 	if b.arrived == b.count {
 		b.arrivals, b.arrived = nil, 0
 	}
 	h.await(trace.OpAwait, trace.EdgeHost, round...)
+	return *lowest == h.thread.ID
 }

@@ -20,6 +20,7 @@ type testCase struct {
 	name, pattern, options string
 	places                 []string
 	lazyOnly               bool
+	incomplete             string // why a search cannot verify its fix
 }
 
 var caseStart = regexp.MustCompile(`^(?:WORKS|BUG)\((\w+)(?:, (".*"))?\) \{(?:.*// options: (.*))?`)
@@ -30,6 +31,7 @@ func readCases(t *testing.T, path string) (cases []testCase) {
 	for i, line := range strings.Split(string(text), "\n") {
 		if m := caseStart.FindStringSubmatch(line); m != nil {
 			c := testCase{name: m[1], options: m[3], lazyOnly: strings.HasSuffix(line, "// lazy only")}
+			_, c.incomplete, _ = strings.Cut(line, "// incomplete: ")
 			if strings.HasPrefix(line, "BUG") {
 				c.pattern, err = strconv.Unquote(m[2])
 				require.NoError(t, err, line)

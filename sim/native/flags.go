@@ -234,6 +234,10 @@ func (b *Build) hostOption(option string) error {
 	switch {
 	case strings.Contains(option, "sanitize") || strings.HasPrefix(option, "-flto") || option == "-static":
 		return fmt.Errorf("%s would keep loads and stores from the checker", option)
+	case option == "-fopenmp=libgomp":
+		b.compile = append(b.compile, "-fopenmp")
+	case option == "-lgomp":
+		return b.addLibraries("gomp")
 	case strings.HasPrefix(option, "-Wl,"):
 		b.link = append(b.link, option)
 	case option != "":
@@ -273,10 +277,16 @@ func (b *Build) setDefaultStream(kind string) error {
 // The real libraries of these would not find their runtime, so linking one is refused.
 var unsimulated = []string{"cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvrtc"}
 
+// llvmOpenMP has the functions of GCC's library too, and unlike that it says how its threads synchronise.
+const llvmOpenMP = ":libomp.so.5"
+
 func (b *Build) addLibraries(names string) error {
 	for name := range strings.SplitSeq(names, ",") {
 		if slices.ContainsFunc(unsimulated, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			return fmt.Errorf("the library %s is not simulated", name)
+		}
+		if name == "gomp" {
+			name = llvmOpenMP
 		}
 		if !slices.Contains([]string{"cuda", "cudart", "cudart_static", "cudadevrt", "nvToolsExt", "openreg"}, name) {
 			b.inputs = append(b.inputs, input{arg: "-l" + name})

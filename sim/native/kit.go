@@ -4,7 +4,6 @@
 package native
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -17,13 +16,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/streamsim/streamsim/sim/internal/settings"
 )
@@ -148,7 +145,7 @@ func BuildKit(ctx context.Context, dir string) (Kit, error) {
 	defer func() { _ = os.RemoveAll(work) }()
 
 	draft := Kit{filepath.Join(work, "kit")}
-	if err := draft.build(ctx, source, work); err != nil {
+	if err := buildKit(ctx, draft, source, work); err != nil {
 		return Kit{}, fmt.Errorf("cannot build the runtime: %w", err)
 	}
 	_ = os.Remove(dir) // only an empty one goes; otherwise Rename says what is in the way
@@ -175,98 +172,4 @@ func findSource(ctx context.Context) (string, error) {
 	}
 	return "", fmt.Errorf("the runtime is built from streamsim's sources, which are not in %s; "+
 		"set STREAMSIM_SOURCE to a checkout, or STREAMSIM_KIT to a kit that `streamsim kit` made", strings.Join(candidates, " or "))
-}
-
-// dropInSources are the runtime's files that libopenreg.so needs. libstreamsim.so has them all.
-var dropInSources = []string{
-	"access_log.cpp", "code_kinds.cpp", "commands.cpp", "drop_in.cpp", "exits.cpp", "family.cpp", "faults.cpp", "guard.cpp", "instruction.cpp",
-	"link.cpp", "live_threads.cpp", "locals.cpp", "openreg.cpp", "own_threads.cpp", "signal_stacks.cpp", "stacks.cpp",
-	"testing.cpp", "thread.cpp",
-}
-
-// accessHooks goes into each program, and into neither library.
-const accessHooks = "access_hooks.cpp.o"
-
-// engineEntry goes into the engine's library alone.
-const engineEntry = "engine_entry.cpp.o"
-
-func (k Kit) build(ctx context.Context, source, work string) error {
-	cxx, err := findKitCompiler()
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(os.CopyFS(k.include(), os.DirFS(filepath.Join(source, "include"))), os.MkdirAll(k.lib(), 0o777)); err != nil {
-		return err
-	}
-	if err := os.WriteFile(k.versionFile(), fmt.Appendln(nil, settings.ABIVersion), 0o666); err != nil {
-		return err
-	}
-
-	archive := filepath.Join(work, "engine.a")
-	engine := exec.CommandContext(ctx, "go", "build", "-buildmode=c-archive", "-buildvcs=false", "-ldflags=-w", "-o", archive, "./internal/engine")
-	engine.Dir = source
-	engine.Env = append(os.Environ(), "CGO_ENABLED=1", "GOWORK=off", "GOOS=linux", "GOARCH="+runtime.GOARCH, "CC="+cxx.c)
-	if err := quietly(engine); err != nil {
-		return err
-	}
-	// Go must not start when the library is loaded; see runtime/engine_entry.cpp.
-	if err := quietly(exec.CommandContext(ctx, "objcopy", "--rename-section", ".init_array=streamsim_engine_init", archive)); err != nil {
-		return err
-	}
-
-	entries, err := os.ReadDir(filepath.Join(source, "runtime"))
-	if err != nil {
-		return err
-	}
-	var compiles []*exec.Cmd
-	var all, dropIn []string
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".cpp" {
-			continue
-		}
-		object := filepath.Join(work, entry.Name()+".o")
-		if entry.Name()+".o" == accessHooks {
-			object = filepath.Join(k.lib(), accessHooks)
-		} else if entry.Name()+".o" != engineEntry {
-			all = append(all, object)
-		}
-		// A fortified longjmp refuses to change stacks. The frame pointers lead from the runtime to its caller.
-		compiles = append(compiles, exec.CommandContext(ctx, cxx.cxx, "-std=c++17", "-O2", "-fPIC", "-U_FORTIFY_SOURCE",
-			"-fno-omit-frame-pointer", "-momit-leaf-frame-pointer",
-			"-I", work, "-I", k.include(), "-I", filepath.Join(source, "internal", "engine"),
-			"-c", filepath.Join(source, "runtime", entry.Name()), "-o", object))
-		if slices.Contains(dropInSources, entry.Name()) {
-			dropIn = append(dropIn, object)
-		}
-	}
-	if err := inParallel(compiles); err != nil {
-		return err
-	}
-
-	link := func(name string, objects []string) *exec.Cmd {
-		return exec.CommandContext(ctx, cxx.cxx, slices.Concat([]string{
-			"-shared", "-o", filepath.Join(k.lib(), name), "-Wl,-soname," + name, "-Wl,-z,nodelete,-z,defs,-Bsymbolic-functions,--wrap=pthread_create",
-			"-Xlinker", "--version-script=" + filepath.Join(source, "runtime", "exports.map"),
-		}, objects, []string{"-pthread", "-ldl"})...)
-	}
-	goSide := []string{filepath.Join(work, engineEntry), "-Wl,--whole-archive", archive, "-Wl,--no-whole-archive"}
-	return inParallel([]*exec.Cmd{link("libstreamsim_engine.so", goSide), link("libopenreg.so", dropIn), link("libstreamsim.so", all)})
-}
-
-// quietly runs a command, and shows its output only if it fails.
-func quietly(cmd *exec.Cmd) error {
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, bytes.TrimSpace(out))
-	}
-	return nil
-}
-
-// inParallel returns the first failure, since the rest nearly always repeat it.
-func inParallel(commands []*exec.Cmd) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, cmd := range commands {
-		group.Go(func() error { return quietly(cmd) })
-	}
-	return group.Wait()
 }

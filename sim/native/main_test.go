@@ -49,10 +49,16 @@ func needCompiler(t testing.TB) {
 	}
 }
 
+// givenKit saves building one. It is read before any test can change the variable.
+var givenKit = os.Getenv("STREAMSIM_KIT")
+
 var buildKit = sync.OnceValues(func() (native.Kit, error) {
 	// Only compilers read the sources. Listing them tells `go test` that its cached result depends on them.
 	if err := filepath.WalkDir(".", func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 		return native.Kit{}, err
+	}
+	if givenKit != "" {
+		return native.Kit{Dir: givenKit}, nil
 	}
 	return native.BuildKit(context.Background(), filepath.Join(scratch, "kit"))
 })

@@ -93,52 +93,51 @@ int main(int argc, char **argv) {
 func TestRunningAProgram(t *testing.T) {
 	t.Parallel()
 	program := build(t, source(t, "when ready é.cu", whenReady))
-	try := func(t *testing.T, trial native.Trial, args ...string) (native.Run, error) {
-		trial.Command, trial.Schedules = append([]string{program}, args...), 4
-		return trial.Run(t.Context())
+	try := func(t *testing.T, search native.Search, args ...string) (native.Outcome, error) {
+		search.Command = append([]string{program}, args...)
+		return search.Run(t.Context())
 	}
 
 	t.Run("another schedule finds the race, which replays and leaves a trace", func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "run.trace")
-		run, err := try(t, native.Trial{Trace: path})
+		found, err := try(t, native.Search{Trace: path})
 		require.NoError(t, err)
-		require.Equal(t, 2, run.Number, "%s", run.Output)
-		assert.Contains(t, string(run.Output), "when ready é.cu:12")
+		require.Len(t, found.Findings, 1)
+		assert.Equal(t, []int{12, 13}, found.Findings[0].Lines)
 
-		out, status := execute(t, []string{regexp.MustCompile(`STREAMSIM_REPLAY=\S+`).FindString(string(run.Output))}, program)
+		out, status := execute(t, []string{"STREAMSIM_REPLAY=" + found.Findings[0].Replay}, program)
 		assert.Equal(t, 66, status)
-		assert.Equal(t, string(run.Output)+"exit status 66", out)
+		assert.Contains(t, out, "when ready é.cu:12")
 
 		file, err := tracefile.Open(path)
 		require.NoError(t, err)
 		require.Len(t, file.Findings, 1)
 		assert.Equal(t, trace.Race, file.Findings[0].Kind)
-		assert.Equal(t, 13, file.Findings[0].Parties[1].Site.Line)
+		assert.Equal(t, []int{12, 13}, file.Findings[0].Lines())
 
 		out, status = execute(t, []string{"STREAMSIM_REPLAY=" + file.Token}, program, "0")
 		assert.Equal(t, 2, status)
 		assert.Contains(t, out, "does not fit")
 	})
 
-	t.Run("the ways in which a trial ends", func(t *testing.T) {
-		run, err := try(t, native.Trial{}, "0")
+	t.Run("the ways in which a search ends", func(t *testing.T) {
+		found, err := try(t, native.Search{}, "0")
 		require.NoError(t, err)
-		assert.Equal(t, 4, run.Number)
-		assert.Empty(t, run.Failure)
+		assert.Equal(t, "ok", found.Verdict)
 
-		run, err = try(t, native.Trial{}, "5")
+		found, err = try(t, native.Search{}, "5")
 		require.NoError(t, err)
-		assert.Contains(t, run.Failure, "exit status 5")
+		assert.Contains(t, messages(found), "exit status 5")
 
-		run, err = try(t, native.Trial{}, "fail", "anyway")
+		found, err = try(t, native.Search{}, "fail", "anyway")
 		require.NoError(t, err)
-		assert.Contains(t, string(run.Output), "race on", "a finding says more than the failure before it")
+		assert.Equal(t, []trace.Kind{trace.Race}, found.Kinds, "a finding says more than the failure before it")
 
-		run, err = try(t, native.Trial{Timeout: 200 * time.Millisecond}, "hang")
+		found, err = try(t, native.Search{Timeout: 200 * time.Millisecond}, "hang")
 		require.NoError(t, err)
-		assert.Contains(t, run.Failure, "still running")
+		assert.Contains(t, messages(found), "still running")
 
-		_, err = try(t, native.Trial{}, "idle")
+		_, err = try(t, native.Search{}, "idle")
 		assert.ErrorContains(t, err, "nothing was checked")
 	})
 
@@ -157,8 +156,9 @@ func TestMisfitOfThreadsNamesTheirTiming(t *testing.T) {
 int main(int argc, char **) {
   for (int i = 0; i <= argc; i++) std::thread([] { cudaSetDevice(-1); }).join();
 }`))
-	out, _ := execute(t, nil, program)
-	out, status := execute(t, []string{regexp.MustCompile(`STREAMSIM_REPLAY=\S+`).FindString(out)}, program, "another")
+	const unscheduled = "STREAMSIM_OPTIONS=system-threads"
+	out, _ := execute(t, []string{unscheduled}, program)
+	out, status := execute(t, []string{unscheduled, regexp.MustCompile(`STREAMSIM_REPLAY=\S+`).FindString(out)}, program, "another")
 	assert.Equal(t, 2, status, out)
 	assert.Contains(t, out, "does not fit this run: the timing of host threads")
 }
@@ -211,16 +211,18 @@ func TestOpenRegBenchmarkRuns(t *testing.T) {
 	assert.Equal(t, 6, strings.Count(out, "us each"), out)
 }
 
-func TestATrialSeesFindingsThatNoExitStatusShows(t *testing.T) {
+func TestASearchSeesFindingsThatNoExitStatusShows(t *testing.T) {
 	t.Parallel()
 	program := build(t, source(t, "killed.cu", `#include <signal.h>
 int main() { cudaSetDevice(-1); raise(SIGKILL); }`))
-	run, err := native.Trial{Command: []string{"sh", "-c", `"$0"; true`, program}, Schedules: 1}.Run(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, "the checker reported the above", run.Failure)
+	for _, options := range []string{"", "system-threads"} {
+		found, err := native.Search{Command: []string{"sh", "-c", `"$0"; true`, program}, Options: options}.Run(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []trace.Kind{trace.Misuse}, found.Kinds, options)
+	}
 }
 
-func TestATrialFindsAFreeThatBlocksBehindAHostFunction(t *testing.T) {
+func TestASearchFindsAFreeThatBlocksBehindAHostFunction(t *testing.T) {
 	t.Parallel()
 	program := build(t, source(t, "free.cu", `#include <mutex>
 std::mutex mutex;
@@ -233,14 +235,23 @@ int main() {
   mutex.unlock();
 }`))
 	path := filepath.Join(t.TempDir(), "run.trace")
-	run, err := native.Trial{Command: []string{program}, Schedules: 20, Trace: path}.Run(t.Context())
+	found, err := native.Search{Command: []string{program}, Trace: path}.Run(t.Context())
 	require.NoError(t, err)
-	assert.Regexp(t, `deadlock(.|\n)*free.cu:8(.|\n)*a free blocks`, string(run.Output))
+	assert.Regexp(t, `deadlock(.|\n)*free.cu:8(.|\n)*a free blocks`, messages(found))
 
-	out, status := execute(t, []string{regexp.MustCompile(`STREAMSIM_REPLAY=\S+`).FindString(string(run.Output))}, program)
+	out, status := execute(t, []string{"STREAMSIM_REPLAY=" + found.Findings[0].Replay}, program)
 	assert.Equal(t, 66, status, out)
 	file, err := tracefile.Open(path)
 	require.NoError(t, err)
 	require.Len(t, file.Findings, 1)
 	assert.ElementsMatch(t, []int{7, 8}, file.Findings[0].Lines())
+}
+
+// messages returns the findings of a search, and why it is incomplete, as a reader sees them.
+func messages(found native.Outcome) string {
+	text := found.Bound + " " + found.Reason + "\n"
+	for _, f := range found.Findings {
+		text += f.String() + "\n"
+	}
+	return text
 }

@@ -62,7 +62,7 @@ func (a *Accessor) access(b *Block, lo, hi int64, withGaps *shadow.Pattern, mode
 		return
 	}
 	c, now := a.Checker, &a.Now.Clock
-	if !b.private || c.roster.Mover.Kind != scheduler.Host {
+	if !b.private || !b.pageable && c.roster.Mover.Kind != scheduler.Host {
 		c.journal.TouchPart(b.root.ID, lo, b.bound(hi), mode != trace.Read)
 	}
 	if c.watcher != nil {

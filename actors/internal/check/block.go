@@ -28,18 +28,19 @@ type Block struct {
 
 // storage is the bytes of an allocation, which its loans share.
 type storage struct {
-	root    *Block
-	size    int64
-	data    []byte    // nil until first needed
-	touched int64     // the end of the highest bytes handed out
-	spares  *spares   // where data comes from, if not from the heap
-	where   *location // nil without detail
-	written bool      // its contents count as initialised from the start
-	adopted bool      // its bytes are the program's own
-	foreign bool      // its bytes are out of our reach
-	private bool      // host threads' accesses are no part of their footprints
-	watched *watched
-	history shadow.Memory[*use]
+	root     *Block
+	size     int64
+	data     []byte    // nil until first needed
+	touched  int64     // the end of the highest bytes handed out
+	spares   *spares   // where data comes from, if not from the heap
+	where    *location // nil without detail
+	written  bool      // its contents count as initialised from the start
+	adopted  bool      // its bytes are the program's own
+	foreign  bool      // its bytes are out of our reach
+	private  bool      // host threads' accesses are no part of their footprints
+	pageable bool      // nor are those of copies, since it is private too
+	watched  *watched
+	history  shadow.Memory[*use]
 }
 
 // An Allocation is a block and its bytes in one piece, for a caller to embed.
@@ -63,7 +64,7 @@ type BlockSpec struct {
 // Allocate sets up a in the current step.
 func (c *Checker) Allocate(a *Allocation, spec *BlockSpec) {
 	a.own = storage{root: &a.Block, size: spec.Size, data: spec.Data, written: spec.Written, adopted: spec.Data != nil}
-	a.own.foreign, a.own.private = spec.Foreign, spec.Private
+	a.own.foreign, a.own.private, a.own.pageable = spec.Foreign, spec.Private, spec.Private && spec.Memory == "pageable"
 	a.ID, a.storage = c.roster.NewID(), &a.own
 	if c.journal.Detail {
 		c.describe(a, spec)

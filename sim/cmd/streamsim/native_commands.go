@@ -4,13 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"github.com/streamsim/streamsim/sim/internal/report"
 	"github.com/streamsim/streamsim/sim/native"
 )
 
@@ -54,50 +50,6 @@ The first use builds the runtime, which needs Go and streamsim's sources.`,
 			return err
 		},
 	}
-}
-
-func runCommand() *cobra.Command {
-	var trial native.Trial
-	var options []string
-	cmd := &cobra.Command{
-		Use:   "run [flags] PROGRAM [ARGUMENT...]",
-		Short: "Run a C or CUDA program under many schedules",
-		Long: `Run a program that 'streamsim cc' built, or that links the drop-in libopenreg,
-under one schedule after another. The first run that has a finding is shown, or
-else the first that fails, and the status is 1.
-
-The schedules are a sample, not a proof.`,
-		Example: `  streamsim run ./a.out
-  streamsim run -n 100 --option strict --trace run.trace ./app --size 64`,
-		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			trial.Command, trial.Options = args, strings.Join(options, ",")
-			last, err := trial.Run(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return printRun(cmd, trial, last)
-		},
-	}
-	flags := cmd.Flags()
-	flags.SetInterspersed(false)
-	flags.IntVarP(&trial.Schedules, "schedules", "n", 20, "how many schedules to try")
-	flags.Uint64Var(&trial.Seed, "seed", 0, "where the random schedules start")
-	flags.StringArrayVar(&options, "option", nil, "add an `option` to STREAMSIM_OPTIONS, such as strict or devices=4")
-	flags.StringVar(&trial.Trace, "trace", "", "write the trace of the run that is shown, or of the last, to `FILE`")
-	flags.DurationVar(&trial.Timeout, "timeout", 10*time.Minute, "fail a run that takes longer (0 for no limit)")
-	return cmd
-}
-
-func printRun(cmd *cobra.Command, trial native.Trial, last native.Run) error {
-	out := cmd.OutOrStdout()
-	if last.Failure == "" {
-		_, err := fmt.Fprintf(out, "no findings in %d sampled schedule(s)\n", last.Number)
-		return err
-	}
-	_, _ = fmt.Fprintf(out, "%s\nfailed under schedule %d: %s\n  repeat STREAMSIM_OPTIONS=%s %s\n",
-		report.Printable(string(last.Output)), last.Number, last.Failure, last.Options, report.Printable(shellescape.QuoteCommand(trial.Command)))
-	return exitFindings
 }
 
 func kitCommand() *cobra.Command {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -36,31 +37,40 @@ func addSearchFlags(cmd *cobra.Command, shardOf string) *searchFlags {
 	flags.DurationVar(&s.timeout, "timeout", 0, "stop after this long, such as 90s or 2h")
 	flags.Uint64Var(&s.seed, "seed", 0, "seed of the sampled schedules")
 	flags.IntVar(&s.depth, "depth", search.DefaultDepth, "the depth of bug that PCT schedules aim for")
-	flags.StringVar(&s.shard, "shard", "",
-		"take one `share` of "+shardOf+": I/N (I from 0), slurm, slurm/N or k8s/N (default: $STREAMSIM_SHARD)")
-	completeWords(cmd, "shard", "slurm", "slurm/", "k8s/")
+	s.addShardFlag(shardOf)
 	return s
+}
+
+func (s *searchFlags) addShardFlag(shardOf string) {
+	s.cmd.Flags().StringVar(&s.shard, "shard", "",
+		"take one `share` of "+shardOf+": I/N (I from 0), slurm, slurm/N or k8s/N (default: $STREAMSIM_SHARD)")
+	completeWords(s.cmd, "shard", "slurm", "slurm/", "k8s/")
+}
+
+func (s *searchFlags) validateWorkers() error {
+	if s.workers < 0 || s.workers > maxWorkers {
+		return fmt.Errorf("--workers must be from 1 to %d, or 0 for every core", maxWorkers)
+	}
+	return nil
+}
+
+func (s *searchFlags) workersOption() sim.Option {
+	return sim.Workers(cmp.Or(s.workers, runtime.GOMAXPROCS(0)))
 }
 
 func (s *searchFlags) validate() error {
 	switch {
-	case s.workers < 0 || s.workers > maxWorkers:
-		return fmt.Errorf("--workers must be from 1 to %d, or 0 for every core", maxWorkers)
 	case s.maxExecutions < 0 || s.maxSteps < 0 || s.timeout < 0:
 		return errors.New("--max-executions, --max-steps and --timeout cannot be negative")
 	case s.depth < 1 || s.depth > 1000:
 		return errors.New("--depth must be from 1 to 1000")
 	}
-	return nil
+	return s.validateWorkers()
 }
 
 func (s *searchFlags) options() []sim.Option {
-	workers := s.workers
-	if workers == 0 {
-		workers = runtime.GOMAXPROCS(0)
-	}
 	return []sim.Option{
-		sim.Workers(workers), sim.Seed(s.seed), sim.Depth(s.depth),
+		s.workersOption(), sim.Seed(s.seed), sim.Depth(s.depth),
 		sim.MaxExecutions(s.maxExecutions), sim.MaxSteps(s.maxSteps), sim.Timeout(s.timeout),
 	}
 }

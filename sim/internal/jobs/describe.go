@@ -10,10 +10,27 @@ import (
 	"github.com/streamsim/streamsim/sim/litmus"
 )
 
-// describe returns a result in the form that is printed and saved.
+// describe is [Describe] for a litmus file, whose findings show their source.
 func describe(r sim.Result, file *litmus.File) *report.Result {
+	return describeWith(r, file.Name, func(f sim.Finding) report.Entry {
+		e := entryOf(f, file)
+		e.Command = replayCommand(file.Name, f.Replay)
+		return e
+	})
+}
+
+// Describe returns the result of a program in the form that is printed and saved. Replay gives the command that replays a token.
+func Describe(r sim.Result, name string, replay func(token string) string) *report.Result {
+	return describeWith(r, name, func(f sim.Finding) report.Entry {
+		e := report.Describe(f.Finding, report.Here())
+		e.Fix, e.Command = f.Fix, replay(f.Replay)
+		return e
+	})
+}
+
+func describeWith(r sim.Result, name string, entry func(sim.Finding) report.Entry) *report.Result {
 	result := &report.Result{
-		File:       file.Name,
+		File:       name,
 		Suppressed: r.Suppressed,
 		Executions: r.Executions,
 		Sampled:    r.Sampled,
@@ -30,8 +47,8 @@ func describe(r sim.Result, file *litmus.File) *report.Result {
 		result.Outcomes = append(result.Outcomes, outcome)
 	}
 	for _, f := range r.Findings {
-		e := entryOf(f, file)
-		e.Replay, e.Command, e.Position = f.Replay, replayCommand(file.Name, f.Replay), f.Position
+		e := entry(f)
+		e.Replay, e.Position = f.Replay, f.Position
 		result.Findings = append(result.Findings, e)
 	}
 	result.Conclude()

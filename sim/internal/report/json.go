@@ -66,7 +66,7 @@ func (e *Entry) restore(file string) {
 	e.RuleText = cmp.Or(e.RuleText, ruleTexts[e.Rule])
 	for i, row := range e.Parties {
 		if row.Line != 0 {
-			e.Parties[i].Place = Here().Of(trace.Site{File: file, Line: row.Line})
+			e.Parties[i].Place = Here().Of(trace.Site{File: cmp.Or(row.File, file), Line: row.Line})
 		}
 	}
 }

@@ -99,14 +99,15 @@ func (c *search) needsKeptViews(e *execution) bool {
 func (w *worker) runOpposite(o *original, n int, adjust func(*actors.Config)) (execution, *scheduler.Log) {
 	log := new(scheduler.Log)
 	config := w.configureSearch(w.recorder.Record(o.opposites.Strategy(n, log)), log)
-	config.Audit, config.Rules = true, oppositeRules(config.Rules)
+	config.Audit, config.Rules = true, w.settings.oppositeRules(config.Rules)
 	adjust(config)
 	return w.execute(config), log
 }
 
 // oppositeRules have late returns. Nothing then says which step an unannounced write belongs to.
-func oppositeRules(rules actors.Rules) actors.Rules {
-	rules.LateReturns, rules.KeptViews = true, false
+// A process needs none, since its accesses are seen.
+func (s *Settings) oppositeRules(rules actors.Rules) actors.Rules {
+	rules.LateReturns, rules.KeptViews = s.Process == nil, false
 	return rules
 }
 
@@ -123,7 +124,7 @@ func (c *search) tryOpposite(x *explorer, o *original, n int) bool {
 		return true
 	}
 	// The search ends here, so these are the rules of all its findings.
-	c.Rules = oppositeRules(c.Rules)
+	c.Rules = c.oppositeRules(c.Rules)
 	c.needed = c.plan()
 	c.note(o.task, c.hiddenState(o, n, difference))
 	return false

@@ -6,13 +6,23 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+
+	"github.com/streamsim/streamsim/actors/trace"
 )
 
 // A Report says what went wrong in a run. Its file has one line of JSON for each
 // event, since any number of processes add to it, and any of them may be killed.
 type Report struct {
-	Findings int    `json:"findings,omitempty"`
-	Trouble  string `json:"trouble,omitempty"`
+	Findings int     `json:"findings,omitempty"`
+	Found    []Found `json:"found,omitempty"`    // only in the file of [RunVar]
+	TimedOut bool    `json:"timedOut,omitempty"` // the schedule has made a wait time out
+	Trouble  string  `json:"trouble,omitempty"`
+}
+
+// Found is a finding, in its words, and its fix.
+type Found struct {
+	Finding trace.Finding `json:"finding"`
+	Fix     string        `json:"fix,omitempty"`
 }
 
 // AppendTo adds the report to a file, which it makes if need be.
@@ -35,7 +45,7 @@ func ReadReport(path string) (total Report, err error) {
 		if err := json.Unmarshal(line, &r); err != nil {
 			return total, err
 		}
-		total = Report{total.Findings + r.Findings, cmp.Or(total.Trouble, r.Trouble)}
+		total = Report{total.Findings + r.Findings, append(total.Found, r.Found...), total.TimedOut || r.TimedOut, cmp.Or(total.Trouble, r.Trouble)}
 	}
 	return total, nil
 }

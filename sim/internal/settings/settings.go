@@ -22,6 +22,8 @@ const (
 	ReplayVar  = "STREAMSIM_REPLAY"  // a token to follow
 	TraceVar   = "STREAMSIM_TRACE"   // a trace file to write
 	ReportVar  = "STREAMSIM_REPORT"  // a file to add [Report] records to
+	RunVar     = "STREAMSIM_RUN"     // the same for `streamsim run`, which prints the findings itself
+	ChannelVar = "STREAMSIM_CHANNEL" // the file through which `streamsim run` serves the program
 )
 
 // The exit statuses that replace a program's own status of 0.
@@ -36,6 +38,7 @@ type Options struct {
 	Devices         int
 	Schedule        string // lazy, eager, random, pct or pos
 	Seed            uint64
+	SystemThreads   bool // the system orders the threads, and time is real
 	Strict          bool
 	AllowErrors     bool          // a call that returns an error is no finding
 	SameDeviceWaits bool          // OpenReg rejects a wait for another device's event (B30)
@@ -60,7 +63,7 @@ func Parse(text string) (Options, error) {
 func (o *Options) set(item string) (err error) {
 	switches := map[string]*bool{
 		"strict": &o.Strict, "allow-errors": &o.AllowErrors, "same-device-waits": &o.SameDeviceWaits, "no-stacks": &o.NoStacks,
-		"halt": &o.Halt,
+		"halt": &o.Halt, "system-threads": &o.SystemThreads,
 	}
 	if on := switches[item]; on != nil {
 		*on = true
@@ -96,7 +99,7 @@ func (o *Options) set(item string) (err error) {
 		}
 	default:
 		return errors.New("the options are suppressions=FILE, log=FILE, halt, " +
-			"devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, allow-errors, no-stacks and same-device-waits")
+			"devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, allow-errors, no-stacks, system-threads and same-device-waits")
 	}
 	return nil
 }

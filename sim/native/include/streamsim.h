@@ -32,6 +32,10 @@ int streamsimCountFindings(void);
 void streamsimBeginExpected(const char *kind);
 int streamsimEndExpected(void);
 
+/* Sets one value of this execution's outcome. `streamsim run` lists the distinct outcomes. It does
+ * nothing before the first runtime call. The threads that observe one name must be ordered. */
+void streamsimObserve(const char *name, long long value);
+
 /* These are for a program that ends without calling exit, as Go's do. The first promises the second,
  * which checks the work that is left, ends the simulation, and returns the status to exit with. */
 void streamsimWillFinish(void);

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "next.h"
+#include "scheduled.h"
 #include "waiting.h"
 
 using namespace streamsim;
@@ -49,6 +50,14 @@ std::shared_ptr<Round> arrive(const pthread_barrier_t *address) {
   return barrier.current;
 }
 
+// Returns how many threads a barrier is for, or 0 if that is not known.
+unsigned countOf(const pthread_barrier_t *address) {
+  const Unwatched unwatched;
+  const std::lock_guard<std::mutex> held(table().lock);
+  const auto found = table().barriers.find(address);
+  return found == table().barriers.end() ? 0 : found->second.count;
+}
+
 // Reports whether the thread is the last to leave. The barrier may have been destroyed by now.
 bool leave(const pthread_barrier_t *address, const std::shared_ptr<Round> &round) {
   const Unwatched unwatched;
@@ -85,6 +94,11 @@ STREAMSIM_EXPORT int pthread_barrier_destroy(pthread_barrier_t *barrier) noexcep
 }
 
 STREAMSIM_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) noexcept {
+  if (const unsigned count = isScheduled() ? countOf(barrier) : 0) {
+    const bool serial = call(enterScheduler("pthread_barrier_wait", CALLER_PC), goBarrier, uintptr_t(barrier), count) != 0;
+    return serial ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
+  }
+  doubt("the program uses a barrier that it shares with another process");
   synchronises();  // The flush comes before the thread counts as blocked.
   const Blocked blocked(Until::kSignal, CALLER_PC);
   std::shared_ptr<Round> round = arrive(barrier);

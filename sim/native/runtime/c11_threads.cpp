@@ -69,6 +69,9 @@ STREAMSIM_EXPORT int mtx_timedlock(mtx_t *mutex, const timespec *deadline) {
   return outcome(pthread_mutex_timedlock(asPthread(mutex), deadline));
 }
 
+STREAMSIM_EXPORT int cnd_signal(cnd_t *condition) { return outcome(pthread_cond_signal(asPthread(condition))); }
+STREAMSIM_EXPORT int cnd_broadcast(cnd_t *condition) { return outcome(pthread_cond_broadcast(asPthread(condition))); }
+
 STREAMSIM_EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex) {
   return outcome(pthread_cond_wait(asPthread(condition), asPthread(mutex)));
 }

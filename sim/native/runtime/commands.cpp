@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "channel.h"
 #include "drop_in.h"
 #include "process.h"
 
@@ -98,6 +99,17 @@ void changeGuard(Reader &in) {
   setGuarded(begin, end, in.word() != 0);
 }
 
+ss_message attempt(Reader &in) {
+  const auto invoke = reinterpret_cast<Word (*)(void *)>(in.word());
+  return answerWith(invoke(in.pointer()));
+}
+
+// The driver has ended the execution, as it does at a deadlock.
+[[noreturn]] void endUnfinished(int status) {
+  if (halting) trap();
+  exitAtOnce(status);
+}
+
 void changeMemory(Word command, Reader &in) {
   void *dst = in.pointer();
   if (command == SS_COPY) {
@@ -135,6 +147,10 @@ ss_message obey(ss_message command) {
     case SS_NOTE_FINDING: noteFinding(); break;
     case SS_HALT: halting = true; break;
     case SS_EXIT: _exit(0);
+    case SS_EXIT_AT_ONCE: endUnfinished(int(in.word()));
+    case SS_START_WORKER: return answerWith(startWorker());
+    case SS_ATTEMPT: return attempt(in);
+    case SS_DRAIN: return answerWith(bytesOf(takeLastAccesses(in.pointer<Port>()->owner)));
     case SS_NOTE_PROTECTED:
       runtime.guarded_begin = in.word();
       runtime.guarded_end = in.word();

@@ -23,7 +23,7 @@ int finalStatus(int own) {
   if (openedHere()) {
     Thread *ending = std::exchange(watched, nullptr);
     if (!inSignalHandler()) {
-      verdict = conclude(ending);
+      verdict = conclude(ending, own != 0);
     } else if (ending) {  // Otherwise the signal has interrupted the engine, which cannot go on.
       concludeFromHandler(ending);
     }
@@ -34,6 +34,8 @@ int finalStatus(int own) {
 }
 
 void afterExitHandlers(int status, void * /*unused*/) {
+  // The other threads of a scheduled program go on meanwhile, and one of them may call exit too.
+  if (scheduled && host()) on_exit(afterExitHandlers, nullptr);
   (void)fflush(nullptr);
   const int final = finalStatus(status);
   (void)fflush(nullptr);
@@ -50,10 +52,11 @@ __attribute__((constructor)) void install() {
 void beforeExec() {
   if (openedHere() && !inSignalHandler() && (!watched || watched->role == Thread::kHost)) {
     if (watched) flush(*watched);
-    flushLiveThreads();
-    const Unwatched unwatched;
+    if (!scheduled) flushLiveThreads();
     ss_caller nobody = {};
-    ask(nobody, goBeforeExec);
+    ss_caller &from = watched ? watched->caller : nobody;
+    const Unwatched unwatched;
+    if (!scheduled || from.thread != 0) ask(from, goBeforeExec);
   }
   if (verdictSoFar() == 0) return;
   say("exec would lose the findings, so the process ends instead");
@@ -77,6 +80,11 @@ int withArguments(const char *first, va_list list, Exec exec) {
 }
 
 }  // namespace
+
+void streamsim::exitAtOnce(int status) {
+  realExit()(status);
+  __builtin_unreachable();
+}
 
 // These skip the handlers that exit runs.
 STREAMSIM_EXPORT void _exit(int status) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -71,6 +72,11 @@ const std::vector<char *> &environmentAtLoad() {
     return variables;
   }();
   return *copy;
+}
+
+bool hasRelatives() {
+  siginfo_t child = {};
+  return founder != getpid() || waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 void noteFinding() {

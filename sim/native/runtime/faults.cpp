@@ -29,7 +29,7 @@ void *standBy(void *) {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   while (sem_wait(&requested)) {
   }
-  conclude(crashed);
+  conclude(crashed, true);
   sem_post(&finished);
   return nullptr;
 }
@@ -93,7 +93,11 @@ void onTermination(int signal) {
   die(signal);
 }
 
+// The child of a fork may have the handlers already.
+static bool caught;
+
 void noteFaultHandlers() {
+  if (caught) return;
   for (int signal : kSignals) unhandled[signal] = hasDefaultAction(signal);
 }
 
@@ -102,6 +106,8 @@ void catchFaults() {
   sem_init(&finished, 0, 0);
   pthread_t helper;
   if (pthread_create(&helper, nullptr, standBy, nullptr) == 0) pthread_detach(helper);
+  if (caught) return;
+  caught = true;
 
   struct sigaction action = {};
   action.sa_sigaction = onFault;

@@ -1,7 +1,7 @@
 // The rest of what -fsanitize=thread makes a program call. We define these in place of ThreadSanitizer.
 #include <stdarg.h>
 
-#include "ordering.h"
+#include "scheduled_atomics.h"
 
 using namespace streamsim;
 
@@ -38,7 +38,16 @@ STREAMSIM_EXPORT void streamsimAcquire(const void *key) { acquire(uintptr_t(key)
 namespace {
 
 template <class Operation>
-auto atomically(const volatile void *address, size_t size, uintptr_t pc, int kind, int order, Operation operation) {
+auto atomically(const volatile void *address, size_t size, uintptr_t pc, int kind, int order, Operation operation,
+                bool changes = true) {
+  if (isScheduled()) {
+    Atomic atomic = {address, size, pc, order};
+    decltype(operation()) result = 0;
+    if (!changes) return updateScheduled(atomic, order, [&] { return result = operation(), true; }), result;
+    kind == SS_LOAD ? beforeLoad(atomic) : beforeChange(atomic, kind);
+    return operation();
+  }
+  if (kind == SS_LOAD) maySpinOn(address, size, pc);
   AtomicOperation noted(address, size, pc, kind != SS_LOAD && releases(order), kind != SS_STORE && acquires(order));
   auto result = operation();
   noted.was(kind, order);
@@ -47,6 +56,13 @@ auto atomically(const volatile void *address, size_t size, uintptr_t pc, int kin
 
 template <class T>
 bool exchange(volatile T *address, T *expected, T value, uintptr_t pc, int success, int failure) {
+  if (isScheduled()) {
+    bool swapped = false;
+    updateScheduled({address, sizeof value, pc, success}, failure, [&] {
+      return swapped = __atomic_compare_exchange_n(address, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    });
+    return swapped;
+  }
   AtomicOperation noted(address, sizeof value, pc, releases(success), acquires(success) || acquires(failure));
   bool swapped = __atomic_compare_exchange_n(address, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
   swapped || runtime.old_token ? noted.was(SS_UPDATE, success) : noted.was(SS_LOAD, failure);
@@ -60,11 +76,11 @@ __attribute__((constructor)) void watchMainThread() {
 
 }  // namespace
 
-#define UPDATE(bits, name, builtin)                                                                        \
+#define UPDATE(bits, name, builtin, changes)                                                                   \
   STREAMSIM_EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *address,           \
                                                                uint##bits##_t value, int order) {          \
     return atomically(address, bits / 8, CALLER_PC, SS_UPDATE, order,                                      \
-                      [=] { return builtin(address, value, __ATOMIC_SEQ_CST); });                          \
+                      [=] { return builtin(address, value, __ATOMIC_SEQ_CST); }, changes);                 \
   }
 #define SWAP(bits, name, Result, Expected, expected, result)                                               \
   STREAMSIM_EXPORT Result __tsan_atomic##bits##_compare_exchange_##name(                                   \
@@ -83,13 +99,13 @@ __attribute__((constructor)) void watchMainThread() {
     atomically(address, bits / 8, CALLER_PC, SS_STORE, order,                                              \
                [=] { return __atomic_exchange_n(address, value, __ATOMIC_SEQ_CST); });                     \
   }                                                                                                        \
-  UPDATE(bits, exchange, __atomic_exchange_n)                                                              \
-  UPDATE(bits, fetch_add, __atomic_fetch_add)                                                              \
-  UPDATE(bits, fetch_sub, __atomic_fetch_sub)                                                              \
-  UPDATE(bits, fetch_and, __atomic_fetch_and)                                                              \
-  UPDATE(bits, fetch_or, __atomic_fetch_or)                                                                \
-  UPDATE(bits, fetch_xor, __atomic_fetch_xor)                                                              \
-  UPDATE(bits, fetch_nand, __atomic_fetch_nand)                                                            \
+  UPDATE(bits, exchange, __atomic_exchange_n, false)                                                       \
+  UPDATE(bits, fetch_add, __atomic_fetch_add, value != 0)                                                  \
+  UPDATE(bits, fetch_sub, __atomic_fetch_sub, value != 0)                                                  \
+  UPDATE(bits, fetch_and, __atomic_fetch_and, false)                                                       \
+  UPDATE(bits, fetch_or, __atomic_fetch_or, false)                                                         \
+  UPDATE(bits, fetch_xor, __atomic_fetch_xor, false)                                                       \
+  UPDATE(bits, fetch_nand, __atomic_fetch_nand, false)                                                     \
   SWAP(bits, strong, int, uint##bits##_t *, old, swapped)                                                  \
   SWAP(bits, weak, int, uint##bits##_t *, old, swapped)                                                    \
   SWAP(bits, val, uint##bits##_t, uint##bits##_t, &old, old)

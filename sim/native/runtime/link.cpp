@@ -1,4 +1,4 @@
-// Loads the engine at the first runtime call, and passes messages to it.
+// Passes messages to the driver: through the channel, or to the engine that a live run loads.
 #include "link.h"
 
 #include <dlfcn.h>
@@ -7,6 +7,7 @@
 
 #include <string>
 
+#include "channel.h"
 #include "engine_entry.h"
 #include "process.h"
 
@@ -15,9 +16,26 @@ namespace {
 
 constexpr int kExitTrouble = 2;
 
+constexpr Word kUnloading = 4;
+
+// The replies to a hello.
+enum { kRunScheduled, kRunLive };
+
 Engine engine;
+bool closed;
+
+Port &portOf(const ss_caller &from) {
+  if (from.thread == 0) {
+    say("a thread that neither pthread_create nor thrd_create started has called the runtime, and cannot be scheduled; "
+        "set STREAMSIM_OPTIONS=system-threads");
+    exitAtOnce(kExitTrouble);
+  }
+  return *reinterpret_cast<Port *>(from.thread);
+}
 
 }  // namespace
+
+bool scheduled;
 
 std::string besideLibrary(const char *name) {
   Dl_info library = {};
@@ -30,7 +48,39 @@ Reply::~Reply() {
   if (message_.words != room_) free(const_cast<Word *>(message_.words));
 }
 
-int openLink(int version) {
+void Reply::copy(ss_message message) {
+  Word *words = message.count <= kRoom ? room_ : static_cast<Word *>(malloc(message.count * sizeof(Word)));
+  std::copy_n(message.words, message.count, words);
+  message_ = {words, message.count};
+}
+
+void openScheduledLink(ss_caller &main) {
+  if (!openChannel()) {
+    say("the simulator's own process cannot be started; it needs /proc, and streamsim-server beside libstreamsim.so");
+    exitAtOnce(kExitTrouble);
+  }
+  Port *port = Port::claim();
+  port->bind();
+  Writer hello;
+  hello.putAll(SS_ABI_VERSION, program_invocation_name);
+  port->send(kHello, hello.message());
+  Reply reply;
+  port->await(reply);
+  Reader settings = reply.reader();
+  if (settings.word() == kRunLive) return;
+  runtime.max_ranges = settings.word();
+  runtime.no_stacks = settings.word() != 0;
+  runtime.direct = settings.word() != 0;
+  main.thread = Word(port);
+  scheduled = true;
+}
+
+void closeLink() {
+  closed = true;
+  scheduled = false;
+}
+
+int openLiveLink(int version) {
   void *library = dlopen(besideLibrary("libstreamsim_engine.so").c_str(), RTLD_NOW);
   if (!library) {
     say(dlerror());
@@ -48,11 +98,22 @@ int openLink(int version) {
 }
 
 void exchange(ss_caller &from, const Writer &request, Reply &reply) {
-  reply.adopt(engine.serve(&from, request.message(), reply.room()));
+  if (closed) return reply.copy({&kUnloading, 1});
+  if (!scheduled) return reply.adopt(engine.serve(&from, request.message(), reply.room()));
+  portOf(from).send(kRequest, request.message());
+  portOf(from).await(reply);
+}
+
+void post(ss_caller &from, const Writer &request) {
+  if (scheduled) return portOf(from).post(request);
+  Reply unwanted;
+  lowerGuardForDriver();
+  exchange(from, request, unwanted);
 }
 
 void leaveLink(ss_caller &from) {
-  if (from.thread != 0) engine.endThread(&from);
+  if (from.thread == 0 || closed) return;
+  scheduled ? portOf(from).release(true) : engine.endThread(&from);
 }
 
 }  // namespace streamsim

@@ -17,6 +17,7 @@ class Reply {
   ss_message room() { return {room_, kRoom}; }
   // Takes a message that is in the room, or else in memory from malloc.
   void adopt(ss_message message) { message_ = message; }
+  void copy(ss_message message);
   Reader reader() const { return Reader(message_); }
 
  private:
@@ -25,9 +26,19 @@ class Reply {
   ss_message message_ = {room_, 0};
 };
 
-// Starts the driver, and returns 0 or the status to exit with.
-int openLink(int version);
+// It is set while the driver is in another process, and schedules the program's threads.
+extern bool scheduled;
+
+// Tries to make it so, for a process of one thread. If the driver refuses the program, the process ends.
+void openScheduledLink(ss_caller &main);
+// Starts the driver of a live run in this process, and returns 0 or the status to exit with.
+int openLiveLink(int version);
+// Has every later call fail, since the driver is done.
+void closeLink();
+
 void exchange(ss_caller &from, const Writer &request, Reply &reply);
+// Is exchange for a request whose reply nobody needs. It may wait to go with the thread's next one.
+void post(ss_caller &from, const Writer &request);
 void leaveLink(ss_caller &from);
 
 template <class... Args>
@@ -49,6 +60,11 @@ int ask(ss_caller &from, Call call, const Args &...args) {
   const int status = int(results.word());
   (results.take(args), ...);
   return status;
+}
+
+template <class... Args>
+void post(ss_caller &from, Call call, const Args &...args) {
+  post(from, requestOf(from, call, args...));
 }
 
 // Carries out one of the driver's commands. The answer is good until the next command that has one.

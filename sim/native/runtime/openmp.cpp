@@ -1,6 +1,8 @@
 // OpenMP's synchronisation. LLVM's libomp reports it to a tool through OMPT, the interface of OpenMP 5.0.
 // Its header comes only with libomp, so the few declarations that we need are here.
+#include <link.h>
 #include <sched.h>
+#include <stdlib.h>
 
 #include <atomic>
 #include <map>
@@ -8,7 +10,8 @@
 #include <mutex>
 #include <vector>
 
-#include "thread.h"
+#include "next.h"
+#include "scheduled.h"
 
 using namespace streamsim;
 
@@ -33,12 +36,17 @@ enum Event {
   kMutexReleased = 17,
   kDependences = 18,
   kSyncRegion = 23,
+  kMutexAcquire = 26,
   kMutexAcquired = 27,
 };
 constexpr int kScopeBegin = 1;
 constexpr int kTaskwait = 5, kTaskgroup = 6, kReduction = 7;  // The other kinds of region are barriers.
 constexpr int kComplete = 1, kCancelled = 3, kDetached = 4, kTaskwaitComplete = 8;
 constexpr int kDependsToRead = 1, kDependsAsSource = 5, kDependsAsSink = 6;
+
+constexpr int kLock = 1, kCritical = 5, kAtomic = 6;  // The other kinds of mutex can be tried, nested or taken in order.
+
+Span library;
 
 // The address of a Key is its key. The order that it carries goes when its memory is freed.
 struct Key {
@@ -83,8 +91,9 @@ uintptr_t writersKey(const Dependence &d) { return d.variable.value | uint64_t{1
 uintptr_t readersKey(const Dependence &d) { return d.variable.value | uint64_t{1} << 61; }
 
 void beginParallel(Data * /*task*/, const void * /*frame*/, Data *parallel, unsigned /*size*/, int /*flags*/,
-                   const void * /*pc*/) {
+                   const void *pc) {
   hold<Team>(parallel).fork.release();
+  enterOpenMP(uintptr_t(pc));
 }
 
 void endParallel(Data *parallel, Data * /*task*/, int /*flags*/, const void * /*pc*/) { drop<Team>(parallel); }
@@ -97,13 +106,14 @@ void onImplicitTask(int endpoint, Data *parallel, Data *data, unsigned /*size*/,
   task.team->fork.acquire();
 }
 
-void onSyncRegion(int kind, int endpoint, Data * /*parallel*/, Data *data, const void * /*pc*/) {
+void onSyncRegion(int kind, int endpoint, Data * /*parallel*/, Data *data, const void *pc) {
   const std::shared_ptr<Task> task = held<Task>(data);
   if (!task || kind == kReduction) return;
   if (kind == kTaskwait || kind == kTaskgroup) {
     if (endpoint != kScopeBegin) (kind == kTaskwait ? task->children : task->descendants).acquire();
   } else if (endpoint == kScopeBegin) {
     task->team->barriers[task->barrier].release();
+    enterOpenMP(uintptr_t(pc));
   } else {
     task->team->barriers[task->barrier].acquire();
     task->barrier = 1 - task->barrier;
@@ -113,6 +123,7 @@ void onSyncRegion(int kind, int endpoint, Data * /*parallel*/, Data *data, const
 void createTask(Data *creator, const void * /*frame*/, Data *data, int /*flags*/, int /*depends*/, const void * /*pc*/) {
   const std::shared_ptr<Task> parent = held<Task>(creator);
   if (!parent) return;
+  doubt("OpenMP's library chooses which thread runs a task");
   Task &task = hold<Task>(data);
   task.team = parent->team;
   task.barrier = parent->barrier;
@@ -162,8 +173,19 @@ std::atomic<bool> &awaitingReport(uint64_t lock) {
   return (*flags)[lock];
 }
 
-void acquiredMutex(int /*kind*/, uint64_t lock, const void * /*pc*/) {
-  {
+// The scheduler gives these out itself, so that the library never finds one taken.
+bool isSchedulersMutex(int kind) { return isScheduled() && (kind == kLock || kind == kCritical || kind == kAtomic); }
+
+void acquiringMutex(int kind, unsigned /*hint*/, unsigned /*implementation*/, uint64_t lock, const void *pc) {
+  if (isSchedulersMutex(kind)) takeLock(reinterpret_cast<void *>(lock), kMutex, kForever, uintptr_t(pc));
+}
+
+void acquiredMutex(int kind, uint64_t lock, const void *pc) {
+  if (isSchedulersMutex(kind)) return;
+  if (isScheduled()) {
+    doubt("OpenMP's library orders the threads at a nested lock or an ordered region");
+    untilDone(lock, kForever, uintptr_t(pc), [=] { return awaitingReport(lock).exchange(true) ? kFailed : kChanged; });
+  } else {
     const Unwatched unwatched;
     constexpr int kMostYields = 1 << 20;  // The address may be that of an older lock, which was never released.
     std::atomic<bool> &awaiting = awaitingReport(lock);
@@ -172,10 +194,23 @@ void acquiredMutex(int /*kind*/, uint64_t lock, const void * /*pc*/) {
   acquire(lock);
 }
 
-void releasedMutex(int /*kind*/, uint64_t lock, const void * /*pc*/) {
+void releasedMutex(int kind, uint64_t lock, const void *pc) {
   release(lock);
+  if (isSchedulersMutex(kind)) {
+    giveLock(reinterpret_cast<void *>(lock), kMutex, uintptr_t(pc));
+  } else if (isScheduled()) {
+    change(lock, uintptr_t(pc));
+  }
   const Unwatched unwatched;
   awaitingReport(lock) = false;
+}
+
+int findLibrary(dl_phdr_info *module, size_t /*size*/, void *pc) {
+  for (int i = 0; i < module->dlpi_phnum; i++) {
+    const uintptr_t begin = module->dlpi_addr + module->dlpi_phdr[i].p_vaddr, end = begin + module->dlpi_phdr[i].p_memsz;
+    if (module->dlpi_phdr[i].p_type == PT_LOAD && begin <= uintptr_t(pc) && uintptr_t(pc) < end) library = {begin, end};
+  }
+  return 0;
 }
 
 using Function = void (*)();
@@ -191,8 +226,10 @@ int initialise(Lookup lookup, int /*device*/, Data * /*tool*/) {
   on(kTaskCreate, createTask);
   on(kDependences, onDependences);
   on(kTaskSchedule, switchTask);
+  on(kMutexAcquire, acquiringMutex);
   on(kMutexAcquired, acquiredMutex);
   on(kMutexReleased, releasedMutex);
+  (void)atexit([] { enterOpenMP(0); });  // The library's destructor ends its threads.
   return 1;
 }
 
@@ -204,8 +241,33 @@ struct Tool {
 
 }  // namespace
 
+bool streamsim::inOpenMP(uintptr_t pc) { return library.begin <= pc && pc < library.end; }
+
+void streamsim::enterOpenMP(uintptr_t pc) {
+  if (isScheduled()) change(uintptr_t(&library), pc);
+}
+
+// These give work to whichever thread asks first, and tell a tool only afterwards.
+#define SHARES_WORK(name, parameters, arguments) \
+  STREAMSIM_EXPORT int name parameters {         \
+    enterOpenMP(CALLER_PC);                      \
+    return NEXT(name) arguments;                 \
+  }
+#define DISPATCHES(name)                                                                                    \
+  SHARES_WORK(name, (void *place, int thread, void *last, void *lower, void *upper, void *stride), \
+              (place, thread, last, lower, upper, stride))
+SHARES_WORK(__kmpc_single, (void *place, int thread), (place, thread))
+DISPATCHES(__kmpc_dispatch_next_4)
+DISPATCHES(__kmpc_dispatch_next_4u)
+DISPATCHES(__kmpc_dispatch_next_8)
+DISPATCHES(__kmpc_dispatch_next_8u)
+
 // libomp looks for this function when it starts.
 STREAMSIM_EXPORT void *ompt_start_tool(unsigned /*version*/, const char * /*runtime*/) {
+  const Unwatched unwatched;
+  dl_iterate_phdr(findLibrary, __builtin_return_address(0));
+  // A thread that spins would keep the turn from the one that it waits for.
+  setenv("KMP_BLOCKTIME", "0", 1);
   static Tool tool = {initialise, [](Data * /*tool*/) {}, {}};
   return &tool;
 }

@@ -18,28 +18,14 @@ std::atomic<int> ownThreads;  // None of them ever ends.
 struct Start {
   void *(*routine)(void *);
   void *argument;
+  Span signalStack;  // The system may deliver the program's signals here too.
 };
 
-// The system may deliver the program's signals here too.
+// It runs beside the program, so it allocates and frees nothing: the program's addresses would then depend on timing.
 void *runOwnThread(void *pointer) {
-  const Start start = *static_cast<Start *>(pointer);
-  delete static_cast<Start *>(pointer);
-  addSignalStack();
+  const Start &start = *static_cast<Start *>(pointer);
+  useSignalStack(start.signalStack);
   return start.routine(start.argument);
-}
-
-// Returns how many threads the process has, or 0 if that cannot be told.
-long countThreads() {
-  FILE *status = fopen("/proc/self/status", "re");
-  if (!status) return 0;
-  constexpr char kField[] = "Threads:";
-  char line[256];
-  long count = 0;
-  while (fgets(line, sizeof line, status)) {
-    if (__builtin_strncmp(line, kField, sizeof kField - 1) == 0) count = strtol(line + sizeof kField, nullptr, 10);
-  }
-  (void)fclose(status);
-  return count;
 }
 
 // The C library exits when the last thread ends, which the engine's never do.
@@ -53,6 +39,7 @@ void *exitAfterLastThread(void * /*unused*/) {
 
 // A thread's keys are destroyed when it leaves by pthread_exit, and not when the process exits.
 void mainThreadEnded(void * /*unused*/) {
+  if (scheduled) return;  // The main thread then stays, and exits for itself.
   const Unwatched unwatched;
   pthread_t watcher;
   if (pthread_create(&watcher, nullptr, exitAfterLastThread, nullptr) == 0) pthread_detach(watcher);
@@ -66,10 +53,23 @@ __attribute__((constructor)) void watchForMainThreadsEnd() {
 
 }  // namespace
 
+long countThreads() {
+  FILE *status = fopen("/proc/self/status", "re");
+  if (!status) return 0;
+  constexpr char kField[] = "Threads:";
+  char line[256];
+  long count = 0;
+  while (fgets(line, sizeof line, status)) {
+    if (__builtin_strncmp(line, kField, sizeof kField - 1) == 0) count = strtol(line + sizeof kField, nullptr, 10);
+  }
+  (void)fclose(status);
+  return count;
+}
+
 }  // namespace streamsim
 
 int streamsim::createOwnThread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument) {
-  auto *start = new streamsim::Start{routine, argument};
+  auto *start = new streamsim::Start{routine, argument, newSignalStack()};
   const int error = createThread(thread, attributes, streamsim::runOwnThread, start);
   if (error == 0) {
     streamsim::ownThreads++;

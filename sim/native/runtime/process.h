@@ -19,6 +19,18 @@ __attribute__((visibility("hidden"))) int createOwnThread(pthread_t *, const pth
 // Reports whether this very process has made a runtime call. The child of a vfork shares `opened`, but has not.
 bool openedHere();
 
+// Ends the process with no exit handler and no check.
+[[noreturn]] void exitAtOnce(int status);
+
+// Reports whether the process has a child, or has a parent that loaded the runtime too.
+bool hasRelatives();
+
+// Reports whether the program has given any signal a handler.
+bool hasSignalHandlers();
+
+// Returns how many threads the process has, or 0 if that cannot be told.
+long countThreads();
+
 // Notes a finding for the exit status of this process, and of the first of its ancestors that loaded the runtime.
 void noteFinding();
 
@@ -30,6 +42,8 @@ const std::vector<char *> &environmentAtLoad();
 
 // Gives the calling thread a large stack for signal handlers, unless it has one. Returns the new stack, or an empty span.
 Span addSignalStack();
+Span newSignalStack();
+void useSignalStack(Span stack);
 void removeSignalStack(Span stack);
 bool inSignalHandler();
 

@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kSignalStack = size_t{1} << 20;
 
+std::atomic<bool> hasHandlers;
+
 // A program may pass a signal on to the handler before its own, unless that is the default.
 sighandler_t asTheProgramKnows(sighandler_t handler) { return handler == onTermination ? SIG_DFL : handler; }
 
@@ -24,20 +26,31 @@ sighandler_t onSignalStack(int number, sighandler_t previous) {
 
 }  // namespace
 
+Span streamsim::newSignalStack() {
+  void *memory = mmap(nullptr, kSignalStack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  if (memory == MAP_FAILED) return {};  // Go then adds a small one.
+  return {uintptr_t(memory), uintptr_t(memory) + kSignalStack};
+}
+
+void streamsim::useSignalStack(Span span) {
+  const stack_t stack = {reinterpret_cast<void *>(span.begin), 0, kSignalStack};
+  if (span.begin != 0) sigaltstack(&stack, nullptr);
+}
+
 Span streamsim::addSignalStack() {
   stack_t stack = {};
   if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return {};
-  void *memory = mmap(nullptr, kSignalStack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-  if (memory == MAP_FAILED) return {};  // Go then adds a small one.
-  stack = {memory, 0, kSignalStack};
-  sigaltstack(&stack, nullptr);
-  return {uintptr_t(memory), uintptr_t(memory) + kSignalStack};
+  const Span added = newSignalStack();
+  useSignalStack(added);
+  return added;
 }
 
 void streamsim::removeSignalStack(Span stack) {
   const stack_t none = {nullptr, SS_DISABLE, 0};
   if (stack.begin != 0 && sigaltstack(&none, nullptr) == 0) munmap(reinterpret_cast<void *>(stack.begin), kSignalStack);
 }
+
+bool streamsim::hasSignalHandlers() { return hasHandlers; }
 
 bool streamsim::inSignalHandler() {
   stack_t stack = {};
@@ -47,6 +60,7 @@ bool streamsim::inSignalHandler() {
 STREAMSIM_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous) noexcept {
   struct sigaction moved = {};
   if (action) {
+    if (host() && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) hasHandlers = true;
     moved = *action;
     moved.sa_flags |= SA_ONSTACK;
   }

@@ -129,7 +129,7 @@ void announceStacks(ss_caller &from) {
   if (!hasNews || !opened) return;
   Table &t = table();
   const std::lock_guard<std::mutex> held(t.lock);
-  if (!t.news.empty()) ask(from, goStacks, bytesOf(t.news));
+  if (!t.news.empty()) post(from, goStacks, bytesOf(t.news));
   t.news.clear();
   hasNews = false;
 }

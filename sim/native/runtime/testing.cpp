@@ -71,6 +71,10 @@ void streamsim::halt() {
   _exit(0);
 }
 
+void streamsimObserve(const char *name, long long value) {
+  if (host() && openedHere()) call(*watched, goObserve, name, value);
+}
+
 int streamsimDrain() {
   Thread *thread = checkQueuedWork(CALLER_PC);
   if (!thread) return 0;
@@ -122,6 +126,6 @@ void streamsimWillFinish() {
 }
 
 int streamsimFinish() {
-  const int status = openedHere() ? conclude(&self()) : 0;
+  const int status = openedHere() ? conclude(&self(), false) : 0;
   return status != 0 ? status : verdictSoFar();
 }

@@ -1,13 +1,16 @@
 #include "thread.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include <set>
 #include <utility>
 
+#include "channel.h"
 #include "live_threads.h"
 #include "nvtx.h"
 #include "process.h"
@@ -18,6 +21,7 @@ __thread Thread *watched __attribute__((tls_model("initial-exec")));
 ss_runtime runtime;
 std::atomic<bool> opened;
 void (*releaseBlock)(void *);
+void (*announceHeldLocks)(), (*awaitOtherThreads)();
 void (*failKernel)(int, const char *);
 
 namespace {
@@ -26,12 +30,12 @@ constexpr int kLaunchFailure = 719;
 constexpr unsigned kPollsPerRun = 4096;
 
 __thread Thread *own __attribute__((tls_model("initial-exec")));
-std::atomic<bool> starting;
+std::atomic<bool> starting, started, triedScheduling;
 bool forked;
 pid_t opener;
 int hooksVersion;
 
-void flushWith(Thread &thread, const std::vector<Span> &forgotten) {
+void flushWith(Thread &thread, const std::vector<Span> &forgotten, bool callFollows = false) {
   if (!runtime.instrumented) return;
   Unwatched unwatched;
   LogLock lock(thread);
@@ -43,7 +47,11 @@ void flushWith(Thread &thread, const std::vector<Span> &forgotten) {
   announceStacks(thread.caller);
   if (opened && !thread.ranges.empty()) {
     if (&thread == own) refreshLabels(thread);
-    ask(thread.caller, goAccess, bytesOf(thread.ranges));
+    if (callFollows) {
+      post(thread.caller, goAccess, bytesOf(thread.ranges));
+    } else {
+      ask(thread.caller, goAccess, bytesOf(thread.ranges));
+    }
   }
   thread.ranges.clear();
   thread.freed.clear();
@@ -56,15 +64,50 @@ void endStack(Thread &thread) {
   Span stack = ownStack();
   record(reinterpret_cast<void *>(stack.begin), stack.end - stack.begin, SS_END_OF_LOCAL, thread.start_pc);
   flush(thread);
-  call(thread, goFinishQueuedWork);
+  if (!scheduled) call(thread, goFinishQueuedWork);
 }
+
+// What the threads of a scheduled program have left. Waiting for queued work as each ends would hide orders from the search.
+struct Remains {
+  std::set<uintptr_t> stacks;
+  std::vector<Span> quarantine;
+  size_t quarantined = 0;
+};
+
+Remains &remains() {
+  static auto *only = new Remains;
+  return *only;
+}
+
+void leaveRemains(Thread &thread) {
+  constexpr size_t kMostBlocks = 4096, kMostBytes = 32 << 20;
+  Remains &left = remains();
+  left.stacks.insert(ownStack().end);
+  left.quarantine.insert(left.quarantine.end(), thread.quarantine.begin(), thread.quarantine.end());
+  left.quarantined += thread.quarantined;
+  thread.quarantine.clear();
+  if (left.quarantine.size() < kMostBlocks && left.quarantined < kMostBytes) return;
+  thread.quarantine.swap(left.quarantine);
+  left.quarantined = 0;
+}
+
+pthread_key_t endKey();
 
 // Runs after the destructors of the thread's own variables, however it ends.
 void endThread(void *) {
+  if (scheduled && own->role == Thread::kHost) {
+    // The destructors of other keys are the program's code, and so must run first.
+    if (++own->endings < PTHREAD_DESTRUCTOR_ITERATIONS) return (void)pthread_setspecific(endKey(), own);
+  }
   endStack(*own);
   release(exitKey(pthread_self()));
+  if (scheduled && own->caller.main) {
+    awaitOtherThreads();
+    exit(0);
+  }
   watched = nullptr;
   if (own->role == Thread::kHost) {
+    if (scheduled) leaveRemains(*own);
     emptyQuarantine(*own);
     removeLiveThread(*own);
     leaveLink(own->caller);
@@ -99,6 +142,7 @@ void runTask(ss_task task, uintptr_t handle, int status) noexcept {
     own->log.ignored = {ownStack()};
   }
   own->caller.thread = handle;
+  if (scheduled) reinterpret_cast<Port *>(handle)->owner = own;
   resumeAt(task.function);
   if (whereabouts().due) raiseGuard(*own);
   watched = own;
@@ -112,26 +156,61 @@ __attribute__((constructor)) void install() {
       runtime.threads = own != nullptr;
       runtime.blocked = runtime.forever = runtime.open_ended = 0;
       if (own) own->caller.main = true;
+      if (!scheduled) return;
+      scheduled = opened = triedScheduling = false;
+      runtime.concurrent = 0;
+      if (own) own->caller.thread = 0;
       return;
     }
+    scheduled = false;
     forked = true;
     opened = false;
     watched = nullptr;
   });
 }
 
+// A program that streamsim cc linked has its threads scheduled, unless some have started behind our back.
+void trySchedule(Thread &thread) {
+  if (triedScheduling.exchange(true) || !runtime.instrumented || !runtime.sees_threads || runtime.framework) return;
+  if (hooksVersion != SS_ABI_VERSION || countThreads() != 1) return;
+  runtime.run_task = runTask;
+  openScheduledLink(thread.caller);
+  if (!scheduled) return;
+  reinterpret_cast<Port *>(thread.caller.thread)->owner = &thread;
+  noteFaultHandlers();
+  catchFaults();
+  opener = getpid();
+  opened = true;
+}
+
 void open(bool openreg, int version) {
   static bool once = [&] {
     starting = true;
     runtime.openreg = openreg;
+    if (scheduled) {
+      if (openreg) post(own->caller, goUseOpenReg);
+      return started = true;
+    }
     runtime.run_task = runTask;
     noteFaultHandlers();
-    if (int status = openLink(version)) _exit(status);
+    if (int status = openLiveLink(version)) _exit(status);
     catchFaults();
     opener = getpid();
-    return opened = true;
+    return started = opened = true;
   }();
   (void)once;
+}
+
+// The driver answers only the first thread that asks, and only once all the others have come to rest.
+int concludeScheduled(Thread *ending, bool failing) {
+  if (ending && ending->role == Thread::kKernel) say("the program exited in a kernel, so the work left is not checked");
+  if (!ending || ending->role == Thread::kKernel) return 0;
+  Unwatched unwatched;
+  flushBeforeCall(*ending);
+  int status = ask(ending->caller, goExit, failing);
+  closeLink();
+  if (halting) trap();
+  return status;
 }
 
 }  // namespace
@@ -157,8 +236,14 @@ void say(const char *message) {
   }
 }
 
-int conclude(Thread *ending) {
+int conclude(Thread *ending, bool failing) {
   static std::atomic<bool> concluded;
+  static int verdict;
+  if (scheduled) {
+    verdict = concludeScheduled(ending, failing);
+    concluded = true;
+  }
+  if (concluded) return verdict;
   if (!opened || concluded.exchange(true)) return 0;
   Unwatched unwatched;
   if (ending && ending->role != Thread::kKernel) flush(*ending);
@@ -209,13 +294,37 @@ __attribute__((noinline)) void recordSlowly(uintptr_t address, size_t size, int 
 
 void flush(Thread &thread) { flushWith(thread, {}); }
 
+void flushBeforeCall(Thread &thread) { flushWith(thread, {}, true); }
+
+std::vector<ss_range> takeLastAccesses(Thread *thread) {
+  std::vector<ss_range> ranges;
+  if (!thread || thread->logBusy.exchange(true)) return ranges;
+  thread->log.drain(ranges, runtime.max_ranges);
+  thread->logBusy = false;
+  return ranges;
+}
+
+bool wasStack(Span stack) { return remains().stacks.count(stack.end) != 0; }
+
+void becomeConcurrent() {
+  if (__atomic_load_n(&runtime.concurrent, __ATOMIC_SEQ_CST)) return;
+  if (host() && !opened) {
+    Thread &thread = *watched;
+    flush(thread);
+    Unwatched unwatched;
+    trySchedule(thread);
+  }
+  __atomic_store_n(&runtime.concurrent, 1, __ATOMIC_SEQ_CST);
+  if (scheduled && host()) announceHeldLocks();
+}
+
 void forget(Thread &thread, const std::vector<Span> &spans) { flushWith(thread, spans); }
 
 void forgetAfterQueuedWork(Thread &thread, const std::vector<Span> &spans) {
   flush(thread);
   Unwatched unwatched;
   // A task cannot wait for itself.
-  if (opened) ask(thread.caller, thread.role == Thread::kHost ? goFinishQueuedWork : goAdvance);
+  if (opened) ask(thread.caller, thread.role == Thread::kHost ? goFinishQueuedWork : goAdvance, /*forHeap*/ true);
   forget(thread, spans);
 }
 
@@ -252,7 +361,7 @@ void acquire(uintptr_t key) {
 }
 
 void letDevicesRun() {
-  if (host() && opened) call(*watched, goAdvance);
+  if (host() && opened && !scheduled) call(*watched, goAdvance);
 }
 
 void mayBePolling() {
@@ -269,9 +378,10 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
   }
   Thread &thread = self();
   whereabouts().unchecked = false;
-  flush(thread);
-  if (!opened) {
+  flushBeforeCall(thread);
+  if (!started) {
     Unwatched unwatched;
+    trySchedule(thread);
     open(openreg, hooksVersion ? hooksVersion : SS_ABI_VERSION);
     announceTesting(thread.caller);
   }

@@ -39,6 +39,7 @@ struct Thread {
   Span signalStack = {};
   uintptr_t start_pc = 0;  // in the function that the thread began with
 
+  int endings = 0;  // how often the C library has asked to end it
   bool hasFenced = false;  // with release order
   unsigned polls = 0;  // see mayBePolling
 
@@ -55,10 +56,12 @@ extern std::atomic<bool> opened;  // the program has made a runtime call, before
 // Reports whether the checks that are newer than version 1 of the tokens are on.
 inline bool checksAll() { return opened && runtime.instrumented && !runtime.old_token; }
 
-inline void becomeConcurrent() { __atomic_store_n(&runtime.concurrent, 1, __ATOMIC_SEQ_CST); }
+// Comes before the program starts a thread or queues a host function.
+void becomeConcurrent();
 
 // Set by the parts that only instrumented programs link.
 extern void (*releaseBlock)(void *);
+extern void (*announceHeldLocks)(), (*awaitOtherThreads)();
 extern void (*failKernel)(int code, const char *reason);
 
 // Unwatched hides the runtime's own allocations, locks and errors for its lifetime.
@@ -127,6 +130,12 @@ void recordOutput(T *output, uintptr_t pc, size_t count = 1) {
 // Tells the engine of the thread's accesses so far.
 void flush(Thread &thread);
 
+// The same, where a call follows at once, with which they can go.
+void flushBeforeCall(Thread &thread);
+
+// Returns the accesses that a thread has not told of. It is for one that is left waiting when the process ends.
+std::vector<ss_range> takeLastAccesses(Thread *thread);
+
 // Flushes, and drops the history of some memory. The second first lets queued work meet that history.
 void forget(Thread &thread, const std::vector<Span> &spans);
 void forgetAfterQueuedWork(Thread &thread, const std::vector<Span> &spans);
@@ -149,7 +158,10 @@ bool synchronises();
 inline uintptr_t exitKey(pthread_t thread) { return ~uintptr_t(thread); }
 
 // Checks what is left when a thread ends the process, and returns the status that the findings call for.
-int conclude(Thread *ending);
+int conclude(Thread *ending, bool failing);
+
+// Reports whether a stack was that of an earlier thread of a scheduled program.
+bool wasStack(Span stack);
 
 // Runs the device work that can run, for a thread that is about to wait for something else.
 void letDevicesRun();

@@ -11,11 +11,11 @@ enum class Until {
   kUnlock,  // only another thread's unlock or end
 };
 
-// While a host thread is Blocked, the engine keeps the devices running: they may be what it waits for.
+// While a host thread of a live run is Blocked, the engine keeps the devices running: they may be what it waits for.
 // It also looks for a deadlock among the waits that have no time limit.
 class Blocked {
  public:
-  explicit Blocked(Until until = Until::kTime, uintptr_t pc = 0) : thread_(host()), until_(until) {
+  explicit Blocked(Until until = Until::kTime, uintptr_t pc = 0) : thread_(scheduled ? nullptr : host()), until_(until) {
     if (!thread_) return;
     count(1);
     if (thread_->role == Thread::kTask && until_ != Until::kTime) call(*thread_, goBeginWait, placeOfCall(*thread_, pc));

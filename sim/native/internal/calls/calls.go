@@ -36,7 +36,7 @@ type handler func(r *request) int
 
 type table map[string]handler
 
-var handlers = merged(sessionCalls, deviceCalls, memoryCalls, workCalls, orderCalls, reportCalls, frameworkCalls)
+var handlers = merged(sessionCalls, scheduledCalls, deviceCalls, memoryCalls, workCalls, orderCalls, reportCalls, frameworkCalls)
 
 func merged(tables ...table) table {
 	all := table{}

@@ -5,6 +5,7 @@ package calls
 import (
 	"syscall"
 
+	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
 	"github.com/streamsim/streamsim/sim/native/internal/wire"
 )
@@ -27,6 +28,11 @@ const (
 	commandNoteFinding
 	commandExit
 	commandHalt
+	commandReply
+	commandExitAtOnce
+	commandStartWorker
+	commandAttempt
+	commandDrain
 	// Commands is how many there are.
 	Commands
 )
@@ -165,3 +171,26 @@ func (p *Process) Halt() { p.Link.Tell(wire.Of(commandHalt)) }
 
 // Exit implements [driver.Process].
 func (p *Process) Exit() { p.Link.Tell(wire.Of(commandExit)) }
+
+// Attempt implements [driver.Process].
+func (p *Process) Attempt(a driver.Attempt) api.Effect {
+	answer := p.Link.Ask(wire.Of(commandAttempt, a.Invoke, a.Closure))
+	return api.Effect(answer.Int())
+}
+
+// Drain returns the accesses that the thread at a port has not told of.
+func (p *Process) Drain(port uintptr) []driver.Range {
+	answer := p.Link.Ask(wire.Of(commandDrain, port))
+	return wire.Array[driver.Range](&answer)
+}
+
+// Reply returns the command that ends a scheduled thread's call.
+func Reply(results wire.Message) wire.Message {
+	return wire.Of(append([]uintptr{commandReply}, results.Words...)...)
+}
+
+// ExitAtOnce returns the command that ends a scheduled process wherever it is.
+func ExitAtOnce(status int) wire.Message { return wire.Of(commandExitAtOnce, uintptr(status)) }
+
+// StartWorker returns the command that starts a thread for host functions. The answer is the number of its port.
+func StartWorker() wire.Message { return wire.Of(commandStartWorker) }

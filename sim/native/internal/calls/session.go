@@ -8,13 +8,20 @@ import (
 )
 
 var sessionCalls = table{
-	"Close":            func(r *request) int { return r.Session().Close(r.Bool()) },
-	"BeforeExec":       silent(func(r *request) { r.Session().BeforeExec() }),
-	"Advance":          silent(func(r *request) { r.Session().RunDevices() }),
-	"FinishQueuedWork": silent(func(r *request) { r.Session().FinishQueuedWork() }),
-	"Access":           silent(func(r *request) { r.Thread().Access(wire.Array[driver.Range](&r.Message)) }),
-	"FollowsAllWork":   func(r *request) int { return int(wire.FromBool(r.Thread().FollowsAllWork())) },
-	"InLaunchKernel":   func(r *request) int { return int(wire.FromBool(r.Thread().InLaunchKernel(r.pc))) },
+	"Close":      func(r *request) int { return r.Session().Close(r.Bool()) },
+	"BeforeExec": silent(func(r *request) { r.Session().BeforeExec() }),
+	"Advance":    silent(func(r *request) { r.Session().Advance() }),
+	"FinishQueuedWork": silent(func(r *request) {
+		if r.Session().IsScheduled() {
+			r.Thread().FinishWorkFor(r.Bool())
+		} else {
+			r.Session().FinishQueuedWork()
+		}
+	}),
+	"Observe":        silent(func(r *request) { r.Thread().Observe(r.Text(), int64(r.Int())) }),
+	"Access":         silent(func(r *request) { r.Thread().Access(wire.Array[driver.Range](&r.Message)) }),
+	"FollowsAllWork": func(r *request) int { return int(wire.FromBool(r.Thread().FollowsAllWork())) },
+	"InLaunchKernel": func(r *request) int { return int(wire.FromBool(r.Thread().InLaunchKernel(r.pc))) },
 }
 
 var orderCalls = table{

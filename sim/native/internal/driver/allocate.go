@@ -103,6 +103,7 @@ func (from Caller) Register(address, size uintptr) error {
 		if c.memory.at(address) != nil || c.memory.gapEnd(span) != span.End {
 			return c.reject(errAlreadyRegistered, "some of the range is already registered or allocated by the runtime")
 		}
+		c.hasRegistered = true
 		device := c.currentDevice()
 		bytes, err := api.AdoptForeign(device, c.memory.foreign(address, size), api.In(api.Pinned))
 		if err != nil {

@@ -51,7 +51,7 @@ func Code(err error) int {
 
 // serve runs body as a runtime call of the program's.
 func (from Caller) serve(body func(c call) error) error {
-	if from.Thread.isTask && from.Thread.session.config.OpenReg {
+	if from.Thread.isTask && from.Thread.session.config.OpenReg && from.Thread.session.live != nil {
 		return from.serveThroughAgent(body)
 	}
 	return from.serveAnywhere(body)
@@ -88,6 +88,10 @@ func (from Caller) serveThroughAgent(body func(c call) error) error {
 
 func (c call) run(body func(c call) error) error {
 	c.calls.Add(1)
+	if c.scheduling != nil {
+		c.scheduling.calledRuntime = true
+		c.beginTurn(true)
+	}
 	site := c.modules.site(c.from.PC)
 	if c.ranges != "" {
 		site = site.InRange(c.ranges)
@@ -96,7 +100,7 @@ func (c call) run(body func(c call) error) error {
 		c.driving.Add(1)
 		defer c.driving.Add(-1)
 	}
-	if !c.isTask && c.hasTasks {
+	if !c.isTask && c.hasTasks && c.live != nil {
 		// Any call may block. One that does not holds the lock throughout, and so is never seen to wait.
 		c.beginWait(site)
 		defer c.endWait()

@@ -17,7 +17,7 @@ func (s *Session) Close(canWait bool) int {
 		return s.report.conclude(s.report.latestToken, nil)
 	}
 	if !canWait || !s.drain() {
-		s.report.say("the program exited while a kernel or host function was running, so the work left is not checked")
+		s.report.say(exitedInTask)
 		if s.report.trace != nil {
 			return s.report.conclude("", errors.New("no trace is written"))
 		}
@@ -25,11 +25,15 @@ func (s *Session) Close(canWait bool) int {
 	}
 	s.closed.Store(true)
 	result := s.live.Close()
-	if errors.Is(result.Err, sim.ErrMisfit) && s.report.dependsOnTiming() {
-		result.Err = errors.New("the replay token does not fit this run: the timing of host threads, " +
+	return s.report.conclude(result.Token, s.explainMisfit(result.Err))
+}
+
+func (s *Session) explainMisfit(err error) error {
+	if errors.Is(err, sim.ErrMisfit) && s.report.dependsOnTiming() {
+		return errors.New("the replay token does not fit this run: the timing of host threads, " +
 			"or of a wait outside the runtime, was different, or else the program has changed")
 	}
-	return s.report.conclude(result.Token, result.Err)
+	return err
 }
 
 func (r *reporter) conclude(token string, trouble error) (status int) {
@@ -53,7 +57,9 @@ func (r *reporter) conclude(token string, trouble error) (status int) {
 		if findings == 1 {
 			noun = "finding"
 		}
-		r.say("%d %s%s", findings, noun, r.replayAdvice(token))
+		if !r.reportsToRun() {
+			r.say("%d %s%s", findings, noun, r.replayAdvice(token))
+		}
 	}
 	if trouble != nil {
 		status = settings.ExitTrouble
@@ -66,7 +72,9 @@ func (r *reporter) conclude(token string, trouble error) (status int) {
 const maxShownToken = 500
 
 // dependsOnTiming reports whether the system, and not only the schedule, chose the order of the steps.
-func (r *reporter) dependsOnTiming() bool { return r.session.threads.Load() > 1 || r.ranAlone.Load() }
+func (r *reporter) dependsOnTiming() bool {
+	return r.session.live != nil && r.session.threads.Load() > 1 || r.ranAlone.Load()
+}
 
 func (r *reporter) replayAdvice(token string) string {
 	if token == "" {

@@ -2,24 +2,18 @@
 
 package driver
 
-import "debug/buildinfo"
-
 // BeforeExec runs the work that is left, since the process is about to replace itself.
 // The session stays open, because exec may fail.
 func (s *Session) BeforeExec() {
-	if !s.drain() {
+	if s.scheduling != nil {
+		s.finishWork("the program calls exec")
+	} else if !s.drain() {
 		s.report.say("the program called exec while a host function was running, so the work left is not checked")
 	}
 	if s.report.trace != nil && s.report.findings.Load() == 0 {
 		s.report.say("the program called exec, so no trace is written")
 		s.report.trace.Discard()
 	}
-}
-
-// isGoProgram reports whether an executable ends as Go's do: with a system call that no library can see.
-func isGoProgram(path string) bool {
-	_, err := buildinfo.ReadFile(path)
-	return err == nil
 }
 
 // checkAsIfLast follows each call of a program whose end cannot be seen. Any call may

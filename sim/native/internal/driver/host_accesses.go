@@ -2,7 +2,11 @@
 
 package driver
 
-import "github.com/streamsim/streamsim/api"
+import (
+	"slices"
+
+	"github.com/streamsim/streamsim/api"
+)
 
 // hostAccess is what a report calls a load or a store that is rejected.
 const hostAccess = "a host access"
@@ -46,7 +50,7 @@ func sameInstruction(ranges []Range) []Range {
 // pageableCanRace is false while the program is one thread whose every use of pageable memory has
 // ended when its call returns (A28, A29). Its heap, which may be large and scattered, then needs no history.
 func (s *Session) pageableCanRace() bool {
-	return s.hasGraphs || s.options.Strict || s.replaying || s.config.OpenReg || s.config.Process.Activity().Concurrent
+	return s.hasGraphs || s.options.Strict || s.replaying && s.live != nil || s.config.OpenReg || s.config.Process.Activity().Concurrent
 }
 
 // forget drops the history of host memory, and of the locks and atomics in it, before it finds a new use.
@@ -65,6 +69,9 @@ func (s *Session) forget(ranges []Range) {
 // checkInstruction takes one step for the ranges of one instruction, whatever their callers.
 func (t *Thread) checkInstruction(ranges []Range) {
 	s := t.session
+	if s.scheduling != nil && !slices.ContainsFunc(ranges, s.needsCheck) {
+		return // A step here would make a plain polling loop look as if it did more.
+	}
 	t.host.At(s.modules.site(ranges[0].PC))
 	var overrun string
 	t.host.Access(func(a api.Accessor) {
@@ -95,6 +102,12 @@ func (t *Thread) checkInstruction(ranges []Range) {
 			t.checkNotEnded(&s.ended.locals, r.Span, roles[r.Kind])
 		}
 	}
+}
+
+// needsCheck is false for a load or a store of memory that nothing else can use yet.
+func (s *Session) needsCheck(r Range) bool {
+	inBlock := s.memory.at(r.Begin) != nil || s.memory.gapEnd(r.Span) != r.End
+	return r.Kind > Atomic || inBlock || s.pageableCanRace() || s.modules.isData(r.Begin)
 }
 
 func (s *Session) hostAccess(a api.Accessor, p piece, kind RangeKind) {

@@ -6,6 +6,7 @@ import "github.com/streamsim/streamsim/api"
 
 // A hostObject is a lock, an atomic or a semaphore of the program's. Its key is usually its address.
 type hostObject struct {
+	scheduledObject
 	released api.Mark   // what an acquire follows
 	posts    []api.Mark // of a semaphore, those that no wait has taken, oldest first
 }

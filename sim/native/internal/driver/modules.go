@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/native/internal/symbols"
 )
@@ -21,6 +22,7 @@ type module struct {
 // modules turns addresses into source lines and variables.
 type modules struct {
 	process    Process
+	files      *symbols.Cache
 	hasKernels bool
 	loaded     []*module
 	sites      map[uintptr]*api.Site
@@ -29,8 +31,8 @@ type modules struct {
 	sought     map[uintptr]bool // the return addresses whose module has been looked for
 }
 
-func newModules(process Process, hasKernels bool) modules {
-	m := modules{process: process, hasKernels: hasKernels, sites: map[uintptr]*api.Site{}, places: map[uintptr]string{}}
+func newModules(process Process, files *symbols.Cache, hasKernels bool) modules {
+	m := modules{process: process, files: files, hasKernels: hasKernels, sites: map[uintptr]*api.Site{}, places: map[uintptr]string{}}
 	m.stacks, m.sought = &stacks{callers: map[uintptr][]uintptr{}}, map[uintptr]bool{}
 	m.refresh()
 	return m
@@ -42,7 +44,7 @@ func (m *modules) refresh() {
 		if m.at(found.Begin) != nil {
 			continue
 		}
-		added := &module{Module: found, file: symbols.New(found.Path)}
+		added := &module{Module: found, file: m.files.File(found.Path)}
 		if m.hasKernels && found.Instrumented {
 			added.readInitial(m.process)
 		}
@@ -101,10 +103,13 @@ func (m *modules) atCode(pc uintptr) *module {
 // place is site as a short text.
 func (m *modules) place(pc uintptr) string {
 	if m.places[pc] == "" {
-		site := m.site(pc).Position()
-		m.places[pc] = strings.TrimSuffix(fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line), ":0")
+		m.places[pc] = shortPlace(m.site(pc).Position())
 	}
 	return m.places[pc]
+}
+
+func shortPlace(site trace.Site) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d", filepath.Base(site.File), site.Line), ":0")
 }
 
 // inFunction reports whether pc is in a function whose mangled name has a prefix.

@@ -19,6 +19,8 @@ type Process interface {
 	RunKernel(kernel Kernel, closure []byte) KernelResult
 	// RunTask calls a host function, whose own calls come as the given thread.
 	RunTask(task Task, as *Thread, status int)
+	// Attempt tries an operation of a scheduled thread's, such as the taking of a semaphore.
+	Attempt(Attempt) api.Effect
 	// Modules lists the program and the shared libraries that are loaded now.
 	Modules() []Module
 	// Activity may be called from any goroutine.
@@ -89,10 +91,15 @@ type KernelResult struct {
 	Reason string
 }
 
+// An Attempt is a function and its closure. Only the [Process] reads the fields.
+type Attempt struct{ Invoke, Closure uintptr }
+
 // A Task is a host function or an OpenReg task. The driver reads only its stream.
 type Task struct {
 	Invoke, Function, Data uintptr
 	Stream                 Handle
+	// Worker is set by the driver. Tasks that nothing orders should not share a thread, and have different workers.
+	Worker int
 }
 
 // A Module is the program or one of its shared libraries, as it lies in memory.

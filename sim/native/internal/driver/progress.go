@@ -17,6 +17,10 @@ const (
 
 // RunDevices runs all the device work that can run.
 func (s *Session) RunDevices() {
+	if s.scheduling != nil {
+		s.finishWork("the program queued or freed so much that the devices had to catch up")
+		return
+	}
 	if s.dropIn != nil && s.tasks.queued.Load()-s.tasks.begun.Load() >= manyTasks {
 		s.dropIn.catchUp()
 		return
@@ -24,9 +28,20 @@ func (s *Session) RunDevices() {
 	s.amongGoroutines(func() { s.advance() })
 }
 
+// Advance is for a thread that may be polling, or for a host function that frees memory. It cannot wait for itself.
+func (s *Session) Advance() {
+	if s.live != nil {
+		s.RunDevices()
+	}
+}
+
 // FinishQueuedWork is [Session.RunDevices] for a host thread that is about to drop the history of some memory.
 // It also waits for the host functions that another thread has started, and for the work behind them.
 func (s *Session) FinishQueuedWork() {
+	if s.scheduling != nil {
+		s.finishWork("queued work had to finish where the program does not wait for it, as when its memory is reused")
+		return
+	}
 	for start := time.Now(); !s.closed.Load(); time.Sleep(tick / 10) {
 		before := s.tasks.unfinished()
 		s.RunDevices()
@@ -47,7 +62,7 @@ func (from Caller) serveWait(body func(c call) error) (err error) {
 // amongGoroutines calls f, which may run many host functions. Each has a goroutine, and handing over to one
 // is many times cheaper from another goroutine than from a call of C's, which is bound to its thread.
 func (s *Session) amongGoroutines(f func()) {
-	if s.tasks.queued.Load()-s.tasks.begun.Load() < 2 || s.dropIn != nil {
+	if s.tasks.queued.Load()-s.tasks.begun.Load() < 2 || s.dropIn != nil || s.scheduling != nil {
 		f()
 		return
 	}

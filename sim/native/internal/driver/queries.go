@@ -31,6 +31,17 @@ type doubts struct {
 
 // query serves a query of a stream or an event.
 func (c call) query(poll func() error) error {
+	err := c.doubtOrPoll(poll)
+	if c.scheduling != nil {
+		c.scheduling.hasQueries = true
+		if errors.Is(err, api.ErrNotReady) {
+			c.scheduling.failedQueries++
+		}
+	}
+	return err
+}
+
+func (c call) doubtOrPoll(poll func() error) error {
 	if !c.doubtsQueries {
 		return poll()
 	}
@@ -54,13 +65,16 @@ func (c call) query(poll func() error) error {
 
 func (s *Session) stillDoubts(d *doubts) bool {
 	slept := s.config.Process.Activity().Slept
+	if s.scheduling != nil {
+		slept = s.scheduling.slept
+	}
 	switch {
 	case d.outlasted:
 	case d.failures == 0:
 		d.since, d.slept = time.Now(), slept
 	case d.failures >= maxDoubts || slept-d.slept >= maxDoubtedSleep:
 		d.outlasted = true
-	case time.Since(d.since) >= maxDoubtedTime:
+	case s.live != nil && time.Since(d.since) >= maxDoubtedTime:
 		d.outlasted = true
 		s.report.ranAlone.Store(true)
 	}

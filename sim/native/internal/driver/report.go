@@ -4,6 +4,7 @@ package driver
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -44,13 +45,17 @@ func (r *reporter) say(format string, args ...any) {
 	_, _ = io.WriteString(r.session.config.Stderr, text)
 }
 
-// record adds to the report that `streamsim run` reads. It does so at once, since the process may be killed.
-func (r *reporter) record(report settings.Report) error {
+// record adds to the reports that our commands read. It does so at once, since the process may be killed.
+func (r *reporter) record(report settings.Report) (err error) {
+	if r.reportsToRun() {
+		err = report.AppendTo(r.session.config.Getenv(settings.RunVar))
+	}
 	path := r.session.config.Getenv(settings.ReportVar)
 	if path == "" {
-		return nil
+		return err
 	}
-	return report.AppendTo(path)
+	report.Found = nil
+	return errors.Join(err, report.AppendTo(path))
 }
 
 // betweenHostThreads reports whether a finding is a race that involves no stream. Those are
@@ -72,7 +77,10 @@ func (r *reporter) keeps(f *trace.Finding) bool {
 	switch {
 	case f.Kind == trace.Deadlock: // It ends the process, which must not seem to have passed.
 		return true
-	case betweenHostThreads(*f), r.session.options.Halt && r.findings.Load() > 0:
+	case betweenHostThreads(*f):
+		r.session.doubtOrder(f)
+		return false
+	case r.session.options.Halt && r.findings.Load() > 0:
 		return false
 	}
 	return !r.tests.expects(f) && !r.suppressed.Hide(f)
@@ -80,12 +88,13 @@ func (r *reporter) keeps(f *trace.Finding) bool {
 
 func (r *reporter) add(f sim.Finding) {
 	r.findings.Add(1)
+	if r.session.scheduling != nil && r.session.scheduling.searching {
+		r.tests.note(f.String())
+		return
+	}
 	r.latestToken = f.Replay
 	r.session.config.Process.NoteFinding()
-	if err := r.record(settings.Report{Findings: 1}); err != nil {
-		r.say("%v", err)
-	}
-	f.Finding, f.Replay = r.word(f.Finding), "" // the token of the whole run comes at its end
+	f.Finding, f.Replay = r.wordOnce(f.Finding), "" // the token of the whole run comes at its end
 	f.Fix = advice.For(f.Finding, nil).String()
 	if r.session.config.Framework {
 		f.Fix = fixInPyTorch(f.Finding)
@@ -93,11 +102,32 @@ func (r *reporter) add(f sim.Finding) {
 	if r.trace != nil {
 		r.trace.AddFix(f.Finding, f.Fix)
 	}
-	r.say("%s", f)
+	r.tell(f)
 	r.tests.note(f.String())
 	if r.session.options.Halt {
 		r.session.config.Process.Halt()
 	}
+}
+
+// tell prints a finding, unless `streamsim run` is there to do that.
+func (r *reporter) tell(f sim.Finding) {
+	err := r.record(settings.Report{Findings: 1, Found: []settings.Found{{Finding: f.Finding, Fix: f.Fix}}})
+	if err != nil {
+		r.say("%v", err)
+	}
+	if err != nil || !r.reportsToRun() {
+		r.say("%s", f)
+	}
+}
+
+func (r *reporter) reportsToRun() bool { return r.session.config.Getenv(settings.RunVar) != "" }
+
+// wordOnce is word for a finding that the simulator hands us. In a scheduled session, that has asked us already.
+func (r *reporter) wordOnce(f trace.Finding) trace.Finding {
+	if r.session.scheduling != nil {
+		return f
+	}
+	return r.word(f)
 }
 
 // word puts a finding in the terms of the C program.
@@ -165,7 +195,7 @@ type streamFindings struct {
 }
 
 func (s streamFindings) AddFinding(f trace.Finding) {
-	s.Writer.AddFinding(s.reporter.word(f))
+	s.Writer.AddFinding(s.reporter.wordOnce(f))
 }
 
 func (r *reporter) openTrace() (sink trace.Sink, err error) {

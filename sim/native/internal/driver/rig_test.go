@@ -16,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/internal/settings"
+	"github.com/streamsim/streamsim/sim/native/internal/symbols"
 )
 
 // A rig is a session with a pretended process, whose kernels and host functions are Go closures.
@@ -51,7 +53,7 @@ func tryRig(t *testing.T, how setup) (*rig, int) {
 	var status int
 	r.session, status = Open(Config{
 		Process: rigProcess{r}, ABI: cmp.Or(how.abi, settings.ABIVersion), Getenv: func(name string) string { return how.env[name] }, Stderr: rigOutput{r},
-		Executable: how.executable, OpenReg: how.openReg, Instrumented: true, SeesThreads: true,
+		Symbols: new(symbols.Cache), Executable: how.executable, OpenReg: how.openReg, Instrumented: true, SeesThreads: true,
 	})
 	return r, status
 }
@@ -93,7 +95,8 @@ func (r *rig) RunTask(task Task, as *Thread, _ int) {
 	body(as)
 }
 
-func (r *rig) Modules() []Module { return nil }
+func (r *rig) Attempt(Attempt) api.Effect { return api.Failed }
+func (r *rig) Modules() []Module          { return nil }
 func (r *rig) Activity() Activity {
 	return Activity{Concurrent: true, Threads: 1, Slept: time.Duration(r.slept.Load())}
 }

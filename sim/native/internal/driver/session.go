@@ -15,6 +15,7 @@ import (
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/search"
 	"github.com/streamsim/streamsim/sim/internal/settings"
+	"github.com/streamsim/streamsim/sim/native/internal/symbols"
 )
 
 // Config describes the process that opens a [Session].
@@ -25,6 +26,7 @@ type Config struct {
 	Executable string // the path of its file
 	Getenv     func(name string) string
 	Stderr     io.Writer
+	Symbols    *symbols.Cache
 
 	OpenReg      bool // the calls are OpenReg's, not CUDA's
 	Instrumented bool // the program reports its loads and stores
@@ -37,32 +39,34 @@ type Config struct {
 type Session struct {
 	config        Config
 	options       settings.Options
-	live          *sim.Live
+	live          *sim.Live   // nil if the session is scheduled
+	scheduling    *scheduling // nil if it is live
 	report        *reporter
 	replaying     bool // so the rules are the token's
 	oldToken      bool // and that is of version 1, so later checks are off
 	doubtsQueries bool // see maxDoubts
 	endUnseen     bool // the process will exit without a call of Close
 
-	deviceCount int
-	modules     modules
-	variables   btree.Map[uintptr, *variable] // by address
-	memory      memory
-	workers     workers
-	unawaited   unawaited
-	dropIn      *dropIn // or nil
-	streams     handles[stream]
-	events      handles[event]
-	graphs      handles[graph]
-	captures    map[uint64][]*capturedUse // of the captures that are open, by id
-	ended       endedMemory
-	doubts      map[uintptr]*doubts             // by instruction
-	hostObjects btree.Map[uintptr, *hostObject] // by key
-	waits       map[*Thread]wait
-	waitsBegun  int
-	framework   *framework
-	hasGraphs   bool // a capture has begun
-	hasTasks    bool // a host function has been queued
+	deviceCount   int
+	modules       modules
+	variables     btree.Map[uintptr, *variable] // by address
+	memory        memory
+	workers       workers
+	unawaited     unawaited
+	dropIn        *dropIn // or nil
+	streams       handles[stream]
+	events        handles[event]
+	graphs        handles[graph]
+	captures      map[uint64][]*capturedUse // of the captures that are open, by id
+	ended         endedMemory
+	doubts        map[uintptr]*doubts             // by instruction
+	hostObjects   btree.Map[uintptr, *hostObject] // by key
+	waits         map[*Thread]wait
+	waitsBegun    int
+	framework     *framework
+	hasRegistered bool // some of the host's own memory has been pinned
+	hasGraphs     bool // a capture has begun
+	hasTasks      bool // a host function has been queued
 
 	tasks        taskCounts
 	threads      atomic.Int64  // that have made a call
@@ -75,14 +79,19 @@ type Session struct {
 	closed       atomic.Bool
 }
 
-// Open starts a session. If it cannot, it says why, and returns nil and the exit status that this calls for.
-func Open(config Config) (*Session, int) {
+func newSession(config Config) *Session {
 	s := &Session{
 		config: config, workers: workers{byStream: map[*api.Stream]*worker{}},
 		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[graph]("graph"),
 		unawaited: unawaited{}, captures: map[uint64][]*capturedUse{}, waits: map[*Thread]wait{}, doubts: map[uintptr]*doubts{},
 	}
 	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}}
+	return s
+}
+
+// Open starts a live session. If it cannot, it says why, and returns nil and the exit status that this calls for.
+func Open(config Config) (*Session, int) {
+	s := newSession(config)
 	if err := s.open(); err != nil {
 		return nil, s.report.conclude("", err)
 	}
@@ -102,26 +111,22 @@ func Open(config Config) (*Session, int) {
 }
 
 func (s *Session) open() error {
-	if s.config.ABI != settings.ABIVersion {
-		return fmt.Errorf("the program was built for version %d of streamsim's C interface, but this library has version %d; "+
-			"build the program again, or run it with the kit that built it", s.config.ABI, settings.ABIVersion)
-	}
-	// The empty record tells `streamsim run` that the program has reached the simulator.
-	if err := s.report.record(settings.Report{}); err != nil {
-		return err
-	}
-	options, err := s.readEnvironment()
+	options, err := s.prepare()
 	if err != nil {
 		return err
 	}
-	s.live, err = sim.Open(options...)
+	s.live, err = sim.Open(append(options, sim.ExplicitThreads(), sim.OnFinding(s.report.add), sim.HangTimeout(s.options.Patience))...)
 	if err != nil {
 		return err
 	}
 	s.dropIn = newDropIn(s)
-	s.endUnseen = isGoProgram(s.config.Executable)
-	s.modules = newModules(s.config.Process, !s.config.OpenReg)
-	host := s.live.Host()
+	s.endUnseen = s.config.Symbols.File(s.config.Executable).IsGo()
+	return s.start(s.live.Host())
+}
+
+// start sets up the simulation, whose main thread is host.
+func (s *Session) start(host *api.Host) (err error) {
+	s.modules = newModules(s.config.Process, s.config.Symbols, !s.config.OpenReg)
 	host.Do(func() {
 		host.At(api.NewSite("", 0))
 		s.deviceCount = host.Devices()
@@ -130,12 +135,24 @@ func (s *Session) open() error {
 	return err
 }
 
-func (s *Session) readEnvironment() (options []sim.Option, err error) {
+func (s *Session) readOptions() (err error) {
+	if s.config.ABI != settings.ABIVersion {
+		return fmt.Errorf("the program was built for version %d of streamsim's C interface, but this library has version %d; "+
+			"build the program again, or run it with the kit that built it", s.config.ABI, settings.ABIVersion)
+	}
 	s.options, err = settings.Parse(s.config.Getenv(settings.OptionsVar))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", settings.OptionsVar, err)
+		return fmt.Errorf("%s: %w", settings.OptionsVar, err)
 	}
-	options = []sim.Option{sim.ExplicitThreads(), sim.OnFinding(s.report.add), sim.HangTimeout(s.options.Patience)}
+	return nil
+}
+
+// prepare returns the options of the one execution that the environment asks for.
+func (s *Session) prepare() (options []sim.Option, err error) {
+	// The empty record tells `streamsim run` that the program has reached the simulator.
+	if err := cmp.Or(s.readOptions(), s.report.record(settings.Report{})); err != nil {
+		return nil, err
+	}
 	if token := s.config.Getenv(settings.ReplayVar); token != "" {
 		parsed, _ := scheduler.ParseToken(token) // The simulator says what is wrong with a bad one.
 		s.replaying, s.oldToken = true, parsed.Version == 1
@@ -167,10 +184,7 @@ func (s *Session) rules() []sim.Option {
 		// OpenReg has two devices, stages no copy and waits in no free (B2, B9, B28).
 		return append(rules, sim.Devices(2), sim.Strict(), sim.PeerAccess())
 	}
-	if o.Strict {
-		rules = append(rules, sim.Strict())
-	}
-	return append(rules, sim.Devices(o.Devices))
+	return append(rules, SearchOptions(o)...)
 }
 
 // neverBlocking declines to block a free or a copy, as CUDA's drivers may and OpenReg does not.

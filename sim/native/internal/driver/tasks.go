@@ -27,17 +27,25 @@ func (from Caller) EnqueueTask(task Task, wantsStatus bool) error {
 	if session.dropIn != nil {
 		return session.dropIn.enqueue(from, task)
 	}
-	if session.tasks.queued.Add(1)%taskBatch == 0 {
+	if session.tasks.queued.Add(1)%taskBatch == 0 && session.live != nil {
 		session.RunDevices()
 	}
 	return from.serve(onStream(task.Stream, func(c call, s stream) error {
 		c.hasTasks = true
 		captured := c.capturing(s)
 		worker := c.workerFor(s, captured)
+		site := c.modules.site(from.PC)
+		var pending *pendingTask
 		body := func(h *api.Host) {
+			if session.scheduling != nil {
+				h.At(site) // until it makes a call
+			}
 			session.runTask(&Thread{session: session, host: h, state: s.taskState, isTask: true}, worker, task, wantsStatus)
 			if !captured {
 				session.tasks.left.Add(-1)
+			}
+			if pending != nil {
+				pending.ended = new(h.Act(""))
 			}
 		}
 		var options []api.Option
@@ -52,6 +60,9 @@ func (from Caller) EnqueueTask(task Task, wantsStatus bool) error {
 		if err == nil && !captured {
 			session.tasks.left.Add(1)
 		}
+		if err == nil && c.scheduling != nil {
+			pending = c.scheduling.pending.add(c.host)
+		}
 		return err
 	}))
 }
@@ -59,10 +70,15 @@ func (from Caller) EnqueueTask(task Task, wantsStatus bool) error {
 func (s *Session) runTask(as *Thread, on *worker, task Task, wantsStatus bool) {
 	s.tasks.begun.Add(1)
 	s.tasks.running.Add(1)
-	defer s.tasks.running.Add(-1)
 	status := 0
 	if wantsStatus {
 		as.host.Do(func() { status = Code(as.host.PeekError()) })
 	}
-	on.run(func() { s.config.Process.RunTask(task, as, status) })
+	if s.scheduling != nil {
+		task.Worker = on.number
+		s.config.Process.RunTask(task, as, status)
+	} else {
+		on.run(func() { s.config.Process.RunTask(task, as, status) })
+	}
+	s.tasks.running.Add(-1) // One that never returns stays counted.
 }

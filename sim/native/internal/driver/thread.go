@@ -10,6 +10,7 @@ import (
 
 // A Thread is a thread of the process, or a running host function.
 type Thread struct {
+	turn
 	session *Session
 	host    *api.Host
 	state   *openRegState
@@ -62,3 +63,6 @@ func (t *Thread) do(body func()) {
 		return nil
 	})
 }
+
+// Observe sets one value of the execution's outcome.
+func (t *Thread) Observe(name string, value int64) { t.do(func() { t.host.Observe(name, value) }) }

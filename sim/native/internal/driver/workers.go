@@ -12,9 +12,10 @@ import (
 // A worker is an operating-system thread for the host functions of one stream. If unordered
 // ones shared a thread, they would seem to race on the heap that its thread_local variables own.
 type worker struct {
-	busy sync.Mutex
-	jobs chan func()
-	done chan struct{}
+	number int
+	busy   sync.Mutex
+	jobs   chan func()
+	done   chan struct{}
 }
 
 // workers hands out its threads in turn. They never end, since no stream would be there to run their destructors in.
@@ -26,7 +27,9 @@ type workers struct {
 
 func (ws *workers) take() *worker {
 	ws.next++
-	return &ws.all[ws.next%len(ws.all)]
+	number := ws.next % len(ws.all)
+	ws.all[number].number = number
+	return &ws.all[number]
 }
 
 // workerFor returns the worker of a host function that is being queued, or nil if its accesses are not seen.

@@ -38,6 +38,12 @@ enum {
   SS_NOTE_FINDING,
   SS_EXIT,
   SS_HALT,
+  /* These are for a scheduled program alone. */
+  SS_REPLY,
+  SS_EXIT_AT_ONCE,
+  SS_START_WORKER,
+  SS_ATTEMPT,
+  SS_DRAIN,
   SS_COMMANDS
 };
 
@@ -104,6 +110,7 @@ typedef struct {
   bool openreg, instrumented;
   bool framework;                       /* its calls are those of streamsim/framework.h */
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
+  bool direct;                          /* see Session.Direct */
   bool old_token;                       /* see Session.ReplaysOldToken */
   bool no_stacks;                       /* see Session.WantsStacks */
   int concurrent;                       /* the program has started a thread or queued a host function */

@@ -26,6 +26,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/settings"
 	"github.com/streamsim/streamsim/sim/native/internal/calls"
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
+	"github.com/streamsim/streamsim/sim/native/internal/symbols"
 	"github.com/streamsim/streamsim/sim/native/internal/wire"
 )
 
@@ -60,7 +61,7 @@ func goOpen(version C.int, runtime *C.ss_runtime) C.int {
 		Process: &process{calls.Process{Link: link{runtime}, Executable: executable}, runtime},
 		ABI:     int(version), Program: os.Args[0], Executable: executable, Getenv: os.Getenv, Stderr: os.Stderr,
 		OpenReg: bool(runtime.openreg), Instrumented: bool(runtime.instrumented), SeesThreads: bool(runtime.sees_threads),
-		Framework: bool(runtime.framework),
+		Symbols: new(symbols.Cache), Framework: bool(runtime.framework),
 	})
 	if opened != nil {
 		session = opened

@@ -12,10 +12,11 @@ import (
 
 // The hooks take a size and then an address. They are variadic, so a pointer of any type needs no cast.
 const (
-	read        = "streamsimRead"
-	write       = "streamsimWrite"
-	endScope    = "streamsimEndScope"
-	droppedRead = "streamsimDroppedRead"
+	read         = "streamsimRead"
+	write        = "streamsimWrite"
+	endScope     = "streamsimEndScope"
+	volatileLoad = "streamsimVolatileLoad"
+	droppedRead  = "streamsimDroppedRead"
 )
 
 // Patch returns a module in which these call the runtime too: loads and stores of
@@ -35,13 +36,13 @@ func Patch(module string) string {
 			if a, ok := dropped[i]; ok && found == nil {
 				found = []access{a}
 			}
-			for _, a := range found {
+			for _, a := range append(found, volatileLoads(strings.TrimSpace(instruction))...) {
 				callHook(&out, lines[i:], a.hook, a.size, a.pointer)
 			}
 		}
 		out.WriteString(line)
 	}
-	return out.String() + declareHooks(read, write, endScope, droppedRead)
+	return out.String() + declareHooks(read, write, endScope, droppedRead, volatileLoad)
 }
 
 // An access has its size and its typed pointer as LLVM writes them.
@@ -75,6 +76,20 @@ func (f frame) accesses(instruction string) (found []access) {
 		}
 	}
 	return found
+}
+
+var volatileInteger = regexp.MustCompile(`^%(?:"[^"]*"|\S+) = load volatile (i\d+),`)
+
+// volatileLoads lets the runtime notice a thread that spins on a flag, and so would never let its setter run.
+func volatileLoads(instruction string) []access {
+	if !strings.Contains(instruction, " = load volatile ") {
+		return nil
+	}
+	m, operands := volatileInteger.FindStringSubmatch(instruction), split(instruction)
+	if m == nil || len(operands) < 2 || strings.Contains(operands[1], "addrspace(") {
+		return nil
+	}
+	return []access{{volatileLoad, strconv.Itoa(sizeOf(m[1])), operands[1]}}
 }
 
 var floatBits = map[string]int{"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128}

@@ -16,6 +16,8 @@ type File struct {
 
 	mu                     sync.Mutex
 	loadSymbols, loadDebug sync.Once
+	loadOrigin             sync.Once
+	isGo                   bool
 	debug                  *dwarf.Data
 	variables, functions   []Symbol // by address
 	units                  map[dwarf.Offset]unit

@@ -180,7 +180,7 @@ BUG(leaves_without_handlers, "race") {
   _exit(0);
 }
 
-BUG(callback_needs_a_held_lock, "nothing has moved(.|\n)*has not returned") {  // options: patience=200ms
+BUG(callback_needs_a_held_lock, "nothing has moved(.|\n)*has not returned") {  // options: patience=200ms,system-threads
   static std::timed_mutex mutex;
   std::unique_lock<std::timed_mutex> held(mutex);
   OK(cudaLaunchHostFunc(0, [](void *) {  // <-
