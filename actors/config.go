@@ -97,6 +97,8 @@ type Config struct {
 	Audit bool
 	// IsWaitLoop, if set, reports whether the call that returns to a program counter is in such a loop.
 	IsWaitLoop func(counter uintptr) bool
+	// SleepsEndlessly, if set, reports whether the loop around a poll takes real time, and only that poll can end it.
+	SleepsEndlessly func(poll []Frame) bool
 	// Source, if set, tells which calls a shortcut applies to; see [Shortcuts].
 	Source Source
 	// StoresCommute, if set, reports whether the stores to a variable are taken to have no reader that can tell their order.

@@ -183,6 +183,9 @@ func (b *Polling) holdBack(s *streak, p *poll) {
 		*s = streak{sites: s.sites, stacks: s.stacks}
 		return
 	}
+	if !s.idle && w.SleepsEndlessly != nil && w.Version > 1 && w.current.Site == nil {
+		s.sleepsEndlessly = w.SleepsEndlessly(w.sites.Frames())
+	}
 	s.idle, s.open = true, false
 	if s.busy {
 		// Its steps are real ones, so the step limit ends it before it counts as a deadlock.
@@ -236,13 +239,27 @@ func (b *Polling) resumeOne() bool {
 			next = t
 		}
 	}
-	if next == nil || b.resumes == idleResumes {
+	if next == nil || b.resumes == idleResumes || b.onlySleepersAreLeft() {
 		return false
 	}
 	b.resumes, b.last = b.resumes+1, next.ID
 	next.parked = false
 	next.GiveUp()
 	b.w.roster.Enable(&next.Agent)
+	return true
+}
+
+// onlySleepersAreLeft reports whether more rounds would take real time, and could end no loop.
+// Each parked thread must first have had its turn to see that nothing has changed.
+func (b *Polling) onlySleepersAreLeft() bool {
+	if b.resumes < 2*len(b.w.threads) {
+		return false
+	}
+	for _, t := range b.w.threads {
+		if t.parked && (t.polls == nil || !t.polls.sleepsEndlessly) {
+			return false
+		}
+	}
 	return true
 }
 

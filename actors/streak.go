@@ -30,6 +30,8 @@ type hold struct {
 	awaits []*Point // what it is parked on, once that is chosen
 	idle   bool     // it has been resumed only because nothing else could move
 
+	sleepsEndlessly bool // see [Config.SleepsEndlessly]
+
 	// leeway is the polls that a busy streak may still make. It doubles each time that it is given.
 	leeway, leeways int
 }

@@ -259,3 +259,16 @@ func TestAFindingAfterAWaitLoopReplays(t *testing.T) {
 	require.Equal(t, []trace.Kind{trace.Assert}, kinds(result))
 	assert.Equal(t, kinds(result), kinds(sim.Run(p, sim.Replay(result.Token))))
 }
+
+func TestASleepingLoopThatCannotSucceedIsADeadlockAfterFewRounds(t *testing.T) {
+	rounds := 0
+	result := sim.Run(func(h *api.Host) {
+		never := api.NewVar(h, false)
+		for !never.Load() {
+			rounds++
+			time.Sleep(time.Nanosecond)
+		}
+	}, sim.NoAdvice())
+	assert.Equal(t, []trace.Kind{trace.Deadlock}, kinds(result))
+	assert.Less(t, rounds, 2000)
+}

@@ -16,12 +16,27 @@ type order struct {
 	latest []int32        // by agent index, 1 + its latest step
 	global int32          // 1 + the latest step that everything follows
 
-	objects map[uint64]int32 // indexes into users
-	users   []spans.Map[users]
+	indexes map[uint64]int32 // into objects
+	objects []object
+	private []privateTouch    // the nodes of every object's list
 	reads   []read            // the nodes of every users.reads
 	scans   map[uint64]*scans // by object, for those that have any
 
 	rivals []int32 // scratch
+}
+
+// An object is what an order knows of one. Most are touched by a single agent,
+// whose steps are in order already, so its touches are only listed until another comes.
+type object struct {
+	users       spans.Map[users]
+	shared      bool
+	owner       int32 // the index of that agent
+	first, last int32 // of its touches, each 1 + an index, or 0
+}
+
+type privateTouch struct {
+	touch
+	step, next int32
 }
 
 // users are the steps that a new touch of a span may conflict with. Both
@@ -38,11 +53,11 @@ type read struct{ step, next int32 }
 func (o *order) reset(log *Log) {
 	o.log, o.global = log, 0
 	o.clocks = slices.Grow(o.clocks[:0], len(log.steps))
-	o.latest, o.users, o.reads = o.latest[:0], o.users[:0], o.reads[:0]
-	if o.objects == nil {
-		o.objects = map[uint64]int32{}
+	o.latest, o.objects, o.private, o.reads = o.latest[:0], o.objects[:0], o.private[:0], o.reads[:0]
+	if o.indexes == nil {
+		o.indexes = map[uint64]int32{}
 	}
-	clear(o.objects)
+	clear(o.indexes)
 	o.scans = nil
 }
 
@@ -97,20 +112,48 @@ func (o *order) findRivals(i int) {
 		}
 		o.global = int32(i) + 1
 	}
+	agent := o.log.steps[i].index
 	for _, t := range o.log.touchesOf(i) {
-		index, known := o.objects[t.object]
+		index, known := o.indexes[t.object]
 		if !known {
-			index = int32(len(o.users))
-			o.objects[t.object] = index
-			o.users = append(o.users, spans.Map[users]{})
+			index = int32(len(o.objects))
+			o.indexes[t.object] = index
+			o.objects = append(o.objects, object{owner: agent})
 		}
-		if o.scans == nil || !o.useScanned(t, i) {
-			o.use(&o.users[index], t, i)
+		touched := &o.objects[index]
+		if !touched.shared && touched.owner == agent {
+			o.listPrivate(touched, t, i)
+			continue
 		}
+		if !touched.shared {
+			o.share(touched)
+		}
+		o.use(&touched.users, t, i)
+	}
+}
+
+func (o *order) listPrivate(touched *object, t touch, i int) {
+	o.private = append(o.private, privateTouch{touch: t, step: int32(i)})
+	if touched.last == 0 {
+		touched.first = int32(len(o.private))
+	} else {
+		o.private[touched.last-1].next = int32(len(o.private))
+	}
+	touched.last = int32(len(o.private))
+}
+
+// share enters an object's listed touches. They find no rivals, since each follows those before it.
+func (o *order) share(touched *object) {
+	touched.shared = true
+	for at := touched.first; at != 0; at = o.private[at-1].next {
+		o.use(&touched.users, o.private[at-1].touch, int(o.private[at-1].step))
 	}
 }
 
 func (o *order) use(object *spans.Map[users], t touch, i int) {
+	if o.scans != nil && o.useScanned(t, i) {
+		return
+	}
 	first := object.Cut(t.lo, t.hi)
 	count := 0
 	for span := first; span != nil; span = span.Next(t.hi) {

@@ -74,12 +74,18 @@ func (s *settings) check(p Program) Result {
 	case s.Samples > 0 && s.Share.Count > 1:
 		return Result{Err: errors.New("only the complete search is split into shards: give each machine's samples another Seed")}
 	}
-	// One executable has many programs, and two may take the same first steps.
-	s.Resume.Inputs = append(slices.Clip(s.Resume.Inputs), runtime.FuncForPC(reflect.ValueOf(p).Pointer()).Name())
-	found := search.Check(search.Program(p), &s.Settings)
 	searched := *s
 	tally := new(suppress.Tally)
-	if s.suppressesAny(found) {
+	if s.Resume.Path != "" {
+		// One executable has many programs, and two may take the same first steps.
+		program := runtime.FuncForPC(reflect.ValueOf(p).Pointer()).Name()
+		searched.Resume.Inputs = slices.Concat(s.Resume.Inputs, []string{program}, s.suppressions.Lines())
+		if len(s.suppressions) > 0 { // a search that did not hide them would end, and remove the file
+			tally = searched.hiding()
+		}
+	}
+	found := search.Check(search.Program(p), &searched.Settings)
+	if searched.Hide == nil && s.suppressesAny(found) {
 		tally = searched.hiding()
 		found = search.Check(search.Program(p), &searched.Settings)
 	}

@@ -185,3 +185,18 @@ func TestALongSequentialFileIsDecidedInOneRun(t *testing.T) {
 	assert.Equal(t, []int{5, 7}, r.Findings[0].Lines)
 	assert.False(t, r.Exhaustive)
 }
+
+func TestCheckGoesOnFromItsFile(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "readers.search")
+	first := invoke("check", readersFile, "--json", "--resume", saved, "--max-executions", "600").result(t)
+	require.Equal(t, "incomplete", first.Verdict)
+	assert.InDelta(t, 1024, first.Extent.Estimate, 400)
+
+	invoke("check", needleFile, "--resume", saved).refused(t, "another program")
+	invoke("check", readersFile, "--resume", saved, "--strategy", "pct").refused(t, "--resume does not go with")
+
+	second := invoke("check", readersFile, "--json", "--resume", saved, "--max-executions", "600").result(t)
+	assert.Equal(t, "ok", second.Verdict)
+	assert.EqualValues(t, 1024, second.Executions)
+	assert.NoFileExists(t, saved)
+}

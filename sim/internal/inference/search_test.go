@@ -27,6 +27,12 @@ func TestEveryBugIsFoundEarly(t *testing.T) {
 	}
 }
 
+// Only a cancel that comes within the last few of its request's steps frees the slot twice.
+func TestABugInAShortStretchOfALongExecutionIsFound(t *testing.T) {
+	r := sim.Check(config{requests: 3, steps: 32, bug: "cancel"}.program, sim.MaxExecutions(128), sim.NoShrink(), sim.NoAdvice(), sim.Coroutines())
+	assert.Equal(t, sim.Failed, r.Verdict, "%v", r)
+}
+
 func BenchmarkVerify(b *testing.B) {
 	for _, kind := range metrics {
 		b.Run("metrics="+kind, func(b *testing.B) {

@@ -50,7 +50,7 @@ func (s *survey) estimate(extent *report.Extent) {
 	// Each level gets a share of what is left, so that a tree which is deeper than it seemed still has an end.
 	var wide descent
 	s.descend(&wide, top, random, func() int {
-		runs := min(s.left.Executions, s.left.Steps/int64(max(s.longest, 1)))
+		runs := min(s.left.Executions, s.left.Steps/int64(max(s.longest+s.startSteps(), 1)))
 		return max(int(runs)/max(first.depth, wide.depth, firstWidth), 1)
 	})
 	size := wide.size

@@ -14,8 +14,9 @@ type task struct {
 	branch *scheduler.Branch
 	alone  bool // its children are tasks already
 
-	sample, samples int64 // the first, counting those of this shard from 0, and how many
-	steps           int   // about how long an execution is, for PCT
+	sample, samples int64    // the first, counting those of this shard from 0, and how many
+	steps           int      // about how long an execution is, for PCT
+	victims         []victim // that some samples starve
 }
 
 func (t task) position() []int {
@@ -32,7 +33,7 @@ func (t task) laterSamples() []task {
 	next, left := t.sample+1, t.samples-1
 	for _, count := range [...]int64{left / 2, left - left/2} {
 		if count > 0 {
-			halves = append(halves, task{sample: next, samples: count, steps: t.steps})
+			halves = append(halves, task{sample: next, samples: count, steps: t.steps, victims: t.victims})
 		}
 		next += count
 	}
@@ -87,7 +88,11 @@ func (x *explorer) begin(t task) (scheduler.Strategy, *scheduler.Log) {
 	}
 	// Each shard has a stretch of the list to itself.
 	index := int64(x.settings.Share.Index)*samplesPerShard + t.sample
-	return x.settings.Sampler.At(index).Strategy(t.steps), nil
+	sample := x.settings.Sampler.At(index)
+	if len(t.victims) > 0 && t.sample%samplesPerStarving == samplesPerStarving-1 {
+		return starveOne(t.victims, sample.Seed), nil
+	}
+	return sample.Strategy(t.steps), nil
 }
 
 const samplesPerShard = 1 << 40

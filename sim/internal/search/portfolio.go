@@ -30,6 +30,7 @@ const (
 // A portfolio is the account of the samples that run beside the complete search.
 type portfolio struct {
 	explorers []*explorer // made at the first pause
+	victims   []victim    // nil until they have been looked for
 	paused    Budget      // how far the complete search had come at the last pause
 	steps     int64
 }
@@ -90,8 +91,11 @@ func (c *search) sampleUpTo(total Budget) (goOn bool) {
 	for len(p.explorers) < c.Workers {
 		p.explorers = append(p.explorers, c.newExplorer())
 	}
+	if p.victims == nil && !c.findVictims() {
+		return false
+	}
 	goOn = true
-	first := task{sample: r.Sampled, samples: total.Executions - r.Sampled, steps: c.longest}
+	first := task{sample: r.Sampled, samples: total.Executions - r.Sampled, steps: c.longest, victims: p.victims}
 	walkTrees([]task{first}, performers(p.explorers), func(t task, done summary) bool {
 		goOn = c.visitSample(t, done)
 		return goOn && p.steps < total.Steps

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/streamsim/streamsim/actors"
@@ -25,7 +26,7 @@ type search struct {
 
 	result     Result
 	limit      Budget
-	headroom   []byte
+	headroom   *headroom
 	outcomes   outcomeSet
 	witnesses  []witness
 	seen       map[actors.FindingKey]int // places in witnesses
@@ -81,12 +82,17 @@ func (c *search) run() {
 // A search keeps almost nothing, so Go would collect its garbage every few hundred
 // executions, and stop all the workers each time. A long one holds some untouched
 // bytes to make that rarer, since a library may not change the collector's settings.
-const (
-	longSearch    = 500
-	headroomBytes = 32 << 20
-)
+type headroom [32 << 20]byte
+
+const longSearch = 500
+
+// headrooms spares the next search from clearing as many bytes again.
+var headrooms = sync.Pool{New: func() any { return new(headroom) }}
 
 func (c *search) releaseWorkers() {
+	if c.headroom != nil {
+		headrooms.Put(c.headroom)
+	}
 	for _, x := range slices.Concat(c.explorers, c.portfolio.explorers) {
 		x.release()
 	}
@@ -208,8 +214,8 @@ func (c *search) visit(t task, done summary) bool {
 	if done.finished {
 		c.outcomes.add(done.hash, done.outcome)
 	}
-	if r.Executions == longSearch {
-		c.headroom = make([]byte, headroomBytes)
+	if r.Executions >= longSearch && c.headroom == nil {
+		c.headroom = headrooms.Get().(*headroom)
 	}
 	c.note(t, done.findings)
 	if c.Progress != nil {

@@ -40,7 +40,8 @@ func (s *Settings) firstPlan() plan {
 	// Every shard must see the same tree, so none can start again under other rules.
 	p.PlainPollsOnly = p.PlainPollsOnly || s.Share.Count > 1 && s.PollBound > 0
 	// Under these, it matters whether a request takes new memory, or a race is no end of the search.
-	if s.Capacity > 0 || s.Stalls || s.ReportUninitialized || s.AllowRaces || s.AllowFaults || s.FaultBound > 0 || len(s.Injections) > 0 {
+	mayFail := s.Capacity > 0 || s.Stalls || s.AllowFaults || s.FaultBound > 0 || len(s.Injections) > 0
+	if mayFail || s.ReportUninitialized || s.AllowRaces || s.Hide != nil {
 		p.NoPendingFences = true
 	}
 	return p

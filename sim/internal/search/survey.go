@@ -70,13 +70,13 @@ func (c *search) survey(each time.Duration) bool {
 
 // mayRun reports whether the survey has anything left to spend.
 func (s *survey) mayRun() bool {
-	return !s.ended && s.left.Executions > 0 && s.left.Steps > 0 && (s.until.IsZero() || time.Now().Before(s.until))
+	return !s.ended && !s.outOfTime() && s.left.Executions > 0 && s.left.Steps > 0 && (s.until.IsZero() || time.Now().Before(s.until))
 }
 
 // takeIn accounts for a run, and reports whether the search goes on. Its findings count as a sample's do.
 func (s *survey) takeIn(done summary) bool {
 	s.left.Executions--
-	s.left.Steps -= int64(done.effort)
+	s.left.Steps -= int64(done.effort + s.startSteps())
 	s.ended = !s.visitAside(task{sample: s.result.Sampled}, done)
 	return !s.ended
 }

@@ -13,7 +13,7 @@ import (
 // boundSwitches completes as many of those bounds as there is room for.
 func (s *survey) boundSwitches(extent *report.Extent) {
 	for bound, count := 0, int64(1); count > 0 && count <= s.left.Executions; bound++ {
-		if count*int64(s.longest) > s.left.Steps {
+		if count*int64(s.longest+s.startSteps()) > s.left.Steps {
 			return
 		}
 		count = 0

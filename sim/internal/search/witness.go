@@ -107,7 +107,7 @@ func (w *worker) shrink(witnesses []witness) {
 		return w.execute(config)
 	}
 	// Source lines are dear, and most attempts do not even have a finding of the right kind.
-	shows := func(strategy scheduler.Strategy, want witness) bool {
+	shows := func(strategy scheduler.Strategy, want witness, byKind bool) bool {
 		if w.settings.Process != nil && steps >= shrinkSteps || w.settings.outOfTime() {
 			return false
 		}
@@ -115,6 +115,9 @@ func (w *worker) shrink(witnesses []witness) {
 		steps += e.Steps + e.startSteps
 		if !slices.ContainsFunc(e.Findings, func(f trace.Finding) bool { return f.Kind == want.Kind }) {
 			return false
+		}
+		if !e.detailed && byKind {
+			return true
 		}
 		if !e.detailed {
 			e = run(scheduler.Replay(w.recorder.Schedule()), true)
@@ -140,9 +143,24 @@ func (w *worker) shrink(witnesses []witness) {
 	if slices.ContainsFunc(witnesses, func(old witness) bool { return old.longerThan(shortest) }) {
 		adopt(shortest)
 	}
-	for i := 0; i < len(witnesses) && steps < shrinkSteps; i++ {
-		if old := witnesses[i]; old.longerThan(shortest) {
-			adopt(scheduler.Shrink(old.Recording.Schedule, shrinkSteps-steps, func(s scheduler.Strategy) bool { return shows(s, old) }))
+	shrink := func(old witness, byKind bool) scheduler.Schedule {
+		return scheduler.Shrink(old.Recording.Schedule, shrinkSteps-steps, func(s scheduler.Strategy) bool { return shows(s, old, byKind) })
+	}
+	// A finding of the right kind is usually the right one, so the first is tried without source lines at all.
+	first := 0
+	if len(witnesses) > 0 && witnesses[0].longerThan(shortest) && w.settings.Process == nil {
+		spent := steps
+		best := shrink(witnesses[0], true)
+		adopt(best)
+		if witnesses[0].longerThan(best) {
+			steps = spent
+		} else {
+			first = 1
+		}
+	}
+	for i := first; i < len(witnesses) && steps < shrinkSteps; i++ {
+		if witnesses[i].longerThan(shortest) {
+			adopt(shrink(witnesses[i], false))
 		}
 	}
 }

@@ -21,14 +21,15 @@ type worker struct {
 	settings *Settings
 	program  Program
 
-	config        actors.Config
-	recorder      scheduler.Recorder
-	session       *api.Session
-	main          func(*actors.Thread)
-	source        source.Reader
-	atEnd         func()
-	storesCommute func(variable uint64) bool
-	strays        *strays // for a run that no search supervises
+	config          actors.Config
+	recorder        scheduler.Recorder
+	session         *api.Session
+	main            func(*actors.Thread)
+	source          source.Reader
+	atEnd           func()
+	sleepsEndlessly func(poll []actors.Frame) bool
+	storesCommute   func(variable uint64) bool
+	strays          *strays // for a run that no search supervises
 
 	unhook func() bool // from the context
 	spent  bool        // its world is in mid-execution, or holds too much to keep
@@ -63,6 +64,10 @@ func newWorker() *worker {
 	w := &worker{world: actors.NewWorld(), strays: straysOfRun()}
 	w.main = func(*actors.Thread) { w.program(w.session.Host()) }
 	w.storesCommute = func(variable uint64) bool { return !slices.Contains(w.settings.ReadRivals, variable) }
+	w.sleepsEndlessly = func(poll []actors.Frame) bool {
+		reading := w.source.ReadLoop([][]actors.Frame{poll})
+		return reading.Slow && !reading.Timed && reading.Doubt == ""
+	}
 	w.atEnd = func() { w.session.ReportUnfinished() }
 	return w
 }
@@ -100,6 +105,7 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 		Without: s.Without, Coroutines: s.Coroutines, Strays: cmp.Or(s.strays, w.strays), Word: word,
 		Detail: s.Process != nil, Hide: s.Hide, OnFinding: s.AtFinding,
 	}
+	w.config.SleepsEndlessly = w.sleepsEndlessly
 	if s.WaitLoops {
 		w.config.IsWaitLoop = w.source.IsWaitLoop
 	}

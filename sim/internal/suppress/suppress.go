@@ -154,6 +154,14 @@ func parse(line string) (rule, error) {
 // Hides reports whether a line of the list matches f.
 func (l List) Hides(f *trace.Finding) bool { return l.first(f) >= 0 }
 
+// Lines returns the rules as they were written.
+func (l List) Lines() (lines []string) {
+	for _, r := range l {
+		lines = append(lines, r.text)
+	}
+	return lines
+}
+
 func (l List) first(f *trace.Finding) int {
 	return slices.IndexFunc(l, func(r rule) bool { return r.matches(f) })
 }
