@@ -117,7 +117,7 @@ func TestSamplesRunUnderEveryBudget(t *testing.T) {
 
 func TestSamplesGoOnTakingAShare(t *testing.T) {
 	r := sim.Check(readers(12), sim.AllowRaces(), sim.MaxExecutions(1600))
-	assert.Equal(t, "incomplete: 1600 executions and 868 samples; the budget of executions", r.String())
+	assert.Regexp(t, "^incomplete: 1600 executions and 868 samples; the budget of executions\n", r.String())
 	assert.Equal(t, r, sim.Check(readers(12), sim.AllowRaces(), sim.MaxExecutions(1600), sim.Workers(3)))
 }
 

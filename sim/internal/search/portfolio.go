@@ -16,6 +16,8 @@ const (
 	// From then on it pauses each time that it has doubled, and at least this often.
 	longestStretch = 4096
 
+	// The list starts with the lazy and the eager schedule, which nothing goes before.
+	fixedSamples = 2
 	// At first there are two samples for each execution, up to this many.
 	openingSamples = 768
 	// Beyond those, there is one sample for this many executions.
@@ -91,8 +93,8 @@ func (c *search) sampleUpTo(total Budget) (goOn bool) {
 	for len(p.explorers) < c.Workers {
 		p.explorers = append(p.explorers, c.newExplorer())
 	}
-	if p.victims == nil && !c.findVictims() {
-		return false
+	if p.victims == nil && r.Sampled >= fixedSamples {
+		return c.findVictims() && c.sampleUpTo(total)
 	}
 	goOn = true
 	first := task{sample: r.Sampled, samples: total.Executions - r.Sampled, steps: c.longest, victims: p.victims}

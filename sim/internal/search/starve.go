@@ -83,7 +83,7 @@ func (c *search) findVictims() bool {
 	for i := 0; i < len(threads) && c.longest > shortestLull; i++ {
 		s := &starving{victim: victim{id: threads[i]}, until: math.MaxInt}
 		done := p.explorers[0].performAside(s)
-		if !c.visitAside(task{sample: c.result.Sampled}, done) {
+		if !c.visitSample(task{sample: c.result.Sampled}, done) {
 			return false
 		}
 		if done.gap != "" {
