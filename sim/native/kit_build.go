@@ -19,7 +19,7 @@ import (
 // dropInSources are the runtime's files that libopenreg.so needs. libstreamsim.so has them all.
 var dropInSources = []string{
 	"access_log.cpp", "channel.cpp", "code_kinds.cpp", "commands.cpp", "drop_in.cpp", "exits.cpp", "family.cpp", "faults.cpp", "guard.cpp", "instruction.cpp",
-	"link.cpp", "live_threads.cpp", "locals.cpp", "openreg.cpp", "own_threads.cpp", "signal_stacks.cpp", "stacks.cpp",
+	"link.cpp", "live_threads.cpp", "locals.cpp", "openreg.cpp", "own_threads.cpp", "scheduled_life.cpp", "signal_stacks.cpp", "stacks.cpp",
 	"testing.cpp", "thread.cpp",
 }
 

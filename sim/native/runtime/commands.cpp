@@ -9,6 +9,7 @@
 #include "channel.h"
 #include "drop_in.h"
 #include "process.h"
+#include "scheduled_life.h"
 
 namespace streamsim {
 namespace {

@@ -16,6 +16,12 @@ std::string besideLibrary(const char *name);
 __attribute__((visibility("hidden"))) int createOwnThread(pthread_t *, const pthread_attr_t *, void *(*)(void *),
                                                           void *) __asm__("__wrap_pthread_create");
 
+// Says that the driver has started.
+void noteOpened();
+
+// Reports whether the program was compiled for this version of the runtime.
+bool hooksFit();
+
 // Reports whether this very process has made a runtime call. The child of a vfork shares `opened`, but has not.
 bool openedHere();
 

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "channel.h"
+#include "scheduled_life.h"
 #include "thread.h"
 
 namespace streamsim {

@@ -7,13 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <set>
 #include <utility>
 
 #include "channel.h"
 #include "live_threads.h"
 #include "nvtx.h"
 #include "process.h"
+#include "scheduled_life.h"
 
 namespace streamsim {
 
@@ -21,7 +21,6 @@ __thread Thread *watched __attribute__((tls_model("initial-exec")));
 ss_runtime runtime;
 std::atomic<bool> opened;
 void (*releaseBlock)(void *);
-void (*announceHeldLocks)(), (*awaitOtherThreads)();
 void (*failKernel)(int, const char *);
 
 namespace {
@@ -30,7 +29,7 @@ constexpr int kLaunchFailure = 719;
 constexpr unsigned kPollsPerRun = 4096;
 
 __thread Thread *own __attribute__((tls_model("initial-exec")));
-std::atomic<bool> starting, started, triedScheduling;
+std::atomic<bool> starting, started;
 bool forked;
 pid_t opener;
 int hooksVersion;
@@ -65,30 +64,6 @@ void endStack(Thread &thread) {
   record(reinterpret_cast<void *>(stack.begin), stack.end - stack.begin, SS_END_OF_LOCAL, thread.start_pc);
   flush(thread);
   if (!scheduled) call(thread, goFinishQueuedWork);
-}
-
-// What the threads of a scheduled program have left. Waiting for queued work as each ends would hide orders from the search.
-struct Remains {
-  std::set<uintptr_t> stacks;
-  std::vector<Span> quarantine;
-  size_t quarantined = 0;
-};
-
-Remains &remains() {
-  static auto *only = new Remains;
-  return *only;
-}
-
-void leaveRemains(Thread &thread) {
-  constexpr size_t kMostBlocks = 4096, kMostBytes = 32 << 20;
-  Remains &left = remains();
-  left.stacks.insert(ownStack().end);
-  left.quarantine.insert(left.quarantine.end(), thread.quarantine.begin(), thread.quarantine.end());
-  left.quarantined += thread.quarantined;
-  thread.quarantine.clear();
-  if (left.quarantine.size() < kMostBlocks && left.quarantined < kMostBytes) return;
-  thread.quarantine.swap(left.quarantine);
-  left.quarantined = 0;
 }
 
 pthread_key_t endKey();
@@ -151,15 +126,14 @@ void runTask(ss_task task, uintptr_t handle, int status) noexcept {
 }
 
 __attribute__((constructor)) void install() {
+  runtime.run_task = runTask;
   pthread_atfork(nullptr, nullptr, [] {
     if (!starting) {  // the child is a process like any other, with one thread
       runtime.threads = own != nullptr;
       runtime.blocked = runtime.forever = runtime.open_ended = 0;
       if (own) own->caller.main = true;
       if (!scheduled) return;
-      scheduled = opened = triedScheduling = false;
-      runtime.concurrent = 0;
-      if (own) own->caller.thread = 0;
+      forgetScheduler(own);
       return;
     }
     scheduled = false;
@@ -167,20 +141,6 @@ __attribute__((constructor)) void install() {
     opened = false;
     watched = nullptr;
   });
-}
-
-// A program that streamsim cc linked has its threads scheduled, unless some have started behind our back.
-void trySchedule(Thread &thread) {
-  if (triedScheduling.exchange(true) || !runtime.instrumented || !runtime.sees_threads || runtime.framework) return;
-  if (hooksVersion != SS_ABI_VERSION || countThreads() != 1) return;
-  runtime.run_task = runTask;
-  openScheduledLink(thread.caller);
-  if (!scheduled) return;
-  reinterpret_cast<Port *>(thread.caller.thread)->owner = &thread;
-  noteFaultHandlers();
-  catchFaults();
-  opener = getpid();
-  opened = true;
 }
 
 void open(bool openreg, int version) {
@@ -191,26 +151,13 @@ void open(bool openreg, int version) {
       if (openreg) post(own->caller, goUseOpenReg);
       return started = true;
     }
-    runtime.run_task = runTask;
     noteFaultHandlers();
     if (int status = openLiveLink(version)) _exit(status);
     catchFaults();
-    opener = getpid();
-    return started = opened = true;
+    noteOpened();
+    return started = true;
   }();
   (void)once;
-}
-
-// The driver answers only the first thread that asks, and only once all the others have come to rest.
-int concludeScheduled(Thread *ending, bool failing) {
-  if (ending && ending->role == Thread::kKernel) say("the program exited in a kernel, so the work left is not checked");
-  if (!ending || ending->role == Thread::kKernel) return 0;
-  Unwatched unwatched;
-  flushBeforeCall(*ending);
-  int status = ask(ending->caller, goExit, failing);
-  closeLink();
-  if (halting) trap();
-  return status;
 }
 
 }  // namespace
@@ -227,6 +174,13 @@ STREAMSIM_EXPORT void streamsimBuiltFor(int version) {
 STREAMSIM_EXPORT void __tsan_init() {
   if (!hooksVersion) hooksVersion = 1;
 }
+
+void noteOpened() {
+  opener = getpid();
+  opened = true;
+}
+
+bool hooksFit() { return hooksVersion == SS_ABI_VERSION; }
 
 bool openedHere() { return opened && opener == getpid(); }
 
@@ -295,28 +249,6 @@ __attribute__((noinline)) void recordSlowly(uintptr_t address, size_t size, int 
 void flush(Thread &thread) { flushWith(thread, {}); }
 
 void flushBeforeCall(Thread &thread) { flushWith(thread, {}, true); }
-
-std::vector<ss_range> takeLastAccesses(Thread *thread) {
-  std::vector<ss_range> ranges;
-  if (!thread || thread->logBusy.exchange(true)) return ranges;
-  thread->log.drain(ranges, runtime.max_ranges);
-  thread->logBusy = false;
-  return ranges;
-}
-
-bool wasStack(Span stack) { return remains().stacks.count(stack.end) != 0; }
-
-void becomeConcurrent() {
-  if (__atomic_load_n(&runtime.concurrent, __ATOMIC_SEQ_CST)) return;
-  if (host() && !opened) {
-    Thread &thread = *watched;
-    flush(thread);
-    Unwatched unwatched;
-    trySchedule(thread);
-  }
-  __atomic_store_n(&runtime.concurrent, 1, __ATOMIC_SEQ_CST);
-  if (scheduled && host()) announceHeldLocks();
-}
 
 void forget(Thread &thread, const std::vector<Span> &spans) { flushWith(thread, spans); }
 

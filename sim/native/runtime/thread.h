@@ -61,7 +61,6 @@ void becomeConcurrent();
 
 // Set by the parts that only instrumented programs link.
 extern void (*releaseBlock)(void *);
-extern void (*announceHeldLocks)(), (*awaitOtherThreads)();
 extern void (*failKernel)(int code, const char *reason);
 
 // Unwatched hides the runtime's own allocations, locks and errors for its lifetime.
@@ -133,8 +132,6 @@ void flush(Thread &thread);
 // The same, where a call follows at once, with which they can go.
 void flushBeforeCall(Thread &thread);
 
-// Returns the accesses that a thread has not told of. It is for one that is left waiting when the process ends.
-std::vector<ss_range> takeLastAccesses(Thread *thread);
 
 // Flushes, and drops the history of some memory. The second first lets queued work meet that history.
 void forget(Thread &thread, const std::vector<Span> &spans);
@@ -159,9 +156,6 @@ inline uintptr_t exitKey(pthread_t thread) { return ~uintptr_t(thread); }
 
 // Checks what is left when a thread ends the process, and returns the status that the findings call for.
 int conclude(Thread *ending, bool failing);
-
-// Reports whether a stack was that of an earlier thread of a scheduled program.
-bool wasStack(Span stack);
 
 // Runs the device work that can run, for a thread that is about to wait for something else.
 void letDevicesRun();
