@@ -76,6 +76,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/streamsim/streamsim/sim/native/internal
+            - github.com/streamsim/streamsim/sim/internal/settings
           deny:
             - {pkg: github.com/streamsim/streamsim, desc: the engine only converts for the driver}
     errcheck:

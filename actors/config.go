@@ -41,6 +41,8 @@ type Rules struct {
 	Direct bool
 	// Hostile means that a timed wait times out if it may, and a call blocks if it may, with no choice.
 	Hostile bool
+	// LeapingClock means that a long time passes between any two readings of a front end's clock.
+	LeapingClock bool
 
 	Strict              bool
 	AllowRaces          bool

@@ -165,6 +165,15 @@ func (b *Timeouts) Sleep(d time.Duration, polled bool) {
 	b.Await(trace.OpSleep, trace.EdgeHeld, deadline, w.roster.NewPoint())
 }
 
+// SleepLate is Sleep for a sleep that is sure to be late.
+func (b *Timeouts) SleepLate(d time.Duration) {
+	w, t := b.w, b.w.current
+	wait := t.timedWait()
+	wait.early, wait.held = false, false
+	w.Step(trace.OpSleep)
+	b.Await(trace.OpSleep, trace.EdgeHeld, Later(t.Now.Time, d), w.roster.NewPoint())
+}
+
 // fireOne times out the wait with the earliest deadline, and reports whether there
 // was one. It is for when nothing else can move.
 func (b *Timeouts) fireOne() bool {

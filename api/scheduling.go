@@ -2,6 +2,7 @@ package api
 
 import (
 	"slices"
+	"time"
 
 	"github.com/streamsim/streamsim/actors/trace"
 )
@@ -18,6 +19,9 @@ func (f FrontEnd) Direct() bool { return f.run.w.Direct }
 
 // Hostile is described at [FrontEnd.Direct].
 func (f FrontEnd) Hostile() bool { return f.run.w.Hostile }
+
+// LeapingClock reports whether a long time is to pass between any two readings of the program's clock.
+func (f FrontEnd) LeapingClock() bool { return f.run.w.LeapingClock }
 
 // Strict reports whether the run is under the strict rules.
 func (f FrontEnd) Strict() bool { return f.run.w.Strict }
@@ -56,6 +60,14 @@ func (f FrontEnd) GiveWay(ready func() bool) {
 	h := f.run.enter("GiveWay")
 	defer h.leave()
 	f.run.w.Aside.GiveWay(ready)
+	f.run.current = h
+}
+
+// SleepLate is [Sleep], but ends only when nothing else can move, as a long sleep does on a real machine.
+func (f FrontEnd) SleepLate(d time.Duration) {
+	h := f.run.enter("SleepLate")
+	defer h.leave()
+	f.run.w.Timeouts.SleepLate(d)
 	f.run.current = h
 }
 

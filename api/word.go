@@ -5,7 +5,6 @@ import (
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/scheduler"
 )
 
 // A Word stands for something that a front end's threads share, such as an atomic, whose value only
@@ -95,7 +94,6 @@ type Barrier struct {
 	count    int
 	arrivals []*actors.Point // of the round that is filling; those from `arrived` on are still to come
 	arrived  int
-	lowest   *scheduler.ID // of those who have arrived
 	members  map[*Host]bool
 }
 
@@ -108,8 +106,13 @@ func NewBarrier(h *Host, count int, opts ...Option) *Barrier {
 	return &Barrier{object: o, count: count, members: map[*Host]bool{}}
 }
 
-// Wait blocks until the round is full. It reports true to one of the round, which does not depend on the order of their arrivals.
-func (b *Barrier) Wait() (chosen bool) {
+// Wait blocks until the round is full.
+func (b *Barrier) Wait() { b.wait(false) }
+
+// WaitForLast is Wait, and reports whether this thread came last. The search must then try each order of the arrivals.
+func (b *Barrier) WaitForLast() bool { return b.wait(true) }
+
+func (b *Barrier) wait(asks bool) (last bool) {
 	h := b.run.enter("Barrier.Wait")
 	defer h.leave()
 	w := b.run.w
@@ -117,22 +120,19 @@ func (b *Barrier) Wait() (chosen bool) {
 	// Arrivals commute while the same threads make up every round. With more, their order says who meets whom.
 	b.members[h] = true
 	w.Journal.Varies()
-	if len(b.members) > b.count {
+	if asks || len(b.members) > b.count {
 		w.Journal.Touch(b.id, true)
 	}
 	for len(b.arrivals) < b.count {
 		b.arrivals = append(b.arrivals, w.NewPoint(awaited{"another thread at barrier", &b.object}))
 	}
-	if b.arrived == 0 {
-		b.lowest = new(h.thread.ID)
-	}
-	round, lowest := b.arrivals, b.lowest
-	*lowest = min(*lowest, h.thread.ID)
+	round := b.arrivals
 	w.Reach(round[b.arrived])
 	b.arrived++
-	if b.arrived == b.count {
+	last = b.arrived == b.count
+	if last {
 		b.arrivals, b.arrived = nil, 0
 	}
 	h.await(trace.OpAwait, trace.EdgeHost, round...)
-	return *lowest == h.thread.ID
+	return last
 }

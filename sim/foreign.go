@@ -10,6 +10,8 @@ type Process struct {
 	Direct bool
 	// Hostile means that each timed wait times out if it may, and each call blocks that may.
 	Hostile bool
+	// LeapingClock means that a long time passes between any two readings of the process's clock, as it may.
+	LeapingClock bool
 }
 
 // ForProcess is for a front end whose program is a process. Every execution then has
@@ -17,6 +19,6 @@ type Process struct {
 func ForProcess(p Process) Option {
 	return func(s *settings) {
 		s.Process = &search.Process{OutOfTime: p.OutOfTime}
-		s.Direct, s.Hostile = p.Direct, p.Hostile
+		s.Direct, s.Hostile, s.LeapingClock = p.Direct, p.Hostile, p.LeapingClock
 	}
 }

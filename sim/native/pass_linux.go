@@ -26,6 +26,7 @@ type pass struct {
 	runs          int
 	calledRuntime bool
 	timedOut      bool
+	readClock     bool
 	overBudget    bool
 	doubt         string
 	unscheduled   string
@@ -46,6 +47,7 @@ func (p *pass) note(e remote.Execution) (failure string) {
 	}
 	p.runs++
 	p.calledRuntime = p.calledRuntime || e.CalledRuntime
+	p.readClock = p.readClock || e.ReadClock
 	p.timedOut = p.timedOut || e.TimedOut
 	p.unscheduled, p.err = cmp.Or(p.unscheduled, e.Unscheduled), cmp.Or(p.err, e.Err)
 	p.noteSuppressed(e.Suppressed)

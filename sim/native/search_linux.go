@@ -147,6 +147,20 @@ func (r *searcher) search(ctx context.Context) *pass {
 		}
 		first.Sampled += second.Executions
 	}
+	if first.readClock && len(first.Findings) == 0 && first.unscheduled == "" && cmp.Or(first.err, first.Err, ctx.Err()) == nil {
+		return r.withLeapingClock(ctx, first, options)
+	}
+	return first
+}
+
+// withLeapingClock searches again as if the machine were very slow, for a program that may ask how much time has passed.
+func (r *searcher) withLeapingClock(ctx context.Context, first *pass, options []sim.Option) *pass {
+	leaping := sim.ForProcess(sim.Process{OutOfTime: r.outOfTime, LeapingClock: true})
+	second := r.run(ctx, &pass{}, append(options, leaping)...)
+	if len(second.Findings) > 0 || first.Exhaustive && !second.Exhaustive {
+		return second
+	}
+	first.Executions += second.Executions
 	return first
 }
 

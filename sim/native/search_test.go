@@ -106,7 +106,8 @@ func TestSearch(t *testing.T) {
 
 	t.Run("a direct run is not stalled by what it cannot see", func(t *testing.T) {
 		t.Parallel()
-		for _, name := range []string{"a_thread_waits_for_a_pipe", "a_thread_spins_on_a_volatile_flag", "a_sleep_takes_no_real_time"} {
+		for _, name := range []string{"a_thread_waits_for_a_pipe", "a_thread_spins_on_a_volatile_flag", "a_sleep_takes_no_real_time",
+			"a_watchdog_is_no_failure_and_hides_none"} {
 			out, _ := execute(t, nil, program, name, "fixed")
 			assert.Equal(t, "exit status 0", out, name)
 		}

@@ -146,8 +146,7 @@ func (c *search) difference(o *original, other *execution, log *scheduler.Log) d
 	case len(other.Findings) > 0:
 		return fails
 	// With kept views, the original's footprints hold writes that the opposite does not look for.
-	// A process's hold addresses, which depend on the order in which its threads allocate.
-	case other.Steps != o.Steps || departs && !c.KeptViews && c.Process == nil:
+	case other.Steps != o.Steps || departs && !c.KeptViews:
 		return otherSteps
 	case !maps.Equal(other.outcome, o.outcome):
 		return otherOutcome

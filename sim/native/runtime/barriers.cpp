@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "next.h"
 #include "scheduled.h"
@@ -24,6 +25,9 @@ struct Barrier {
   unsigned count = 0;
   std::shared_ptr<Round> current;
 };
+
+// It is set just before a wait whose result the program does not use.
+__thread bool ignoresResult __attribute__((tls_model("initial-exec")));
 
 // The table is used while the thread is Unwatched, so its lock orders nothing.
 struct Table {
@@ -93,9 +97,13 @@ STREAMSIM_EXPORT int pthread_barrier_destroy(pthread_barrier_t *barrier) noexcep
   return NEXT(pthread_barrier_destroy)(barrier);
 }
 
+// Package irpatch adds the calls.
+STREAMSIM_EXPORT void streamsimIgnoresResult(size_t /*zero*/, ...) { ignoresResult = true; }
+
 STREAMSIM_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) noexcept {
+  const bool asks = !std::exchange(ignoresResult, false);
   if (const unsigned count = isScheduled() ? countOf(barrier) : 0) {
-    const bool serial = call(enterScheduler("pthread_barrier_wait", CALLER_PC), goBarrier, uintptr_t(barrier), count) != 0;
+    const bool serial = call(enterScheduler("pthread_barrier_wait", CALLER_PC), goBarrier, uintptr_t(barrier), count, asks) != 0;
     return serial ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
   }
   doubt("the program uses a barrier that it shares with another process");

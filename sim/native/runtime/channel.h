@@ -35,7 +35,9 @@ class Port {
   // Says that the thread has ended, unless it never began, and gives the port up.
   void release(bool began);
 
-  Thread *owner = nullptr;
+  // The thread whose accesses go through it, once it has one.
+  Thread *owner() const { return owner_; }
+  void setOwner(Thread *thread) { owner_ = thread; }
 
  private:
   struct Slot;
@@ -45,6 +47,7 @@ class Port {
 
   Word number_;
   Slot *slot_;
+  Thread *owner_ = nullptr;
   Writer outbox_;
   unsigned sent_ = 0;
   unsigned spinsToSkip_ = 0, failedSpins_ = 0;

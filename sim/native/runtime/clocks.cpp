@@ -42,9 +42,16 @@ int64_t timeOf(clockid_t clock) {
 
 // Each reading takes longer than the one before, so that a loop which waits for a deadline gets there.
 int64_t readClock(clockid_t clock) {
-  constexpr int64_t kReadingsPerStep = 16, kMostSteps = 1000;
-  const int64_t steps = std::min(1 + readings++ / kReadingsPerStep, kMostSteps);
-  if (!runtime.direct) passTime(steps * steps * kMicrosecond);
+  constexpr int64_t kReadingsPerStep = 16, kMostSteps = 1000, kLeap = kSecond * 24 * 3600;
+  if (runtime.direct) return timeOf(clock);
+  const int64_t earlier = readings++;
+  if (earlier == 0) {
+    Thread &thread = *watched;
+    const Unwatched unwatched;
+    post(thread.caller, goReadClock);
+  }
+  const int64_t steps = std::min(1 + earlier / kReadingsPerStep, kMostSteps);
+  passTime(runtime.leaping_clock ? kLeap : steps * steps * kMicrosecond);
   return timeOf(clock);
 }
 

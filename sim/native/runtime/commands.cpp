@@ -102,7 +102,7 @@ void changeGuard(Reader &in) {
 
 ss_message attempt(Reader &in) {
   const auto invoke = reinterpret_cast<Word (*)(void *)>(in.word());
-  return answerWith(invoke(in.pointer()));
+  return answerWith(invoke ? invoke(in.pointer()) : 0);
 }
 
 // The driver has ended the execution, as it does at a deadlock.
@@ -151,7 +151,7 @@ ss_message obey(ss_message command) {
     case SS_EXIT_AT_ONCE: endUnfinished(int(in.word()));
     case SS_START_WORKER: return answerWith(startWorker());
     case SS_ATTEMPT: return attempt(in);
-    case SS_DRAIN: return answerWith(bytesOf(takeLastAccesses(in.pointer<Port>()->owner)));
+    case SS_DRAIN: return answerWith(bytesOf(takeLastAccesses(in.pointer<Port>()->owner())));
     case SS_NOTE_PROTECTED:
       runtime.guarded_begin = in.word();
       runtime.guarded_end = in.word();

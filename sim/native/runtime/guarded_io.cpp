@@ -12,6 +12,7 @@
 #include "code_kinds.h"
 #include "guard.h"
 #include "next.h"
+#include "scheduled.h"
 
 using namespace streamsim;
 
@@ -59,6 +60,7 @@ auto transfer(const iovec *buffers, size_t count, size_t unit, int kind, uintptr
 // Each takes the kind of access, the function's name and parameters, and its arguments.
 #define ONE_BUFFER(kind, name, parameters, arguments)                                       \
   STREAMSIM_EXPORT ssize_t name parameters {                                                \
+    if ((kind) == SS_WRITE) beforeReading(file);                                            \
     const iovec buffer = {const_cast<void *>(bytes), size};                                 \
     return transfer(&buffer, 1, 1, kind, CALLER_PC, [&] { return NEXT(name) arguments; }); \
   }

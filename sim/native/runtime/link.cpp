@@ -71,6 +71,7 @@ void openScheduledLink(ss_caller &main) {
   runtime.max_ranges = settings.word();
   runtime.no_stacks = settings.word() != 0;
   runtime.direct = settings.word() != 0;
+  runtime.leaping_clock = settings.word() != 0;
   main.thread = Word(port);
   scheduled = true;
 }

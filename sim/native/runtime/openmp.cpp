@@ -248,15 +248,16 @@ void streamsim::enterOpenMP(uintptr_t pc) {
 }
 
 // These give work to whichever thread asks first, and tell a tool only afterwards.
-#define SHARES_WORK(name, parameters, arguments) \
-  STREAMSIM_EXPORT int name parameters {         \
-    enterOpenMP(CALLER_PC);                      \
-    return NEXT(name) arguments;                 \
-  }
+STREAMSIM_EXPORT int __kmpc_single(void *place, int thread) {
+  enterOpenMP(CALLER_PC);
+  return NEXT(__kmpc_single)(place, thread);
+}
+
 #define DISPATCHES(name)                                                                                    \
-  SHARES_WORK(name, (void *place, int thread, void *last, void *lower, void *upper, void *stride), \
-              (place, thread, last, lower, upper, stride))
-SHARES_WORK(__kmpc_single, (void *place, int thread), (place, thread))
+  STREAMSIM_EXPORT int name(void *place, int thread, void *last, void *lower, void *upper, void *stride) { \
+    enterOpenMP(CALLER_PC);                                                                                 \
+    return NEXT(name)(place, thread, last, lower, upper, stride);                                           \
+  }
 DISPATCHES(__kmpc_dispatch_next_4)
 DISPATCHES(__kmpc_dispatch_next_4u)
 DISPATCHES(__kmpc_dispatch_next_8)

@@ -68,7 +68,7 @@ void *startThread(void *pointer) {
   delete static_cast<Start *>(pointer);
   Thread &thread = self();
   thread.caller.thread = Word(start.port);
-  start.port->owner = &thread;
+  start.port->setOwner(&thread);
   thread.start_pc = uintptr_t(start.routine) + 1;
   {
     const Unwatched unwatched;
@@ -160,7 +160,7 @@ int onceScheduled(pthread_once_t *control, void (*routine)(), const void *frame,
   if (!isScheduled()) return kUnscheduled;
   // Libraries ask again and again, and a thread has nothing to learn the second time.
   static __thread const pthread_once_t *latest __attribute__((tls_model("initial-exec")));
-  if (control == latest && *control == kDone) return 0;
+  if (*control == kDone && control == latest) return 0;
   const Effect effect = untilDone(uintptr_t(control), kForever, pc, [=] {
     if (*control != kNotBegun) return *control == kDone ? kLooked : kFailed;
     *control = kBegun;

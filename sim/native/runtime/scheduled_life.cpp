@@ -34,7 +34,7 @@ void trySchedule(Thread &thread) {
   if (!hooksFit() || countThreads() != 1) return;
   openScheduledLink(thread.caller);
   if (!scheduled) return;
-  reinterpret_cast<Port *>(thread.caller.thread)->owner = &thread;
+  reinterpret_cast<Port *>(thread.caller.thread)->setOwner(&thread);
   noteFaultHandlers();
   catchFaults();
   noteOpened();

@@ -117,7 +117,7 @@ void runTask(ss_task task, uintptr_t handle, int status) noexcept {
     own->log.ignored = {ownStack()};
   }
   own->caller.thread = handle;
-  if (scheduled) reinterpret_cast<Port *>(handle)->owner = own;
+  if (scheduled) reinterpret_cast<Port *>(handle)->setOwner(own);
   resumeAt(task.function);
   if (whereabouts().due) raiseGuard(*own);
   watched = own;

@@ -19,6 +19,7 @@ type ScheduledSender interface {
 // scheduledCalls come only from a [ScheduledSender].
 var scheduledCalls = table{
 	"UseOpenReg": silent(func(r *request) { r.Session().UseOpenReg() }),
+	"ReadClock":  silent(func(r *request) { r.Session().NoteClockRead() }),
 	"Doubt":      silent(func(r *request) { r.Session().Doubt(r.Text()) }),
 	"Exit":       silent(func(r *request) { r.Thread().Exit(r.Bool()) }),
 	"StartThread": silent(func(r *request) {
@@ -42,7 +43,7 @@ var scheduledCalls = table{
 	"Signal":  silent(func(r *request) { r.caller().Signal(r.Word(), r.Bool()) }),
 	"Suspend": silent(func(r *request) { r.caller().Suspend(r.Word()) }),
 	"Resume":  silent(func(r *request) { r.caller().Resume(r.Word()) }),
-	"Barrier": answering(func(c caller, r *request) bool { return c.Barrier(r.Word(), r.Int()) }),
+	"Barrier": answering(func(c caller, r *request) bool { return c.Barrier(r.Word(), r.Int(), r.Bool()) }),
 }
 
 func (r *request) limit() driver.Limit { return driver.Limit(r.Int()) }

@@ -227,8 +227,8 @@ func (from Caller) Resume(key uintptr) {
 	t.resumes(key).Post()
 }
 
-// Barrier waits until count threads have come to the barrier at a key. It reports true to one of them.
-func (from Caller) Barrier(key uintptr, count int) (serial bool) {
+// Barrier waits until count threads have come to the barrier at a key. If the thread asks, it learns whether it came last.
+func (from Caller) Barrier(key uintptr, count int, asks bool) (last bool) {
 	t, s := from.step(true)
 	object := s.hostObject(key)
 	if object.count != count {
@@ -237,5 +237,9 @@ func (from Caller) Barrier(key uintptr, count int) (serial bool) {
 	barrier := part(t, &object.barrier, func(h *api.Host, options ...api.Option) *api.Barrier {
 		return api.NewBarrier(h, count, options...)
 	})
-	return barrier.Wait()
+	if asks {
+		return barrier.WaitForLast()
+	}
+	barrier.Wait()
+	return false
 }

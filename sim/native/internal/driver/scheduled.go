@@ -29,6 +29,9 @@ type scheduling struct {
 	exiting   *Thread
 	failing   bool // the process is about to crash, or to exit with a status of its own
 
+	watchdogExited bool // the thread that ended it was not the main one, and had slept for long
+	readClock      bool
+
 	doubt  string // the first reason why a search would not be complete
 	forced string // the first time that the search was denied other orders, which matters only if there are any
 
@@ -113,6 +116,12 @@ func (s *Session) IsScheduled() bool { return s.scheduling != nil }
 // Direct reports whether a scheduled session is the program's only execution.
 func (s *Session) Direct() bool { return s.scheduling.front.Direct() }
 
+// LeapingClock reports whether each reading of the clock is to be much later than the last.
+func (s *Session) LeapingClock() bool { return s.scheduling.front.LeapingClock() }
+
+// NoteClockRead says that the program's course may depend on how fast time passes.
+func (s *Session) NoteClockRead() { s.scheduling.readClock = true }
+
 // UseOpenReg is called before a scheduled program's first call of OpenReg, which may come after it has started threads.
 func (s *Session) UseOpenReg() {
 	s.config.OpenReg = true
@@ -148,6 +157,7 @@ type Ending struct {
 	Doubt         string // why the search cannot be complete, if there is a reason
 	CalledRuntime bool
 	HasFindings   bool
+	ReadClock     bool
 	Suppressed    []report.Suppressed
 	Err           error // a mistake in the use of streamsim.h
 	// GaveUp means that the schedule let a wait time out, or a polling loop run long.
@@ -164,7 +174,7 @@ func (s *Session) Ending() Ending {
 	e := Ending{
 		Doubt: c.doubt, CalledRuntime: c.calledRuntime, HasFindings: s.report.findings.Load() > 0,
 		Suppressed: s.report.suppressed.Counts(), Err: s.report.tests.unended(),
-		GaveUp: c.timedOut != nil || c.failedQueries > longPolling,
+		ReadClock: c.readClock, GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.failedQueries > longPolling,
 	}
 	if s.isConcurrent() || c.hasQueries {
 		e.Doubt = cmp.Or(e.Doubt, c.forced)

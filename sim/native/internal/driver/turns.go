@@ -28,6 +28,7 @@ type turn struct {
 	lateWork  int  // the changes that it has made since the process began to exit
 	abandoned bool // it is to get no reply
 	cancelled bool
+	sleptLong bool
 	interrupt func() // ends the wait that it is in
 }
 
@@ -36,6 +37,8 @@ const (
 	slice = 10_000
 	// maxLateWork is how far a thread is followed once the process has begun to exit.
 	maxLateWork = 1000
+	// A longSleep may be a watchdog's, which must not end a direct run that is making progress.
+	longSleep = time.Second
 	// maxVirtualSleeps is how often in a row a direct run sleeps in no time. It may be waiting for something outside.
 	maxVirtualSleeps = 1000
 )
@@ -51,7 +54,7 @@ func (t *Thread) beginTurn(works bool) {
 	if works && c.exited && !t.isTask {
 		t.lateWork++
 		t.abandoned = t.abandoned || t.lateWork > maxLateWork
-		if t.abandoned {
+		if t.abandoned && !c.watchdogExited {
 			s.Doubt("a thread was still at work when the program exited")
 		}
 	}
@@ -138,9 +141,14 @@ func (from Caller) Cancel(key uintptr) {
 func (from Caller) Sleep(d time.Duration) (really bool) {
 	c := from.Thread.session.scheduling
 	inARow := c.sleepsInARow + 1
-	t, _ := from.step(false)
+	t, s := from.step(false)
 	c.sleepsInARow, c.slept = inARow, c.slept+min(d, time.Hour)
-	api.Sleep(t.host, d)
+	t.sleptLong = t.sleptLong || d >= longSleep
+	if d >= longSleep && c.front.Direct() && s.isConcurrent() {
+		c.front.SleepLate(d)
+	} else {
+		api.Sleep(t.host, d)
+	}
 	return c.front.Direct() && inARow > maxVirtualSleeps
 }
 
@@ -172,9 +180,21 @@ func (s *Session) Patience() time.Duration { return s.options.Patience }
 
 // Exit begins the end of a scheduled process. Failing says that the program has failed in its own way.
 func (t *Thread) Exit(failing bool) {
+	if t.session.isConcurrent() {
+		t.word(exitKey).Change() // The first thread to exit gives the status.
+	}
+	t.Vanish(failing)
+}
+
+// exitKey is no address.
+const exitKey = 1
+
+// Vanish is [Thread.Exit] for a process that has gone already.
+func (t *Thread) Vanish(failing bool) {
 	c := t.session.scheduling
 	if !c.exited {
 		c.exiting, c.failing = t, failing
+		c.watchdogExited = t.sleptLong && t.handle != nil
 	}
 	c.exited, t.abandoned = true, true
 	c.front.Exit()

@@ -111,6 +111,7 @@ typedef struct {
   bool framework;                       /* its calls are those of streamsim/framework.h */
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
   bool direct;                          /* see Session.Direct */
+  bool leaping_clock;                   /* see Session.LeapingClock */
   bool old_token;                       /* see Session.ReplaysOldToken */
   bool no_stacks;                       /* see Session.WantsStacks */
   int concurrent;                       /* the program has started a thread or queued a host function */

@@ -40,9 +40,12 @@ func Patch(module string) string {
 				callHook(&out, lines[i:], a.hook, a.size, a.pointer)
 			}
 		}
+		if isIgnoredBarrierWait(lines, i) {
+			callHook(&out, lines[i:], ignoresResult, "0")
+		}
 		out.WriteString(line)
 	}
-	return out.String() + declareHooks(read, write, endScope, droppedRead, volatileLoad)
+	return out.String() + declareHooks(read, write, endScope, droppedRead, volatileLoad, ignoresResult)
 }
 
 // An access has its size and its typed pointer as LLVM writes them.

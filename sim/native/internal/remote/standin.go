@@ -101,7 +101,7 @@ func (s *standIn) lose() {
 	if s.thread.MayHoldOthersUp(true) {
 		s.Session().Doubt("the program ended while it still had threads or work")
 	}
-	s.thread.Exit(false)
+	s.thread.Vanish(false)
 }
 
 // awaitMessage reports whether the thread's next message has come. If it seems to

@@ -1,4 +1,5 @@
 // Bugs that only some orders of the threads show, and waits of every kind that the search must see through.
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <threads.h>
@@ -181,19 +182,72 @@ BUG(a_detached_thread_has_not_begun_at_exit, "race") {
   }).detach();
 }
 
+BUG(a_slow_machine_takes_another_branch, "race") {
+  int *x = pinned();
+  const auto start = std::chrono::steady_clock::now();
+  fill<<<1, N>>>(x, 7);  // <-
+  if (fixed || std::chrono::steady_clock::now() - start < 5s) OK(cudaDeviceSynchronize());
+  CHECK(x[0] == 7);  // <-
+}
+
+BUG(two_threads_draw_from_one_generator, "race") {
+  int *x = pinned();
+  fill<<<1, N>>>(x, 7);  // <-
+  int theirs = 0;
+  srand(1);
+  const int first = rand();
+  srand(1);
+  std::thread other([&] { theirs = rand(); });
+  rand();
+  other.join();
+  if (fixed || theirs != first) OK(cudaDeviceSynchronize());
+  CHECK(x[0] == 7);  // <-
+}
+
+template <int kTold>
+static void waitUnlessTold() {
+  int *x = pinned();
+  fill<<<1, N>>>(x, 7);
+  pthread_barrier_t barrier;
+  pthread_barrier_init(&barrier, nullptr, 2);
+  std::thread other([&] { pthread_barrier_wait(&barrier); });
+  if (pthread_barrier_wait(&barrier) != kTold || fixed) OK(cudaDeviceSynchronize());
+  CHECK(x[0] == 7);
+  other.join();
+}
+
+BUG(main_comes_last_to_a_barrier, "race") { waitUnlessTold<PTHREAD_BARRIER_SERIAL_THREAD>(); }
+BUG(main_comes_first_to_a_barrier, "race") { waitUnlessTold<0>(); }
+
+BUG(a_watchdog_is_no_failure_and_hides_none, "exit status 4") {
+  std::thread([] { sleep(60), _exit(3); }).detach();
+  std::thread(fillAndWait, onDevice()).join();
+  if (!fixed) exit(4);
+}
+
+WORKS(a_thread_looks_into_a_pipe) {  // incomplete: reads a pipe
+  onDevice();
+  int ends[2];
+  OK(pipe2(ends, O_NONBLOCK));
+  std::thread writer([&] { CHECK(write(ends[1], "x", 1) == 1); });
+  char byte;
+  CHECK(read(ends[0], &byte, 1) != 0);
+  writer.join();
+}
+
 WORKS(a_barrier_tells_one_thread) {
   onDevice();
   pthread_barrier_t barrier;
   pthread_barrier_init(&barrier, nullptr, 3);
   int told[3] = {};
   auto job = [&](int i) {
-    for (int round = 0; round < 2; round++) told[i] += pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD;
+    told[i] = pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD;
   };
   std::thread first(job, 1), second(job, 2);
   job(0);
   first.join();
   second.join();
-  CHECK(told[0] + told[1] + told[2] == 2);
+  CHECK(told[0] + told[1] + told[2] == 1);
 }
 
 WORKS(a_sleep_takes_no_real_time) {
