@@ -122,6 +122,9 @@ func (b *Timeouts) Early(deadline time.Duration) bool {
 	return true
 }
 
+// WasEarly reports whether the current thread's latest timeout was an early one.
+func (b *Timeouts) WasEarly() bool { return b.w.current.timedWait().early }
+
 // Await is [World.Await] for one point, until a deadline. It reports whether the
 // point was reached. If it was not, the thread's time is at the deadline or past it.
 func (b *Timeouts) Await(op trace.Op, kind trace.EdgeKind, deadline time.Duration, p *Point) bool {

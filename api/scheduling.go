@@ -71,6 +71,9 @@ func (f FrontEnd) SleepLate(d time.Duration) {
 	f.run.current = h
 }
 
+// TimedOutEarly reports whether the thread's latest timeout came while something else could still have moved.
+func (f FrontEnd) TimedOutEarly() bool { return f.run.w.Timeouts.WasEarly() }
+
 // FinishWork lets the devices finish the work that they have, as far as they can, and orders nothing. It reports
 // whether the thread was not yet ordered after some, in which case the search has been denied other orders.
 func (f FrontEnd) FinishWork() (forced bool) {

@@ -18,6 +18,7 @@ import (
 type pass struct {
 	sim.Result
 	ignoresFailures bool // of the program's own
+	excusesNothing  bool // not even a failure after a timeout
 	stop            func()
 	outOfTime       func() bool
 	interrupted     func() error
@@ -27,6 +28,8 @@ type pass struct {
 	calledRuntime bool
 	timedOut      bool
 	readClock     bool
+	succeeded     bool // some execution did
+	gaveUp        bool // some execution failed, and was excused
 	overBudget    bool
 	doubt         string
 	unscheduled   string
@@ -61,7 +64,12 @@ func (p *pass) note(e remote.Execution) (failure string) {
 		p.stop()
 	}
 	// To give up cleanly after a timeout is what a program should do.
-	excused := e.GaveUp && e.Deliberate || p.ignoresFailures && !e.TimedOut || !e.Finished || e.Unscheduled != ""
+	gaveUp := e.GaveUp && e.Deliberate && !p.excusesNothing
+	if e.Finished {
+		p.succeeded = p.succeeded || e.Failure == ""
+		p.gaveUp = p.gaveUp || gaveUp && e.Failure != ""
+	}
+	excused := gaveUp || p.ignoresFailures && !e.TimedOut || !e.Finished || e.Unscheduled != ""
 	if !excused {
 		failure = e.Failure
 	}

@@ -127,6 +127,10 @@ func (r *searcher) search(ctx context.Context) *pass {
 		options = append(options, sim.Shard(r.Share.Index, r.Share.Count))
 	}
 	first := r.run(ctx, &pass{}, options...)
+	if first.Exhaustive && len(first.Findings) == 0 && first.gaveUp && !first.succeeded && r.Share.Count == 0 {
+		// A program that can do nothing but give up has failed.
+		first = r.run(ctx, &pass{excusesNothing: true}, options...)
+	}
 	runs := min(cmp.Or(r.MaxExecutions, LeastRuns), LeastRuns)
 	switch {
 	case first.hasFinding() && r.Share.Count == 0 && !r.All && ctx.Err() == nil:

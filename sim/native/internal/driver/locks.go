@@ -85,7 +85,7 @@ func (from Caller) await(word *api.Word, limit Limit, try func() api.Effect) (ef
 // noteTimeout passes on whether a timed wait has succeeded.
 func (from Caller) noteTimeout(succeeded bool) bool {
 	s := from.Thread.session
-	if !succeeded {
+	if !succeeded && s.scheduling.front.TimedOutEarly() {
 		s.scheduling.timedOut = cmp.Or(s.scheduling.timedOut, s.modules.site(from.PC))
 	}
 	return succeeded

@@ -38,7 +38,7 @@ type scheduling struct {
 	calledRuntime bool
 	hasQueries    bool
 	failedQueries int
-	timedOut      *api.Site // the first wait that did
+	timedOut      *api.Site // the first wait that was made to, though it might have ended
 	slept         time.Duration
 	sleepsInARow  int
 }
@@ -160,7 +160,7 @@ type Ending struct {
 	ReadClock     bool
 	Suppressed    []report.Suppressed
 	Err           error // a mistake in the use of streamsim.h
-	// GaveUp means that the schedule let a wait time out, or a polling loop run long.
+	// GaveUp means that the schedule made a wait time out, or a polling loop run long.
 	// A program that then fails may be doing just what it should.
 	GaveUp bool
 }
@@ -168,13 +168,17 @@ type Ending struct {
 // longPolling is more failed queries than the search gives a loop that it has not seen to give up.
 const longPolling = 200
 
+func (c *scheduling) polledLong() bool {
+	return c.failedQueries > longPolling || c.failedQueries > 1 && c.slept >= longSleep
+}
+
 // Ending is for when a scheduled session's execution is over.
 func (s *Session) Ending() Ending {
 	c := s.scheduling
 	e := Ending{
 		Doubt: c.doubt, CalledRuntime: c.calledRuntime, HasFindings: s.report.findings.Load() > 0,
 		Suppressed: s.report.suppressed.Counts(), Err: s.report.tests.unended(),
-		ReadClock: c.readClock, GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.failedQueries > longPolling,
+		ReadClock: c.readClock, GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.polledLong(),
 	}
 	if s.isConcurrent() || c.hasQueries {
 		e.Doubt = cmp.Or(e.Doubt, c.forced)

@@ -225,6 +225,24 @@ BUG(a_watchdog_is_no_failure_and_hides_none, "exit status 4") {
   if (!fixed) exit(4);
 }
 
+BUG(a_timeout_that_must_come_excuses_no_failure, "exit status 4") {
+  std::mutex mutex;
+  std::unique_lock<std::mutex> lock(mutex);
+  std::condition_variable().wait_for(lock, std::chrono::milliseconds(1));
+  fillAndWait(onDevice());
+  if (!fixed) exit(4);
+}
+
+WORKS(a_polling_loop_may_give_up_after_some_seconds) {
+  cudaStream_t stream;
+  OK(cudaStreamCreate(&stream));
+  OK(cudaMemsetAsync(onDevice(), 0, sizeof(int), stream));
+  for (int round = 0; cudaStreamQuery(stream) != cudaSuccess; round++) {
+    if (round == 10) exit(1);
+    usleep(200000);
+  }
+}
+
 WORKS(a_thread_looks_into_a_pipe) {  // incomplete: reads a pipe
   onDevice();
   int ends[2];
