@@ -87,7 +87,7 @@ func (c *search) save() error {
 	return c.checkpoint.save(done)
 }
 
-func (r repeat) saved() savedExecution { return savedExecution{r.position(), r.signed.hash()} }
+func (r repeat) saved() savedExecution { return savedExecution{r.position(), r.hash()} }
 
 // hash is zero for an execution that was cut, which has no signed form.
 func (s *signed) hash() (sum uint64) {

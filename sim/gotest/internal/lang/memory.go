@@ -32,6 +32,13 @@ func Write[T any](p *T, name string) *T {
 	return p
 }
 
+// ReadResult is deferred by a function whose named result may be shared. One that never really returns reads nothing.
+func ReadResult[T any](p *T, name string) {
+	if !Abandoned() {
+		Read(p, name)
+	}
+}
+
 func accessElements[E any](elements []E, mode trace.Mode, name string) {
 	if api.Simulating() && len(elements) > 0 {
 		access(unsafe.Pointer(&elements[0]), uintptr(len(elements))*unsafe.Sizeof(elements[0]), mode, name)

@@ -48,6 +48,9 @@ func (f *file) call(call *ast.CallExpr) string {
 	}
 	builtin := f.builtinOf(call)
 	switch {
+	case f.copiesSliceToArray(call):
+		pointer := "(*" + f.moved(call.Fun) + ")(" + f.moved(call.Args[0]) + ")"
+		return "(*" + f.lang("Read") + "(" + pointer + ", " + nameOf("the elements of ", call.Args[0]) + "))"
 	case builtin == "close":
 		return f.callOf(f.lang("Close"), call.Args)
 	case builtin == "" || f.planned[call] || f.isFixed(call):
@@ -64,6 +67,11 @@ func (f *file) call(call *ast.CallExpr) string {
 		return f.sliceBuiltin(builtin, call)
 	}
 	return ""
+}
+
+func (f *file) copiesSliceToArray(call *ast.CallExpr) bool {
+	array, isArray := f.shapeOf(call.Fun).(*types.Array)
+	return isArray && array.Len() > 0 && !is[*types.TypeParam](f.info.TypeOf(call.Fun)) && is[*types.Slice](f.shapeOf(call.Args[0]))
 }
 
 func (f *file) channelBuiltin(builtin string, call *ast.CallExpr) string {

@@ -26,11 +26,16 @@ var firstArgumentUses = func() map[string]use {
 		uses[name] = written
 	}
 	for _, name := range strings.Fields(`slices.Clone slices.Contains slices.ContainsFunc slices.Index slices.IndexFunc
-		slices.Equal slices.Max slices.Min maps.Clone maps.Equal bytes.Clone bytes.Equal strings.Join`) {
+		slices.Equal slices.Max slices.Min maps.Clone maps.Equal bytes.Clone bytes.Equal strings.Join
+		slices.All slices.Values slices.Backward`) {
 		uses[name] = read
 	}
 	return uses
 }()
+
+// streamFunctions call the methods of the readers and writers that they are given.
+var streamFunctions = strings.Fields(`fmt.Fprint fmt.Fprintf fmt.Fprintln io.Copy io.CopyN io.ReadAll io.ReadAtLeast
+	io.ReadFull io.WriteString encoding/binary.Read encoding/binary.Write`)
 
 // visitLibraryCall finds what a call of the standard library touches.
 func (f *file) visitLibraryCall(call *ast.CallExpr) {
@@ -44,6 +49,9 @@ func (f *file) visitLibraryCall(call *ast.CallExpr) {
 	if !isFunction {
 		return
 	}
+	if slices.Contains(streamFunctions, function.FullName()) {
+		f.visitStreams(function, call.Args, last)
+	}
 	u, known := firstArgumentUses[function.FullName()]
 	for i := 0; known && i < len(call.Args); i++ {
 		argument := call.Args[i]
@@ -54,6 +62,20 @@ func (f *file) visitLibraryCall(call *ast.CallExpr) {
 			f.noteContents(argument, entries, u, last)
 		}
 		u = read
+	}
+}
+
+func (f *file) visitStreams(function *types.Func, arguments []ast.Expr, last ast.Expr) {
+	parameters := function.Signature().Params()
+	for i, argument := range arguments[:min(len(arguments), parameters.Len())] {
+		switch parameters.At(i).Type().String() {
+		case "io.Reader", "io.Writer":
+			if slices.Contains(unlockedTypes, f.info.TypeOf(argument).String()) {
+				f.noteContents(argument, pointee, written, last)
+			}
+		case "[]byte":
+			f.noteContents(argument, elements, written, last)
+		}
 	}
 }
 

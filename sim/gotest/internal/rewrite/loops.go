@@ -43,7 +43,7 @@ func (f *file) rangeStatement(s *ast.RangeStmt, label string) string {
 		return label + f.rangeOverChannel(s)
 	case *types.Map:
 		return f.rangeOverMap(s, label)
-	case *types.Slice:
+	case *types.Slice, *types.Pointer:
 		if !isBlank(s.Value) && !is[*ast.CompositeLit](s.X) {
 			return f.rangeOverSlice(s, label)
 		}

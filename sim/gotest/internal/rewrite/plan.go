@@ -12,11 +12,12 @@ import (
 // stores their variables. A call may synchronise, so an access that comes before one
 // in the text is reported after the last of them. Any other is reported in place.
 type plan struct {
-	inPlace map[ast.Expr][]access // a map that is loaded from a variable has two
-	after   map[ast.Expr][]access // by call or receive
-	keys    map[ast.Expr]bool     // that are inserted into maps and may hold addresses
-	names   map[ast.Expr]ast.Expr // what a value is assigned to
-	planned map[ast.Node]bool     // statements and calls that an outer statement has seen to
+	inPlace map[ast.Expr][]access     // a map that is loaded from a variable has two
+	after   map[ast.Expr][]access     // by call or receive
+	keys    map[ast.Expr]bool         // that are inserted into maps and may hold addresses
+	names   map[ast.Expr]ast.Expr     // what a value is assigned to
+	planned map[ast.Node]bool         // statements and calls that an outer statement has seen to
+	results map[ast.Node][]*types.Var // that a function's body or a return statement touches
 
 	found     []access
 	variables map[*types.Var]*variable
@@ -28,7 +29,7 @@ func newPlan() plan {
 	return plan{
 		inPlace: map[ast.Expr][]access{}, after: map[ast.Expr][]access{}, keys: map[ast.Expr]bool{},
 		names: map[ast.Expr]ast.Expr{}, planned: map[ast.Node]bool{}, variables: map[*types.Var]*variable{},
-		gotos: map[types.Object]bool{}, branches: map[types.Object]bool{},
+		gotos: map[types.Object]bool{}, branches: map[types.Object]bool{}, results: map[ast.Node][]*types.Var{},
 	}
 }
 
@@ -94,6 +95,9 @@ func (f *file) makePlan() {
 				f.planOperands(nil, node.Values...)
 			}
 		case ast.Stmt:
+			if is[*ast.BlockStmt](node) || is[*ast.ReturnStmt](node) {
+				f.noteResults(node, outer)
+			}
 			if !f.planned[node] {
 				f.planStatement(node)
 			}

@@ -95,6 +95,10 @@ func (f *file) translate(node ast.Node) string {
 		return f.lang("To") + "(" + f.text(node.Chan) + ").Send(" + f.moved(node.Value) + ")"
 	case *ast.ExprStmt:
 		f.accumulateIfAdd(node)
+	case *ast.BlockStmt:
+		return f.functionBody(node)
+	case *ast.ReturnStmt:
+		return f.returnStatement(node)
 	case *ast.GoStmt:
 		return f.goStatement(node)
 	case *ast.DeferStmt:
@@ -123,6 +127,7 @@ func (f *file) spareIfLowLevel(function *ast.FuncDecl) {
 		e, _ := node.(ast.Expr)
 		delete(f.inPlace, e)
 		delete(f.after, e)
+		delete(f.results, node)
 	}
 }
 

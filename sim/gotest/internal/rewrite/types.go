@@ -20,7 +20,7 @@ func (f *file) shapeOf(e ast.Expr) types.Type {
 	}
 	terms := termsOf(t)
 	differs := func(term types.Type) bool {
-		return !types.Identical(term, terms[0]) && !(is[*types.Chan](term) && is[*types.Chan](terms[0]))
+		return !types.Identical(term, terms[0]) && (!is[*types.Chan](term) || !is[*types.Chan](terms[0]))
 	}
 	if len(terms) == 0 || slices.ContainsFunc(terms, differs) {
 		return nil

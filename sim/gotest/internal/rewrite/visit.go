@@ -78,15 +78,24 @@ func (f *file) visitSelector(e *ast.SelectorExpr, u use, last ast.Expr) {
 	case selection.Kind() == types.FieldVal:
 		f.note(e, u, last)
 		f.visit(e.X, u.ofPart(), last)
-	case is[*types.Pointer](shape) || types.IsInterface(selection.Recv()):
+	case types.IsInterface(selection.Recv()):
 		f.visit(e.X, read, last)
-	case is[*types.Pointer](selection.Obj().(*types.Func).Signature().Recv().Type().Underlying()):
+	case is[*types.Pointer](shape):
+		f.visit(e.X, read, last)
+		if len(selection.Index()) == 1 && !hasPointerReceiver(selection) {
+			f.noteContents(e.X, pointee, read, last) // The method gets a copy.
+		}
+	case hasPointerReceiver(selection):
 		f.visit(e.X, addressed, last)
 	case len(selection.Index()) > 1:
 		f.visit(e.X, partRead, last)
 	default:
 		f.visit(e.X, read, last)
 	}
+}
+
+func hasPointerReceiver(method *types.Selection) bool {
+	return is[*types.Pointer](method.Obj().(*types.Func).Signature().Recv().Type().Underlying())
 }
 
 func (f *file) visitIndex(e *ast.IndexExpr, u use, last ast.Expr) {
@@ -139,6 +148,9 @@ func (f *file) visitCall(call *ast.CallExpr, last ast.Expr) {
 	switch {
 	case f.isFixed(call.Fun):
 		f.visit(call.Args[0], read, last)
+		if is[*types.Basic](f.shapeOf(call.Fun)) && is[*types.Slice](f.shapeOf(call.Args[0])) {
+			f.noteContents(call.Args[0], elements, read, last) // A string is a copy.
+		}
 	case builtin == "Sizeof" || builtin == "Alignof" || builtin == "Offsetof":
 	case builtin == "":
 		f.planOperands(nil, append([]ast.Expr{call.Fun}, call.Args...)...)

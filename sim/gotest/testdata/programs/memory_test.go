@@ -2,7 +2,10 @@ package programs
 
 import (
 	"bytes"
+	"fmt"
+	"io"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -144,6 +147,69 @@ func TestRacesOnGoMemory(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) { needsFix(t, trace.Race, program) })
+	}
+}
+
+type tally struct{ n int }
+
+func (t tally) get() int { return t.n }
+
+func TestAccessesThatHaveNoOperatorOfTheirOwn(t *testing.T) {
+	type memory struct {
+		bytes []byte
+		array *[2]byte
+		tally *tally
+		log   bytes.Buffer
+	}
+	for name, use := range map[string]func(m *memory){
+		"a string":         func(m *memory) { _ = string(m.bytes) },
+		"an array":         func(m *memory) { _ = [2]byte(m.bytes) },
+		"a value receiver": func(m *memory) { m.tally.get() },
+		"an iterator":      func(m *memory) { _ = slices.Collect(slices.Values(m.bytes)) },
+		"io.ReadFull":      func(m *memory) { _, _ = io.ReadFull(strings.NewReader("ab"), m.bytes) },
+		"fmt.Fprint":       func(m *memory) { fmt.Fprint(&m.log, 1) },
+		"a loop over an array": func(m *memory) {
+			for _, b := range m.array {
+				_ = b
+			}
+		},
+	} {
+		program := func(ordered bool) sim.Program {
+			return func(*api.Host) {
+				m := &memory{bytes: make([]byte, 2), array: new([2]byte), tally: new(tally)}
+				beside(ordered, func() { use(m) }, func() {
+					m.bytes[1], m.array[1], m.tally.n = 1, 1, 1
+					m.log.Reset()
+				})
+			}
+		}
+		t.Run(name, func(t *testing.T) {
+			verified(t, program(true))
+			finds(t, trace.Race, program(false))
+		})
+	}
+}
+
+func TestAReturnTouchesNamedResults(t *testing.T) {
+	writes := func(ordered bool) (n int) {
+		var group sync.WaitGroup
+		group.Go(func() { _ = n })
+		if ordered {
+			group.Wait()
+		}
+		return 1
+	}
+	reads := func(ordered bool) (n int) {
+		var group sync.WaitGroup
+		group.Go(func() { n = 1 })
+		if ordered {
+			defer group.Wait()
+		}
+		return
+	}
+	for _, function := range []func(bool) int{writes, reads} {
+		verified(t, func(*api.Host) { function(true) })
+		finds(t, trace.Race, func(*api.Host) { function(false) })
 	}
 }
 
