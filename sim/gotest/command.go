@@ -28,6 +28,8 @@ import (
 const (
 	module         = "github.com/streamsim/streamsim"
 	supportPackage = module + "/sim/gotest/support"
+	// cgoRuntime is linked with any package that uses cgo, as net does, though none imports it by name.
+	cgoRuntime = "runtime/cgo"
 	// marker starts the compiler flag that asks for a package to be rewritten. It goes on with a
 	// hash of all that the result depends on, and so keeps that apart in the build cache.
 	marker = "-streamsim="
@@ -133,8 +135,10 @@ func loadSupport(ctx context.Context, flags *goFlags) (*support, error) {
 		Context: ctx, Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedExportFile | packages.NeedModule,
 		Dir: flags.workingDirectory(), BuildFlags: flags.forSupport(),
 	}
-	roots, err := packages.Load(config, supportPackage)
-	if err != nil || len(roots) == 0 || len(roots[0].Imports) == 0 {
+	roots, err := packages.Load(config, supportPackage, cgoRuntime)
+	roots = slices.DeleteFunc(roots, func(p *packages.Package) bool { return p.PkgPath == cgoRuntime && p.ExportFile == "" })
+	loaded := func(p *packages.Package) bool { return p.PkgPath == supportPackage && len(p.Imports) > 0 }
+	if err != nil || !slices.ContainsFunc(roots, loaded) {
 		return nil, checkUnused(config, err)
 	}
 	s := new(support)
