@@ -12,6 +12,7 @@ import (
 
 const (
 	supportRoot = "github.com/streamsim/streamsim/sim/gotest/internal/"
+	apiRoot     = "github.com/streamsim/streamsim/api"
 	standInRoot = supportRoot + "std/"
 	// prefix starts every name that the rewriter makes up.
 	prefix = "_streamsim_"

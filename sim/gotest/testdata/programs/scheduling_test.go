@@ -97,6 +97,8 @@ func TestDeadlockNamesEachGoroutine(t *testing.T) {
 	require.Contains(t, report, "thread main waits in receive for a send on channel results")
 	require.Regexp(t, `thread stall \(scheduling_test.go:\d+\) waits in send for a receive from channel jobs`, report)
 
+	require.NotContains(t, report, "TestDeadlockNamesEachGoroutine.func", "the go statement is no frame of its goroutine")
+
 	outside := make(chan int)
 	require.Contains(t, finds(t, trace.Deadlock, func(*api.Host) { <-outside }).String(), "made outside the run")
 }
