@@ -120,6 +120,7 @@ func (w *World) pick() *Agent {
 		return nil
 	case w.Journal.Steps >= w.StepLimit:
 		w.end.Cut = true
+		w.Checker.KeepForeignMemory()
 		w.stop()
 		return nil
 	case w.Watchdog.Attention.Load() != 0 && w.Watchdog.Answer():
@@ -151,6 +152,7 @@ func (w *World) whenQuiet() {
 			reportDeadlock(w)
 		}
 	}
+	w.Checker.KeepForeignMemory()
 	w.stop()
 }
 

@@ -17,6 +17,14 @@ type Foreign struct {
 	Private bool
 }
 
+// reader returns a function that fetches the bytes, or nil if f is nil.
+func (f *Foreign) reader() func(into []byte) {
+	if f == nil {
+		return nil
+	}
+	return func(into []byte) { f.Space.Read(into, f.Address) }
+}
+
 // AdoptForeign is [Adopt] for a front end's memory. Accesses are checked as usual, but
 // give no slice. A copy is between two such buffers of one space, and so carried out by it.
 func AdoptForeign(d *Device, bytes Foreign, opts ...Option) (Buffer[byte], error) {

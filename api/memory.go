@@ -198,7 +198,7 @@ func (r *run) newMemory(q *request, o *options, size int64) *memory {
 	})
 	r.w.Checker.Allocate(&a.Allocation, &actors.BlockSpec{
 		Name: o.name, Memory: o.kind.String(), Device: q.device.index, Size: size, Data: q.data, Written: q.data != nil || q.foreign != nil,
-		Foreign: q.foreign != nil, Private: q.foreign != nil && q.foreign.Private,
+		Foreign: q.foreign != nil, Private: q.foreign != nil && q.foreign.Private, Read: q.foreign.reader(),
 	})
 	a.memory = memory{run: r, block: &a.Block, device: q.device, foreign: q.foreign, end: size, kind: o.kind, ordered: q.stream != nil}
 	if q.data != nil {

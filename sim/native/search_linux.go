@@ -65,7 +65,7 @@ func joinOptions(lists ...string) string {
 	return strings.Join(slices.DeleteFunc(lists, func(list string) bool { return list == "" }), ",")
 }
 
-// Program returns the command as a simulated program, and the options that it must be run with, for a debugger that runs it again.
+// Program returns the command as a simulated program, and the options that it must be run with.
 func (s Search) Program(ctx context.Context) (program sim.Program, options []sim.Option, cleanUp func(), err error) {
 	r, err := s.begin(ctx)
 	if err != nil {

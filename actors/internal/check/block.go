@@ -59,6 +59,8 @@ type BlockSpec struct {
 	Written bool
 	// Foreign memory has no bytes here. In Private memory, the search does not reorder the host's accesses.
 	Foreign, Private bool
+	// Read, if set, fetches the bytes of foreign memory for [Checker.KeptMemory].
+	Read func(into []byte)
 }
 
 // Allocate sets up a in the current step.
@@ -79,6 +81,9 @@ func (c *Checker) describe(a *Allocation, spec *BlockSpec) {
 	a.Info = c.journal.Describe(trace.Object{Kind: trace.Buffer, Name: spec.Name, Device: spec.Device, Memory: spec.Memory, Bytes: spec.Size})
 	if c.settings.KeepMemory && spec.Data == nil && !spec.Foreign && spec.Size < MappedFrom {
 		c.kept = append(c.kept, &a.Block)
+	}
+	if c.settings.KeepMemory && spec.Read != nil && spec.Size < MappedFrom {
+		c.keptForeign = append(c.keptForeign, foreignBlock{block: &a.Block, read: spec.Read})
 	}
 }
 

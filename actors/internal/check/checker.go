@@ -27,17 +27,19 @@ type Checker struct {
 	roster   *agent.Roster
 	journal  *journal.Journal
 
-	watcher *watcher     // nil in most executions
-	plain   *plainMemory // nil unless the program is rewritten
-	spares  spares
-	kept    []*Block
-	races   []shadow.Race[*use] // scratch
+	watcher     *watcher     // nil in most executions
+	plain       *plainMemory // nil unless the program is rewritten
+	spares      spares
+	kept        []*Block
+	keptForeign []foreignBlock
+	races       []shadow.Race[*use] // scratch
 }
 
 // Reset readies the checker for another execution.
 func (c *Checker) Reset(settings Settings, roster *agent.Roster) {
 	c.settings, c.roster, c.journal = settings, roster, roster.Journal
 	c.kept, c.watcher, c.plain = nil, nil, nil
+	c.keptForeign = nil
 	c.spares.reset()
 }
 
@@ -50,7 +52,30 @@ func (c *Checker) KeptMemory() map[trace.ID][]byte {
 	for _, b := range c.kept {
 		contents[b.Info.TraceID()] = b.Bytes(0, b.size)
 	}
+	for _, f := range c.keptForeign {
+		if f.bytes != nil {
+			contents[f.block.Info.TraceID()] = f.bytes
+		}
+	}
 	return contents
+}
+
+// A foreignBlock is one whose bytes can be read only while the execution runs.
+type foreignBlock struct {
+	block *Block
+	read  func(into []byte)
+	bytes []byte
+}
+
+// KeepForeignMemory reads the foreign blocks that have not been freed, if memory is to be kept.
+func (c *Checker) KeepForeignMemory() {
+	for i := range c.keptForeign {
+		f := &c.keptForeign[i]
+		if f.block.endings == nil {
+			f.bytes = make([]byte, f.block.size)
+			f.read(f.bytes)
+		}
+	}
 }
 
 // Unavailable is the panic for memory that the real machine cannot provide,

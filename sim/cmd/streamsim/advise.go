@@ -77,7 +77,7 @@ func (a *adviser) runCommand(command []string) error {
 	}
 	ctx, stop := interruptible(a.cmd.Context())
 	defer stop()
-	verdict, err := jobs.AdviseCommand(ctx, printerOf(a.cmd), command, a.maxExecutions)
+	verdict, err := jobs.AdviseEach(ctx, printerOf(a.cmd), programsOf(ctx, command, ""), a.maxExecutions)
 	return cmp.Or(err, adviceExits[verdict])
 }
 

@@ -1,15 +1,17 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/streamsim/streamsim/sim/internal/inspect"
-	"github.com/streamsim/streamsim/sim/internal/jobs"
 	"github.com/streamsim/streamsim/sim/internal/rerun"
+	"github.com/streamsim/streamsim/sim/native"
 	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
@@ -45,6 +47,21 @@ func orProgram(traces int, check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
+// programsOf yields what a command runs: a C program, or the calls of sim.Test, only those of one
+// test if that is named. A program answers until the next is asked for.
+func programsOf(ctx context.Context, command []string, test string) iter.Seq2[*rerun.Program, error] {
+	if rerun.RunsGoTests(command) {
+		return rerun.GoTests(ctx, command, test)
+	}
+	return func(yield func(*rerun.Program, error) bool) {
+		program, cleanUp, err := native.Search{Command: command}.Rerun(ctx)
+		if err == nil {
+			defer cleanUp()
+		}
+		yield(program, err)
+	}
+}
+
 // withExecution calls use with the execution that the flags pick, while its program can run again. Of
 // several tests it takes the first that the token fits, or that fails, or with a strategy the first of all.
 func (f *executionFlags) withExecution(command []string, use func(subject) error) error {
@@ -52,7 +69,7 @@ func (f *executionFlags) withExecution(command []string, use func(subject) error
 		return errors.New("--rules, --stalls and --option are for litmus files")
 	}
 	tokens, refusal := f.tokens, errors.New("no test fails; name an execution with --strategy or --replay")
-	for program, err := range jobs.ProgramsOf(f.cmd.Context(), command, "") {
+	for program, err := range programsOf(f.cmd.Context(), command, "") {
 		if err != nil {
 			return err
 		}
@@ -82,7 +99,7 @@ func (f *executionFlags) withTrace(path string, command []string, use func(*insp
 		return fmt.Errorf("%s has no token, so its execution cannot be run again", path)
 	}
 	var refusal error
-	for program, err := range jobs.ProgramsOf(f.cmd.Context(), command, file.Program) {
+	for program, err := range programsOf(f.cmd.Context(), command, file.Program) {
 		if err != nil {
 			return err
 		}

@@ -22,16 +22,10 @@ func Rerun(p *litmus.Program) *rerun.Program {
 	}}
 }
 
-// ProgramsOf yields what a command runs: its calls of sim.Test, only those of one test if that is named.
-// A program answers until the next is asked for.
-func ProgramsOf(ctx context.Context, command []string, test string) iter.Seq2[*rerun.Program, error] {
-	return rerun.GoTests(ctx, command, test)
-}
-
-// AdviseCommand prints the needless waits of each program of a command, and returns the worst verdict.
-func AdviseCommand(ctx context.Context, out *report.Printer, command []string, maxExecutions int64) (sim.Verdict, error) {
+// AdviseEach prints the needless waits of each program, and returns the worst verdict.
+func AdviseEach(ctx context.Context, out *report.Printer, programs iter.Seq2[*rerun.Program, error], maxExecutions int64) (sim.Verdict, error) {
 	failed, incomplete := false, false
-	for p, err := range ProgramsOf(ctx, command, "") {
+	for p, err := range programs {
 		if err != nil {
 			return sim.Incomplete, err
 		}

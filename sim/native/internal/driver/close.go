@@ -25,6 +25,7 @@ func (s *Session) Close(canWait bool) int {
 	}
 	s.closed.Store(true)
 	result := s.live.Close()
+	s.report.sayRepeats(result.Findings)
 	return s.report.conclude(result.Token, s.explainMisfit(result.Err))
 }
 

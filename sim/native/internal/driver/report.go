@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/streamsim/streamsim/actors/trace"
@@ -128,6 +129,20 @@ func (r *reporter) wordOnce(f trace.Finding) trace.Finding {
 		return f
 	}
 	return r.word(f)
+}
+
+// sayRepeats gives the counts of the findings that were met again after they were printed.
+func (r *reporter) sayRepeats(findings []sim.Finding) {
+	for _, f := range findings {
+		if f.Repeats == 0 || r.reportsToRun() {
+			continue
+		}
+		var places []string
+		for _, p := range f.Parties {
+			places = append(places, report.Plain(report.Here().Of(report.PartyLine(f.Finding, p))))
+		}
+		r.say("the %s at %s was met %s", f.Kind, strings.Join(places, " and "), report.Total(f.Repeats+1, "time"))
+	}
 }
 
 // word puts a finding in the terms of the C program.

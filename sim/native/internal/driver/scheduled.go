@@ -73,6 +73,7 @@ func RunDirect(config Config, serve func(main *Thread)) int {
 	}, options...)
 	s.closed.Store(true)
 	s.explainEnd()
+	s.report.sayRepeats(result.Findings)
 	if s.scheduling != nil && s.Ending().GaveUp {
 		err = cmp.Or(err, s.report.record(settings.Report{TimedOut: true}))
 	}
