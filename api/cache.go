@@ -40,3 +40,11 @@ func (c *Cache) Withdraw(loan Buffer[byte]) {
 	defer h.leave()
 	loan.memory.block.Withdraw()
 }
+
+// Retire says that a released loan will have no more accesses, since all the work that uses it has run.
+// That lets a long live run forget the loans that were on offer before it.
+func (b Buffer[T]) Retire() {
+	if !b.IsNil() {
+		b.memory.block.Retire()
+	}
+}

@@ -80,3 +80,10 @@ func (h *Host) ReportProblem(kind trace.Kind, message string, waits ...Act) {
 	}
 	h.run.w.Journal.ReportCalls(kind, message, "", calls...)
 }
+
+// Choose has the schedule pick one of n alternatives that only the front end knows. A token holds the choice.
+func (h *Host) Choose(what string, n int) int {
+	h = h.owner().enter("Host.Choose")
+	defer h.leave()
+	return h.chooseAmong(what, n)
+}

@@ -19,6 +19,7 @@ type Block struct {
 	*storage
 	parent     *Block // of a loan
 	graphOwned bool
+	retired    bool // see [Block.Retire]
 	birth      *birth
 	uses       shadow.Set[*use]
 	endings    *ending

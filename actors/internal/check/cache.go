@@ -83,11 +83,22 @@ func (b *Block) Withdraw() {
 		return
 	}
 	c := o.cache
-	o.rivals, o.until = o.rivalsSoFar(), c.holders
+	if !b.retired {
+		o.rivals = o.rivalsSoFar()
+	}
+	o.until = c.holders
 	c.withdrawn++
 	if 2*c.withdrawn > len(c.offers) {
 		c.offers = slices.DeleteFunc(slices.Clone(c.offers), func(o *offer) bool { return o.until != stillOnOffer })
 		c.withdrawn = 0
+	}
+}
+
+// Retire says that the loan will have no more accesses. It need not keep the loans before and after it, each of which keeps others.
+func (b *Block) Retire() {
+	b.holder, b.retired = nil, true
+	if b.offer != nil {
+		b.offer.rivals = nil
 	}
 }
 

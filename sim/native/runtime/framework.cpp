@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "instruction.h"
 #include "thread.h"
 
 using namespace streamsim;
@@ -16,3 +17,11 @@ STREAMSIM_EXPORT int streamsimFrameworkCall(int kind, const char *name, uint64_t
   using Results = std::array<uint64_t, STREAMSIM_MAX_RESULTS>;
   return call(thread, goFramework, kind, Bytes{words, count * sizeof *words}, reinterpret_cast<Results *>(results));
 }
+
+STREAMSIM_EXPORT size_t streamsimFaultingAccess(const void *context, int *writes) {
+  const FaultingInstruction instruction = faultingInstruction(*static_cast<const ucontext_t *>(context));
+  *writes = int(instruction.writes);
+  return instruction.width;
+}
+
+STREAMSIM_EXPORT int streamsimSetStepping(void *context, int on) { return int(setStepping(*static_cast<ucontext_t *>(context), on != 0)); }

@@ -27,7 +27,7 @@ def _run_here(script: Path, args: Sequence[str], environment: Mapping[str, str],
     with log.open("w") as file:
         os.dup2(file.fileno(), sys.stdout.fileno())
         os.dup2(file.fileno(), sys.stderr.fileno())
-    os.environ.update(environment)
+    os.environ.update(environment, STREAMSIM_REPORT="")  # Its findings are not this suite's.
     multiprocessing.set_start_method("fork", force=True)
     sys.argv = [str(script), *args]
     try:
@@ -42,8 +42,7 @@ def run_ranks(script: Path, *args: str, ranks: int) -> list[Outcome]:
         logs = [Path(directory, f"output-{rank}") for rank in range(ranks)]
         shared = {"WORLD_SIZE": str(ranks), "STORE": os.path.join(directory, "store")}
         processes = [
-            _context.Process(target=_run_here, args=(script, args, {**shared, "RANK": str(rank)}, log))
-            for rank, log in enumerate(logs)
+            _context.Process(target=_run_here, args=(script, args, {**shared, "RANK": str(rank)}, log)) for rank, log in enumerate(logs)
         ]
         for process in processes:
             process.start()
@@ -57,6 +56,7 @@ def run(script: Path, *args: str) -> Outcome:
 
 
 def run_command(*args: str, **environment: str) -> Outcome:
+    environment |= {"STREAMSIM_REPORT": "", "STREAMSIM_FAMILY": ""}  # Its findings are not this suite's.
     done = subprocess.run(args, env=os.environ | environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
     return Outcome(done.returncode, done.stdout)
 

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-import programs
 import pytest
+
+import programs
 
 CASES = sorted(Path(__file__).with_name("cases").glob("*.py"))
 

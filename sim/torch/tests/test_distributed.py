@@ -1,7 +1,8 @@
 from pathlib import Path
 
-import programs
 import pytest
+
+import programs
 
 RANKS = Path(__file__).with_name("ranks")
 
@@ -26,7 +27,7 @@ def test_training_is_clean_and_matches_the_cpu(wrapper: str, ranks: int) -> None
 def test_fsdp2_races_without_one_of_its_waits() -> None:
     outcomes = programs.run_ranks(RANKS / "training.py", "fsdp2", "without-wait", ranks=2)
     output = "".join(outcome.output for outcome in outcomes)
-    assert "streamsim: race" in output
+    assert ": race on" in output
     assert "_fsdp_collectives.py" in output
 
 

@@ -33,15 +33,17 @@ enum streamsim_call {
   STREAMSIM_RECORD_STREAM,      /* block, stream */
   STREAMSIM_EMPTY_CACHE,        /* is the pinned one */
   STREAMSIM_CACHE_STATS,        /* device, or -1 for pinned memory -> bytes reserved, bytes pending, segments, capacity */
-  STREAMSIM_LAUNCH,             /* stream, nanoseconds or 0, the capture if it will be revised, accesses... -> node */
+  STREAMSIM_LAUNCH,             /* stream, nanoseconds or 0, the capture or 0, will be revised, accesses... -> node */
   STREAMSIM_REVISE,             /* capture, node, the accesses of its next run... */
   STREAMSIM_HOST_ACCESS,        /* accesses... */
   STREAMSIM_FINISHED_WATCHES,   /* -> count, watches... that every thread now follows */
   STREAMSIM_REPORT,             /* is a deadlock, sites...; the name is the message */
+  STREAMSIM_JOIN_RANKS,         /* rank, the launcher sets the exit status; the name is a directory of all ranks */
   STREAMSIM_SET_RANGES,         /* the name is the ranges that the thread is in */
   STREAMSIM_RELEASE,            /* key */
   STREAMSIM_ACQUIRE,            /* key */
   STREAMSIM_DROP_ORDER,         /* key */
+  STREAMSIM_CHOOSE_THREAD,      /* how many could go on -> which does */
   STREAMSIM_BEGIN_THREAD,       /* the name is the thread's */
   STREAMSIM_END_THREAD,
   STREAMSIM_CALLS
@@ -62,6 +64,12 @@ extern "C" {
 /* Makes a call from a site, and returns CUDA's error code. The name is for reports. */
 int streamsimFrameworkCall(int call, const char *name, uint64_t site, const uint64_t *words, size_t count,
                            uint64_t results[STREAMSIM_MAX_RESULTS]);
+
+/* These are for a signal handler, which gives its context. The first returns how many bytes the faulting
+   instruction surely touches, and whether it is known to write. The second asks for SIGTRAP after each
+   instruction, or for no more, and returns 0 if the processor cannot do that. */
+size_t streamsimFaultingAccess(const void *context, int *writes);
+int streamsimSetStepping(void *context, int on);
 
 #ifdef __cplusplus
 }

@@ -53,13 +53,15 @@ func (r *reporter) conclude(token string, trouble error) (status int) {
 		trouble = errors.Join(trouble, r.record(settings.Report{Trouble: trouble.Error()}))
 	}
 	if findings := r.findings.Load(); findings > 0 {
-		status = settings.ExitFindings
+		if r.rank.setsStatus() {
+			status = settings.ExitFindings
+		}
 		noun := "findings"
 		if findings == 1 {
 			noun = "finding"
 		}
 		if !r.reportsToRun() {
-			r.say("%d %s%s", findings, noun, r.replayAdvice(token))
+			r.say("%s%d %s%s%s", r.rank.prefix(), findings, noun, r.rank.summary(), r.replayAdvice(token))
 		}
 	}
 	if trouble != nil {

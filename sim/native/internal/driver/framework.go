@@ -17,7 +17,7 @@ import (
 type FrameworkCall int
 
 // FrameworkCalls is how many calls there are, and MaxResults how many words one may return.
-const FrameworkCalls, MaxResults = 37, 7
+const FrameworkCalls, MaxResults = 39, 7
 
 // framework is what a session keeps for such a program.
 type framework struct {
@@ -106,11 +106,12 @@ var frameworkCalls = [FrameworkCalls]struct {
 	{2, request.recordStream},
 	{1, request.emptyCache},
 	{1, request.cacheStats},
-	{3, request.launch},
+	{4, request.launch},
 	{2, request.revise},
 	{0, request.hostAccess},
 	{0, request.finishedWatches},
 	{1, request.reportProblem},
+	{2, request.joinRanks},
 	{0, func(r request) error {
 		r.Thread.Label("", r.Name)
 		return nil
@@ -118,6 +119,7 @@ var frameworkCalls = [FrameworkCalls]struct {
 	{1, onKey((*Thread).Release)},
 	{1, onKey((*Thread).Acquire)},
 	{1, onKey((*Thread).DropOrder)},
+	{1, request.chooseThread},
 	{0, request.beginThread},
 	{0, request.endThread},
 }

@@ -16,9 +16,18 @@ type loan struct {
 	device     int // or onHost
 	registered bool
 	recorded   bool // on some stream
+	released   bool
+	captured   bool // so there is no telling how often its work will run
+	queued     int  // accesses that have not run
 	// used is the calls that have named it, once there are several threads.
 	// Whoever drops the last reference to a tensor follows its other holders.
 	used api.Mark
+}
+
+func (l *loan) retireIfIdle() {
+	if l.released && l.queued == 0 && !l.captured {
+		l.Data.Retire()
+	}
 }
 
 const onHost = -1
@@ -130,7 +139,10 @@ func (r request) releaseBlock() error {
 		if l.registered {
 			return l.Data.Free()
 		}
-		return l.Release(c.host)
+		err = l.Release(c.host)
+		l.released = true
+		l.retireIfIdle()
+		return err
 	})
 }
 

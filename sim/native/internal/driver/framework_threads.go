@@ -34,3 +34,11 @@ func (r request) endThread() error {
 		return nil
 	})
 }
+
+// chooseThread lets the schedule say which of the framework's threads goes on, so that a token has that too.
+func (r request) chooseThread() error {
+	return r.serve(func(c call) error {
+		r.results[0] = uint64(c.host.Choose("the next thread", max(r.number(0), 1)))
+		return nil
+	})
+}

@@ -83,6 +83,8 @@ func evenlySpaced(offsets []uint64) int {
 func declare(k *api.Kernel, accesses []access) {
 	for _, a := range accesses {
 		k.Declare(a.loan.Data, a.view, a.write)
+		a.loan.queued--
+		a.loan.retireIfIdle()
 		if a.watch != nil {
 			a.watch.hasRun, a.watch.done = true, k.Mark()
 		}
@@ -104,7 +106,7 @@ func (c call) noteQueued(accesses []access, watched bool) {
 
 func (r request) launch() error {
 	return r.serve(onStream(r.handle(0), func(c call, s stream) error {
-		accesses, err := c.readAccesses(r.words[3:], c.loan)
+		accesses, err := c.readAccesses(r.words[4:], c.loan)
 		if err != nil {
 			return err
 		}
@@ -113,7 +115,11 @@ func (r request) launch() error {
 			options = append(options, api.Duration(time.Duration(r.words[1])))
 		}
 		capture := r.words[2]
-		if capture == 0 {
+		for _, a := range accesses {
+			a.loan.queued++
+			a.loan.captured = a.loan.captured || capture != 0
+		}
+		if !r.flag(3) {
 			err = s.Launch(r.Name, func(k *api.Kernel) { declare(k, accesses) }, options...)
 			r.results[0] = 0
 		} else {

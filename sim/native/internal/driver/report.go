@@ -28,6 +28,7 @@ type reporter struct {
 	findings    atomic.Int64
 	call        string             // the name of the latest call
 	latestToken string             // replays the run up to the latest finding
+	rank        *rank              // nil unless the process is one
 	rounded     map[*api.Site]bool // the instructions whose accesses were rounded
 	suppressed  suppress.Tally
 	tests       testState
@@ -94,7 +95,9 @@ func (r *reporter) add(f sim.Finding) {
 		return
 	}
 	r.latestToken = f.Replay
-	r.session.config.Process.NoteFinding()
+	if r.rank.setsStatus() {
+		r.session.config.Process.NoteFinding()
+	}
 	f.Finding, f.Replay = r.wordOnce(f.Finding), "" // the token of the whole run comes at its end
 	f.Fix = advice.For(f.Finding, nil).String()
 	if r.session.config.Framework {
@@ -103,7 +106,9 @@ func (r *reporter) add(f sim.Finding) {
 	if r.trace != nil {
 		r.trace.AddFix(f.Finding, f.Fix)
 	}
-	r.tell(f)
+	if r.rank.shows(f.Finding) {
+		r.tell(f)
+	}
 	r.tests.note(f.String())
 	if r.session.options.Halt {
 		r.session.config.Process.Halt()
@@ -117,7 +122,7 @@ func (r *reporter) tell(f sim.Finding) {
 		r.say("%v", err)
 	}
 	if err != nil || !r.reportsToRun() {
-		r.say("%s", f)
+		r.say("%s%s", r.rank.prefix(), f)
 	}
 }
 

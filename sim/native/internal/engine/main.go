@@ -19,6 +19,7 @@ import "C"
 import (
 	"os"
 	"runtime/cgo"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -48,6 +49,9 @@ var (
 
 const executable = "/proc/self/exe"
 
+// A framework's operators leave much garbage and a small heap, which the default would collect too often.
+const frameworkGCPercent = 400
+
 // session is global because C's calls have no argument to carry it.
 var session *driver.Session
 
@@ -65,6 +69,9 @@ func goOpen(version C.int, runtime *C.ss_runtime) C.int {
 	})
 	if opened != nil {
 		session = opened
+		if runtime.framework {
+			debug.SetGCPercent(frameworkGCPercent)
+		}
 		runtime.max_ranges = C.size_t(session.MaxRanges())
 		runtime.no_stacks = C.bool(!session.WantsStacks())
 		runtime.old_token = C.bool(session.ReplaysOldToken())

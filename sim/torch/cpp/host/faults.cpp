@@ -5,31 +5,19 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cstring>
+#include <atomic>
 #include <mutex>
 
 #include "../preload/system_calls.h"
-#include "../versions.h"
 #include "watches.h"
 
 namespace streamsim {
 namespace {
 
-// A fault gives only the first address of an access. What a store has changed shows how wide it was.
-constexpr size_t kWidestAccess = 64;
-
-struct OpenPage {
-  const char *address;
-  size_t compared;
-  std::array<char, kWidestAccess> before;
-};
-
 // The pages that this thread's present instruction has opened.
-thread_local std::array<OpenPage, 4> openPages;
+thread_local std::array<const char *, 4> openPages;
 thread_local size_t openPageCount;
 
 // A Chain is the handlers that ours has replaced. Python's faulthandler may come later than ours, and pass signals back.
@@ -54,14 +42,13 @@ void passOn(Chain &chain, int signal, siginfo_t *info, void *context) {
 void onWatchFault(int signal, siginfo_t *info, void *context) {
   const int error = errno;
   const auto *address = static_cast<const char *>(info->si_addr);
-  const Fault fault = info->si_code == SEGV_ACCERR ? noteFault(address, faultIsWrite(context)) : Fault::kNotOurs;
+  int writes = 0;
+  const bool isProtected = info->si_code == SEGV_ACCERR;
+  const size_t width = isProtected ? streamsimFaultingAccess(context, &writes) : 0;
+  const Fault fault = isProtected ? noteFault(address, width, writes != 0) : Fault::kNotOurs;
   if (fault == Fault::kNotOurs) passOn(faultChain, signal, info, context);
-  if (fault == Fault::kStep && openPageCount < openPages.size() && setStepping(context, true)) {
-    const size_t pageSize = getpagesize();
-    OpenPage &page = openPages[openPageCount++];
-    page.address = address;
-    page.compared = faultIsWrite(context) ? std::min(kWidestAccess, pageSize - uintptr_t(address) % pageSize) : 0;
-    memcpy(page.before.data(), address, page.compared);
+  if (fault == Fault::kStep && openPageCount < openPages.size() && streamsimSetStepping(context, 1) != 0) {
+    openPages[openPageCount++] = address;
   }
   errno = error;
 }
@@ -69,14 +56,8 @@ void onWatchFault(int signal, siginfo_t *info, void *context) {
 void afterStep(int signal, siginfo_t *info, void *context) {
   if (openPageCount == 0) return passOn(trapChain, signal, info, context);
   const int error = errno;
-  setStepping(context, false);
-  for (size_t i = 0; i < openPageCount; i++) {
-    const OpenPage &page = openPages[i];
-    for (size_t offset = 1; offset < page.compared; offset++) {
-      if (page.address[offset] != page.before[offset]) noteWrite(page.address + offset);
-    }
-  }
-  for (; openPageCount > 0; openPageCount--) closePage(openPages[openPageCount - 1].address);
+  streamsimSetStepping(context, 0);
+  for (; openPageCount > 0; openPageCount--) closePage(openPages[openPageCount - 1]);
   errno = error;
 }
 

@@ -262,7 +262,7 @@ Unprotected::~Unprotected() {
   if (address_) changeOpeners(address_, -1);
 }
 
-Fault noteFault(const char *address, bool knownWrite) {
+Fault noteFault(const char *address, size_t width, bool knownWrite) {
   if (holdsWatches) return Fault::kNotOurs;
   const auto at = Address(address);
   const Address page = pageOf(at);
@@ -272,19 +272,18 @@ Fault noteFault(const char *address, bool knownWrite) {
     const WatchesLock lock;
     Region *region = watches.regionAt(page);
     if (!region) return Fault::kNotOurs;
+    if (at == page && at != region->begin) width = 1;  // The access may have begun in the page before.
     write = write || region->protectionOf(page) != PROT_NONE || region->readablePage == page;
     for (const Watch &watch : region->watches) {
-      if (watch.conflicts(page, page + kPageSize, write) && !watch.conflicts(at, at + 1, write)) hitsAll = false;
+      if (watch.conflicts(page, page + kPageSize, write) && !watch.conflicts(at, at + width, write)) hitsAll = false;
     }
     region->protect(page, page + 1, write ? PROT_READ | PROT_WRITE : PROT_READ);
     region->readablePage = write ? 0 : page;
     watches.opened.insert(region->begin);
   }
-  noteTouch(at, at + 1, write);
+  noteTouch(at, at + width, write);
   return hitsAll ? Fault::kOpened : Fault::kStep;
 }
-
-void noteWrite(const char *address) { noteTouch(Address(address), Address(address) + 1, true); }
 
 void closePage(const char *address) {
   const WatchesLock lock;

@@ -54,10 +54,7 @@ enum class Fault {
 };
 
 // Notes a fault, and opens its page. A write that is not known to be one faults a second time.
-Fault noteFault(const char *address, bool knownWrite);
-
-// Notes that the host has written a byte.
-void noteWrite(const char *address);
+Fault noteFault(const char *address, size_t width, bool knownWrite);
 
 // Protects again the page that holds an address.
 void closePage(const char *address);

@@ -109,11 +109,20 @@ void report(const std::string &message, bool deadlock, const std::vector<Word> &
   call(STREAMSIM_REPORT, message.c_str(), words);
 }
 
+void joinRanks(const std::string &directory, Word rank, bool launcherSetsStatus) {
+  call(STREAMSIM_JOIN_RANKS, directory.c_str(), {rank, Word(launcherSetsStatus)});
+}
+
 void setRanges(const std::string &ranges) { callQuietly(STREAMSIM_SET_RANGES, ranges.c_str(), {}); }
 
 void releaseKey(Word key) { callQuietly(STREAMSIM_RELEASE, "", {key}); }
 void acquireKey(Word key) { callQuietly(STREAMSIM_ACQUIRE, "", {key}); }
 void dropKey(Word key) { callQuietly(STREAMSIM_DROP_ORDER, "", {key}); }
+Word chooseThread(Word count) {
+  Results chosen;
+  return tryCall(STREAMSIM_CHOOSE_THREAD, "", {count}, chosen) == 0 ? chosen[0] : 0;
+}
+
 void endThread() { callQuietly(STREAMSIM_END_THREAD, "", {}); }
 
 PyMethodDef methods[] = {
@@ -158,12 +167,14 @@ PyMethodDef methods[] = {
     method<setCollectivesUnfinished>("set_collectives_unfinished"),
     method<siteOfFrame>("site_of_frame"),
     method<report>("report"),
+    method<joinRanks>("join_ranks"),
     method<setRanges>("set_ranges"),
 
     method<releaseKey>("release"),
     method<acquireKey>("acquire"),
     method<dropKey>("drop_order"),
     method<nameThread>("name_thread"),
+    method<chooseThread>("choose"),
     method<endThread>("end_thread"),
     {},
 };

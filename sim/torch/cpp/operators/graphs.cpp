@@ -83,7 +83,7 @@ void Graph::saveForUndo(const Operand &operand) {
 }
 
 void Graph::add(const char *name, c10::Stream stream, const Accesses &accesses, bool varies, Replay replay) {
-  const Word number = call(STREAMSIM_LAUNCH, name, accesses.after({handleOf(stream), 0, varies ? capture_ : 0}))[0];
+  const Word number = call(STREAMSIM_LAUNCH, name, accesses.after({handleOf(stream), 0, capture_, Word(varies)}))[0];
   nodes_.push_back({number, std::move(replay)});
 }
 

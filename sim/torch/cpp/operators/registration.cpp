@@ -45,6 +45,11 @@ void fallbackKernel(const c10::OperatorHandle &op, torch::jit::Stack *stack) {
   runOnHost(op, std::make_shared<Traits>(op), *stack);
 }
 
+void refuseLayout(const c10::OperatorHandle &op, torch::jit::Stack * /*stack*/) {
+  TORCH_CHECK_NOT_IMPLEMENTED(false, "streamsim does not support ", op.operator_name(), " here, since it simulates only dense ",
+                              "tensors; keep sparse, nested and quantized tensors on the CPU");
+}
+
 // A composite kernel outranks a fallback, so these are named one by one. One piece of work for a whole list is quicker.
 bool runsOnHost(const c10::OperatorHandle &op) {
   const std::string &name = op.operator_name().name;
@@ -68,6 +73,10 @@ const bool kernelsAreRegistered = [] {
   }
   auto &all = *new torch::Library(torch::Library::IMPL, "_", DispatchKey::CUDA, __FILE__, __LINE__);
   all.fallback(torch::CppFunction::makeFromBoxedFunction<fallbackKernel>());
+  for (const DispatchKey key : {DispatchKey::SparseCUDA, DispatchKey::SparseCsrCUDA, DispatchKey::QuantizedCUDA, DispatchKey::NestedTensorCUDA}) {
+    auto &other = *new torch::Library(torch::Library::IMPL, "_", key, __FILE__, __LINE__);
+    other.fallback(torch::CppFunction::makeFromBoxedFunction<refuseLayout>());
+  }
   return true;
 }();
 

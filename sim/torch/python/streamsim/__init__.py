@@ -1,1 +1,5 @@
-"""What a program or a test can ask of streamsim."""
+"""What a test can ask of streamsim. This module exists only under `streamsim python`."""
+
+from streamsim._findings import Findings, drain, expect
+
+__all__ = ["Findings", "drain", "expect"]

@@ -6,7 +6,7 @@ import os
 import sys
 from types import ModuleType
 
-from streamsim import _threads
+from streamsim import _findings, _threads
 from streamsim._imports import Hook, after_import, before_import
 
 _DEFAULT_DEVICES = 2
@@ -17,11 +17,12 @@ def install() -> None:
         return
     _threads.install()
     before_import("torch", _load_libraries)
-    for part in ("devices", "streams", "memory", "graphs", "runtime"):
+    for part in ("devices", "streams", "memory", "graphs", "runtime", "extensions"):
         after_import("torch._C", _call(f"_cuda.{part}", "extend"))
-    for part in ("devices", "storage", "autograd", "operators", "data_parallel"):
+    for part in ("devices", "storage", "autograd", "operators", "data_parallel", "compiler"):
         after_import("torch", _call(f"_cuda.{part}", "patch"))
-    after_import("torch._dynamo.backends.inductor", _call("_cuda.compiler", "patch"))
+    after_import("torch.utils.cpp_extension", _call("_cuda.extensions", "patch"))
+    after_import("torch._dynamo.backends.inductor", _call("_cuda.compiler", "patch_registry"))
     before_import("torch.distributed.constants", _call("_nccl.process_group", "extend"))
     before_import("torch.distributed.distributed_c10d", _call("_nccl.process_group", "extend"))
     after_import("torch.distributed.distributed_c10d", lambda _: after_import("torch", _call("_nccl.backend", "patch")))
@@ -46,10 +47,13 @@ def _load_libraries(torch: ModuleType) -> None:
             f"but this process imports the one in {directory}; name its python in STREAMSIM_PYTHON"
         )
     devices = _choose_devices()
+    if "RANK" in os.environ and os.environ.get("STREAMSIM_TRACE"):
+        os.environ["STREAMSIM_TRACE"] += ".rank" + os.environ["RANK"]
     # PyTorch's libraries go first, since they may bring a newer C++ library than the system's.
     ctypes.CDLL(os.path.join(directory, "lib", "libtorch_global_deps.so"), mode=ctypes.RTLD_GLOBAL)
     ctypes.CDLL(os.path.join(directory, "lib", "libtorch_cpu.so"))
     kit = ctypes.CDLL(os.path.join(os.environ["STREAMSIM_KIT"], "lib", "libstreamsim.so"))
+    _findings.kit = kit
     os._exit = kit._exit  # It checks the work that is left.
 
     import streamsim
@@ -60,6 +64,7 @@ def _load_libraries(torch: ModuleType) -> None:
     _native.configure(devices, _library_directories(directory), os.path.dirname(__file__) + os.sep)
     _threads.connect(_native)
     atexit.register(_native.note_end)
+    atexit.register(_threads.disconnect)
 
 
 def _choose_devices() -> int:

@@ -1,5 +1,6 @@
 # expect: ok
 """Two branches run forward on two streams. Autograd orders their backward passes itself, and joins them at the end."""
+
 import torch
 
 main, side = torch.cuda.current_stream(), torch.cuda.Stream()

@@ -1,5 +1,6 @@
 # expect: ok
 """One stream writes some slots of a KV cache by index while another gathers other slots."""
+
 import torch
 
 main, offload = torch.cuda.current_stream(), torch.cuda.Stream()

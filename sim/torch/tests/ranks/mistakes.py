@@ -7,7 +7,8 @@ import torch
 import torch.distributed as dist
 
 mistake, rank, size = sys.argv[1], int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
-dist.init_process_group("nccl", init_method=f"file://{os.environ['STORE']}", rank=rank, world_size=size)
+store = f"file://{os.environ['STORE']}" if "STORE" in os.environ else None
+dist.init_process_group("nccl", init_method=store, rank=rank, world_size=size)
 x = torch.ones(4, device="cuda")
 
 if mistake == "kind":

@@ -24,4 +24,8 @@ def patch(_: object) -> None:
     wrapper: Any = torch._TorchCompileInductorWrapper
     wrapper.__call__ = lambda self, graph, inputs, **options: _compile(graph, inputs)
     wrapper.reset = lambda self: None
-    torch._dynamo.backends.registry._COMPILER_FNS["inductor"] = _compile
+
+
+def patch_registry(_: object) -> None:
+    """Dynamo's own functions find the backend by its name."""
+    sys.modules["torch._dynamo.backends.registry"]._COMPILER_FNS["inductor"] = _compile

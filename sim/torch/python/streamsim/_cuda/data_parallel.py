@@ -1,5 +1,6 @@
 """The copies between devices that torch.cuda.comm and DataParallel make."""
 
+import importlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,5 +33,7 @@ def _gather(tensors: Sequence[Tensor], dim: int, destination: int | None) -> Ten
 
 
 def patch(_: object) -> None:
+    nccl: Any = importlib.import_module("torch.cuda.nccl")
+    nccl.is_available = lambda tensors: False  # It would say the same, with a warning.
     c: Any = torch._C
     c._broadcast, c._broadcast_coalesced, c._scatter, c._gather = _broadcast, _broadcast_coalesced, _scatter, _gather

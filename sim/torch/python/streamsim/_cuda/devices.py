@@ -62,7 +62,7 @@ def _initialize() -> None:
 def _set_device(device: int) -> None:
     import torch
 
-    torch.cuda.init()  # type: ignore[no-untyped-call]
+    torch.cuda.init()
     _native.set_device(device)
 
 
@@ -111,5 +111,6 @@ def _then_catch_faults(function: Callable[..., object]) -> Callable[..., object]
 def patch(torch: Any) -> None:
     torch.version.cuda = "{}.{}".format(*CUDA_VERSION)
     torch.cuda._get_device_properties = lambda device: DeviceProperties(uuid.UUID(int=device), device)
+    torch.backends.cudnn.enabled = False  # Otherwise PyTorch warns that it has none.
     torch.cuda._device_count_nvml = _native.device_count
     vars(faulthandler).update(enable=_then_catch_faults(faulthandler.enable), disable=_then_catch_faults(faulthandler.disable))

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-_library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+_library = torch.library.Library("aten", "IMPL")
 
 
 def _biased(gates: Tensor, bias: Tensor | None) -> Tensor:
@@ -106,8 +106,8 @@ def _no_cudnn(*_: object) -> bool:
 def patch(_: object) -> None:
     # Autograd goes through what these are made of, so they need no backward operators.
     for name, cell in {"_thnn_fused_lstm_cell": _lstm_cell, "_thnn_fused_gru_cell": _gru_cell}.items():
-        _library.impl(name, cell, "AutogradCUDA")  # type: ignore[no-untyped-call]
-        _library.impl(name, cell, "CUDA")  # type: ignore[no-untyped-call]
+        _library.impl(name, cell, "AutogradCUDA")
+        _library.impl(name, cell, "CUDA")
     kernels = {
         "batch_norm_stats": _batch_statistics,
         "batch_norm_gather_stats_with_counts": _gather_statistics,
@@ -121,4 +121,4 @@ def patch(_: object) -> None:
     }
     for name, kernel in kernels.items():
         if hasattr(torch.ops.aten, name.partition(".")[0]):
-            _library.impl(name, kernel, "CUDA")  # type: ignore[no-untyped-call]
+            _library.impl(name, kernel, "CUDA")

@@ -47,7 +47,7 @@ class _LegacyType(type):
             return torch.empty(args, dtype=cls.dtype, device=device)
         if len(args) == 1 and isinstance(args[0], torch.Size):
             return torch.empty(args[0], dtype=cls.dtype, device=device)
-        if len(args) == 1 and (isinstance(args[0], cls) or torch.is_storage(args[0])):  # type: ignore[no-untyped-call]
+        if len(args) == 1 and (isinstance(args[0], cls) or torch.is_storage(args[0])):
             return torch.empty(0, dtype=cls.dtype, device=args[0].device).new(args[0])
         return cls.on_host(*args).to(device)
 

@@ -18,7 +18,7 @@ PRIORITY_RANGE = (0, -3)
 def _initialize() -> None:
     import torch
 
-    torch.cuda.init()  # type: ignore[no-untyped-call]
+    torch.cuda.init()
 
 
 class StreamBase(Stream):

@@ -67,7 +67,7 @@ def _patch_process_group(group_class: Any) -> None:
 def patch(_: object) -> None:
     _patch_process_group(_c10d.ProcessGroup)
     _join_with_the_default_group(torch.distributed.distributed_c10d)
-    _libraries.append(torch.library.Library("c10d", "IMPL"))  # type: ignore[no-untyped-call]
+    _libraries.append(torch.library.Library("c10d", "IMPL"))
     _native.set_collective_hooks(exchanges.note_stream_waits, exchanges.has_arrived, exchanges.finish, exchanges.finish_on_stream)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # PyTorch warns of each kernel that is replaced.

@@ -125,9 +125,13 @@ def reduce_scatter_(outputs: Tensors, inputs: list[Tensors], group: Group, op: A
     return outputs, group.collective(plan, inputs[0], outputs, async_op)
 
 
-def reduce_scatter_tensor_coalesced_(outputs: Tensors, inputs: Tensors, group: Group, op: Any, async_op: bool = True, timeout: int = -1) -> Any:
+def reduce_scatter_tensor_coalesced_(
+    outputs: Tensors, inputs: Tensors, group: Group, op: Any, async_op: bool = True, timeout: int = -1
+) -> Any:
     name, reduce = _reduction(op)
-    plan = Plan(f"reduce_scatter ({name}) of {_sizes(inputs)}", _shares(group, inputs, outputs), _to_all(group, _dense_views(outputs)), reduce)
+    plan = Plan(
+        f"reduce_scatter ({name}) of {_sizes(inputs)}", _shares(group, inputs, outputs), _to_all(group, _dense_views(outputs)), reduce
+    )
     return group.collective(plan, inputs, outputs, async_op)
 
 

@@ -134,7 +134,9 @@ def _fetch(exchange: _Exchange) -> dict[int, bytearray]:
             _report(f"the ranks' collectives differ, or come in different orders: {differences}", calls, deadlock=False)
         sent, expected = len(payloads[slot.peer]), sum(view.nbytes for view in exchange.plan.receives.get(slot.peer, ()))
         if sent != expected:
-            _report(f"in {own.description}, rank {other.rank} sends {sent} bytes, but rank {own.rank} expects {expected}", calls, deadlock=False)
+            _report(
+                f"in {own.description}, rank {other.rank} sends {sent} bytes, but rank {own.rank} expects {expected}", calls, deadlock=False
+            )
     return payloads
 
 

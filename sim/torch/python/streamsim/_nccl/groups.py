@@ -30,6 +30,7 @@ def join(world: Any) -> Mailbox:
         raise RuntimeError('streamsim simulates "nccl" only among the ranks of one machine; start them all with one `streamsim python`')
     if directory not in _mailboxes:
         _mailboxes[directory] = Mailbox(Path(os.fsdecode(directory)), world.rank())
+        _native.join_ranks(os.fsdecode(directory), world.rank(), "TORCHELASTIC_RUN_ID" in os.environ)
         atexit.register(_leave, _mailboxes[directory], os.getpid())
     return _mailboxes[directory]
 

@@ -1,0 +1,180 @@
+"""Has Python's threads run one at a time, in the order that the simulator's schedule chooses.
+
+A thread keeps its turn until it takes a lock, waits or sleeps. One that blocks in the system, or computes for long,
+loses it to the next, and runs beside the others until it comes back here. Only then does the clock decide anything.
+"""
+
+import _thread
+import os
+import threading
+import time
+from collections.abc import Callable
+
+_TICK = 0.004  # how often the first thread in line looks at the one whose turn it is
+_QUIET_TICKS = 2  # after which that one is taken to be blocked
+_LONGEST_TURN = 1.0  # in seconds of its processor time
+_RECHECK = 0.05  # how often a thread that waits for a lock tries it, in case it was released from outside
+
+
+class Runner:
+    """A thread, as it takes turns."""
+
+    def __init__(self) -> None:
+        self._gate = _thread.allocate_lock()
+        self._gate.acquire()
+        self._system_id = self._clock = 0
+        self.is_inside = False  # A finalizer or a signal handler may take a lock while its thread is in this module.
+
+    def bind(self) -> None:
+        """Make it the calling thread's."""
+        self._system_id, self._clock = _thread.get_native_id(), time.pthread_getcpuclockid(_thread.get_ident())
+        _local.runner = self
+
+    def wake(self) -> None:
+        if self._gate.locked():
+            self._gate.release()
+
+    def pause(self, seconds: float) -> None:
+        self._gate.acquire(timeout=seconds)
+
+    def progress(self) -> tuple[float, bool]:
+        """Return the thread's processor time, and whether the system has it running or ready to."""
+        if not self._system_id:
+            return 0, True
+        try:
+            with open(f"/proc/self/task/{self._system_id}/stat", "rb") as status:
+                return time.clock_gettime(self._clock), status.read().rpartition(b")")[2].split()[0] in (b"R", b"D")
+        except OSError:  # It has ended.
+            return 0, False
+
+
+_local = threading.local()
+_mutex = _thread.allocate_lock()
+_holder: Runner | None = None
+_ready: list[Runner] = []
+_turns = 0  # how often the turn has been given
+
+# It returns the schedule's choice among some alternatives.
+choose: Callable[[int], int]
+
+
+def own_runner() -> Runner | None:
+    """Return the calling thread's runner, unless the thread is in this module already."""
+    if not hasattr(_local, "runner"):
+        Runner().bind()
+    runner: Runner = _local.runner
+    return None if runner.is_inside else runner
+
+
+def _give_turn(runner: Runner | None) -> None:
+    global _holder, _turns
+    _holder, _turns = runner, _turns + 1
+    if runner is not None:
+        _ready.remove(runner)
+        runner.wake()
+
+
+def _pass_turn() -> None:
+    _give_turn(_ready[choose(len(_ready)) if len(_ready) > 1 else 0] if _ready else None)
+
+
+def _leave(me: Runner) -> None:
+    if me in _ready:
+        _ready.remove(me)
+    if _holder is me:
+        _pass_turn()
+
+
+def await_turn(me: Runner) -> None:
+    with _mutex:
+        if _holder is not me and me not in _ready:
+            _ready.append(me)
+    turn, began, used, quiet = -1, 0.0, 0.0, 0
+    while True:
+        with _mutex:
+            if _holder is None:
+                _pass_turn()
+            if _holder is me:
+                return
+            if _holder is not None and _ready[0] is me:
+                before, (used, is_running) = used, _holder.progress()
+                if turn != _turns:
+                    turn, began, quiet = _turns, used, 0
+                quiet = 0 if is_running or used != before else quiet + 1
+                if quiet > _QUIET_TICKS or used - began > _LONGEST_TURN:
+                    _give_turn(me)
+                    return
+        me.pause(_TICK)
+
+
+class Inside:
+    """The scope of a call of the functions below. A thread that is interrupted in it leaves the line."""
+
+    def __init__(self, me: Runner) -> None:
+        self._me = me
+
+    def __enter__(self) -> None:
+        self._me.is_inside = True
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        if kind is not None:
+            leave(self._me)
+        self._me.is_inside = False
+
+
+def take_turn(me: Runner) -> None:
+    """Let the schedule choose who goes on. Its first alternative is the calling thread."""
+    with _mutex:
+        if _holder is me and not _ready:
+            return
+        if _holder is me:
+            _ready.insert(0, me)
+            _pass_turn()
+    await_turn(me)
+
+
+def leave(me: Runner) -> None:
+    """Give up the turn, to end or to sleep."""
+    with _mutex:
+        _leave(me)
+
+
+def make_ready(waiters: list[Runner]) -> None:
+    with _mutex:
+        _ready.extend(runner for runner in waiters if runner not in _ready and runner is not _holder)
+        for runner in waiters:
+            runner.wake()
+        waiters.clear()
+
+
+def acquire(me: Runner, lock: _thread.LockType, waiters: list[Runner], timeout: float) -> bool:
+    """Take a lock, whose release makes its waiters ready. A negative timeout is none."""
+    deadline = time.monotonic() + timeout if timeout >= 0 else float("inf")
+    take_turn(me)
+    while True:
+        with _mutex:
+            if me in waiters:
+                waiters.remove(me)
+            if lock.acquire(blocking=False):
+                return True
+            if time.monotonic() >= deadline:
+                return False
+            waiters.append(me)
+            _leave(me)
+        try:
+            while me in waiters and lock.locked() and time.monotonic() < deadline:
+                me.pause(max(min(_RECHECK, deadline - time.monotonic()), 0))
+        except BaseException:
+            with _mutex:
+                waiters[:] = [other for other in waiters if other is not me]
+            raise
+        await_turn(me)
+
+
+def _forget_other_threads() -> None:
+    global _mutex, _holder
+    _mutex, _holder = _thread.allocate_lock(), None
+    _ready.clear()
+
+
+os.register_at_fork(after_in_child=_forget_other_threads)
