@@ -12,10 +12,17 @@ extern "C" void streamsimCheckedCode(const char *begin, const char *end);
 extern const char checkedBegin[] __asm__("__start_streamsim_text") __attribute__((weak, visibility("hidden")));
 extern const char checkedEnd[] __asm__("__stop_streamsim_text") __attribute__((weak, visibility("hidden")));
 
+// This object is linked last, so its alignment gives the __managed__ variables whole pages, which can be guarded.
+extern "C" void streamsimManagedVariables(const char *begin, const char *end);
+__asm__(".pushsection streamsim_managed, \"aw\"\n.balign 4096\n.popsection");
+extern const char managedBegin[] __asm__("__start_streamsim_managed") __attribute__((weak, visibility("hidden")));
+extern const char managedEnd[] __asm__("__stop_streamsim_managed") __attribute__((weak, visibility("hidden")));
+
 __attribute__((constructor(101))) static void checkVersion() {
   streamsimBuiltFor(SS_ABI_VERSION);
   streamsimInstrumented(checkVersion);
   streamsimCheckedCode(checkedBegin, checkedEnd);
+  streamsimManagedVariables(managedBegin, managedEnd);
 }
 
 #define ACCESS(name, size, kind)                                                       \

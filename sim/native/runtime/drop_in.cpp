@@ -1,9 +1,12 @@
 #include "drop_in.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <chrono>
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -37,25 +40,26 @@ struct Latest {
   uint64_t otherCalls = 0;  // as they stood when its own call had begun
 };
 
-// A Turn is handed back and forth between two threads.
+// A Turn is handed back and forth between two threads. A condition variable would wake one only to wait for the mutex.
 class Turn {
  public:
   void give(bool toWorker) {
-    isWorkers_ = toWorker;
-    if (sleepers_ == 0) return;
-    const std::lock_guard<std::mutex> held(lock_);
-    changed_.notify_all();
+    isWorkers_ = int(toWorker);
+    if (sleepers_ > 0) syscall(SYS_futex, &isWorkers_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr);
   }
 
   // Returns false if the time is up first.
   bool await(bool asWorker, Clock::duration limit) {
-    const auto hasCome = [&] { return isWorkers_ == asWorker; };
+    const auto hasCome = [&] { return isWorkers_ == int(asWorker); };
     if (yieldUntil(hasCome)) return true;
-    std::unique_lock<std::mutex> held(lock_);
+    const Clock::time_point deadline = Clock::now() + limit;
     sleepers_++;
-    const bool came = changed_.wait_for(held, limit, hasCome);
+    for (Clock::duration left = limit; left.count() > 0 && !hasCome(); left = deadline - Clock::now()) {
+      const timespec timeout = {left / std::chrono::seconds(1), left % std::chrono::seconds(1) / std::chrono::nanoseconds(1)};
+      syscall(SYS_futex, &isWorkers_, FUTEX_WAIT_PRIVATE, int(!asWorker), &timeout);
+    }
     sleepers_--;
-    return came;
+    return hasCome();
   }
 
   void await(bool asWorker) {
@@ -82,10 +86,7 @@ class Turn {
     return condition();
   }
 
-  std::atomic<bool> isWorkers_{false};
-  std::atomic<int> sleepers_{0}, waitsWithoutYield_{0};
-  std::mutex lock_;
-  std::condition_variable changed_;
+  std::atomic<int> isWorkers_{0}, sleepers_{0}, waitsWithoutYield_{0};
 };
 
 struct Worker {

@@ -208,7 +208,7 @@ bool isNeeded(Thread &thread) {
 }  // namespace
 
 void setGuarded(uintptr_t begin, uintptr_t end, bool guarded) {
-  if (!checksAll()) return;
+  if (!runtime.instrumented || runtime.old_token) return;
   static const bool traced = isTraced();
   const GuardLock lock;
   lower();

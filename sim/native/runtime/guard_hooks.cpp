@@ -1,5 +1,6 @@
 // What tells the guard that control may pass to other code, whose calls package irpatch adds, or that its signals may be blocked.
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "code_kinds.h"
 #include "guard.h"
@@ -19,6 +20,13 @@ void leaveCheckedCode(Thread &thread, bool isHandedMemory) {
 }
 
 }  // namespace
+
+// The access hooks of each module call this when it is loaded.
+STREAMSIM_EXPORT void streamsimManagedVariables(const char *begin, const char *end) {
+  const Unwatched unwatched;
+  const bool hasWholePages = (uintptr_t(begin) | uintptr_t(end)) % sysconf(_SC_PAGESIZE) == 0;
+  if (begin != end && hasWholePages) setGuarded(uintptr_t(begin), uintptr_t(end), true);
+}
 
 // The arguments are the callee, which is null for inline assembly, and count pointers that it is given.
 STREAMSIM_EXPORT void streamsimCalls(size_t count, ...) {

@@ -76,6 +76,15 @@ BUG(managed_memory_in_the_library, "race") {
   use(plainSum(values, fixed ? 3 : 4));
 }
 
+__managed__ int managedValues[N];
+
+BUG(managed_variable_in_the_library, "race") {
+  void *address = nullptr;
+  OK(cudaGetSymbolAddress(&address, managedValues));
+  OK(cudaMemsetAsync(static_cast<int *>(address) + 3, 0, sizeof(int), newStream()));
+  use(plainSum(managedValues, fixed ? 3 : 4));
+}
+
 BUG(registered_memory_in_the_library, "race") {
   alignas(1 << 16) static int values[1 << 14];
   OK(cudaHostRegister(values, sizeof values, 0));
