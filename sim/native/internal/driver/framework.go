@@ -16,8 +16,11 @@ import (
 // declares what its work touches. The header streamsim/framework.h gives the words of each.
 type FrameworkCall int
 
-// FrameworkCalls is how many calls there are, and MaxResults how many words one may return.
-const FrameworkCalls, MaxResults = 39, 7
+// FrameworkCalls is how many calls there are.
+const FrameworkCalls = 39
+
+// MaxResults is how many words a call may return.
+const MaxResults = 7
 
 // framework is what a session keeps for such a program.
 type framework struct {
