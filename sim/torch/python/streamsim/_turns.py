@@ -55,7 +55,7 @@ _ready: list[Runner] = []
 _turns = 0  # how often the turn has been given
 
 # It returns the schedule's choice among some alternatives.
-choose: Callable[[int], int]
+choose: Callable[[int], int] = lambda alternatives: 0  # noqa: E731
 
 
 def own_runner() -> Runner | None:
