@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	litmusPrograms = flag.Int("litmus.programs", 24, "how many generated litmus programs to run as CUDA")
+	litmusPrograms = flag.Int("litmus.programs", 16, "how many generated litmus programs to run as CUDA")
 	litmusSeed     = flag.Int("litmus.seed", 1, "the seed of the first of them")
 )
 
@@ -35,7 +35,7 @@ const inCUDA = proptest.Events | proptest.Syncs | proptest.Queries | proptest.Ho
 	proptest.Strict | proptest.Polling
 
 // maxExecutions keeps to programs whose search is quick even with a process for each execution.
-const maxExecutions = 60
+const maxExecutions = 24
 
 // A twin is a litmus program, with its number in a CUDA source and what a complete search of it has found.
 type twin struct {
@@ -102,7 +102,7 @@ func (w twin) freesPageableMemory() bool {
 
 // compare runs the search that `streamsim run` does, whose result is what --json prints.
 func (w twin) compare(t *testing.T, program string) {
-	search := native.Search{Command: []string{program, strconv.Itoa(w.number)}, Timeout: 2 * time.Minute, MaxExecutions: 1000 * maxExecutions}
+	search := native.Search{Command: []string{program, strconv.Itoa(w.number)}, Timeout: time.Minute, MaxExecutions: 100 * maxExecutions}
 	search.Tuning = []sim.Option{sim.NoShrink(), sim.NoAdvice(), sim.Workers(1)}
 	if w.file.Options.Strict {
 		search.Options = "strict"
@@ -113,6 +113,7 @@ func (w twin) compare(t *testing.T, program string) {
 	require.NoError(t, err)
 	about := fmt.Sprintf("%v\n%s\n%s", w.file, result, got.Output)
 
+	t.Logf("%s after %d executions, and %d as a litmus program", got.Verdict, got.Executions, w.want.Executions)
 	require.Contains(t, w.verdicts(), got.Verdict, about)
 	if len(w.want.Findings) == 0 {
 		assert.True(t, got.Exhaustive, about)

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <streamsim.h>
 #include <sys/syscall.h>
@@ -89,6 +90,17 @@ class Flag {
 
  private:
   int state_ = 0;
+};
+
+// A flag that is signalled once and awaited once needs no loop, which would multiply the executions.
+class Handoff {
+ public:
+  Handoff() { sem_init(&semaphore_, 0, 0); }
+  void signal() { sem_post(&semaphore_); }
+  void await() { sem_wait(&semaphore_); }
+
+ private:
+  sem_t semaphore_;
 };
 
 class Thread {

@@ -51,13 +51,46 @@ func (p *printer) survey(body litmus.Block) {
 		case litmus.Query:
 			p.declareRegister(st.Register)
 		case litmus.Signal:
-			addOnce(&p.globals, "Flag flag_%s;", st.Flag)
+			addOnce(&p.globals, "%s flag_%s;", flagType(body, st.Flag), st.Flag)
 		case litmus.Await:
-			addOnce(&p.globals, "Flag flag_%s;", st.Flag)
+			addOnce(&p.globals, "%s flag_%s;", flagType(body, st.Flag), st.Flag)
 		case litmus.Lock:
 			addOnce(&p.globals, "pthread_mutex_t mutex_%s = PTHREAD_MUTEX_INITIALIZER;", st.Mutex)
 		}
 	}
+}
+
+func flagType(body litmus.Block, name string) string {
+	if signals, awaits := usesOfFlag(body, name); signals <= 1 && awaits <= 1 {
+		return "Handoff"
+	}
+	return "Flag"
+}
+
+// usesOfFlag counts a statement more than once if it may run again.
+func usesOfFlag(body litmus.Block, name string) (signals, awaits int) {
+	for statement := range body.All() {
+		var repeated litmus.Block
+		switch st := statement.(type) {
+		case litmus.Signal:
+			if st.Flag == name {
+				signals++
+			}
+		case litmus.Await:
+			if st.Flag == name {
+				awaits++
+			}
+		case litmus.Repeat:
+			repeated = st.Body
+		case litmus.Capture:
+			repeated = st.Body
+		}
+		if repeated != nil {
+			moreSignals, moreAwaits := usesOfFlag(repeated, name)
+			signals, awaits = signals+moreSignals, awaits+moreAwaits
+		}
+	}
+	return signals, awaits
 }
 
 func (p *printer) declareRegister(name string) {
