@@ -97,7 +97,7 @@ func TestEveryFieldSurvives(t *testing.T) {
 			fill(t, reflect.ValueOf(s).Elem(), 3)
 			fill(t, reflect.ValueOf(&want.Findings[i]).Elem(), 3)
 			o.ID, s.Index = trace.ID(i+1), i
-			want.Findings[i].Repeats = 0 // A sink gets a finding before its repeats.
+			want.Findings[i].Repeats = i
 			if i == 0 {
 				s.Edges = nil
 			}

@@ -95,6 +95,15 @@ func (w *Writer) AddFinding(f trace.Finding) {
 	w.counts.findings++
 	w.enc.finding(&f)
 	w.flushRecord(tagFinding)
+	w.addRepeats(w.counts.findings-1, f.Repeats)
+}
+
+func (w *Writer) addRepeats(index, repeats int) {
+	if repeats > 0 {
+		w.enc.int(index)
+		w.enc.int(repeats)
+		w.flushRecord(tagRepeats)
+	}
 }
 
 // AddFix attaches a fix to the findings written so far that are f: those of its
@@ -107,11 +116,7 @@ func (w *Writer) AddFix(f trace.Finding, fix string) {
 			w.enc.text(fix)
 			w.flushRecord(tagFix)
 		}
-		if f.Repeats > 0 {
-			w.enc.int(index)
-			w.enc.int(f.Repeats)
-			w.flushRecord(tagRepeats)
-		}
+		w.addRepeats(index, f.Repeats)
 	}
 }
 
