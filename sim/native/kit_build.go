@@ -71,7 +71,10 @@ func (b *kitBuilder) buildGo(ctx context.Context) error {
 		return cmd
 	}
 	server := goBuild("-ldflags=-s -w", "-o", filepath.Join(b.lib(), "streamsim-server"), "./internal/server")
-	engine := goBuild("-buildmode=c-archive", "-ldflags=-w", "-o", b.archive(), "./internal/engine")
+	// The engine runs on the program's threads. Go's preemption signal would end a process that has
+	// changed a thread's signal stack, as Python's faulthandler does.
+	const unsignalled = "-ldflags=-w -X runtime.godebugDefault=asyncpreemptoff=1"
+	engine := goBuild("-buildmode=c-archive", unsignalled, "-o", b.archive(), "./internal/engine")
 	engine.Env = append(engine.Env, "CGO_ENABLED=1", "CC="+b.cxx.c)
 	if err := inParallel([]*exec.Cmd{engine, server}); err != nil {
 		return err

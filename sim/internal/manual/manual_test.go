@@ -81,6 +81,7 @@ func (r *reader) follow(page string, dirFor func(command string) string) {
 		switch {
 		case len(words) == 0:
 			r.expectOutput(body)
+		case words[0] == "sh" && slices.Contains(words, "yours"): // It needs the reader's own files.
 		case words[0] == "sh":
 			r.runCommands(body, words[1:], dirFor)
 		case words[0] == "go" && len(words) == 1:
