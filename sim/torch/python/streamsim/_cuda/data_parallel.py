@@ -28,7 +28,8 @@ def _scatter(
 
 
 def _gather(tensors: Sequence[Tensor], dim: int, destination: int | None) -> Tensor:
-    device = torch.device("cpu") if destination == -1 else torch.device("cuda", destination)
+    index = torch.cuda.current_device() if destination is None else destination
+    device = torch.device("cpu") if index == -1 else torch.device("cuda", index)
     return torch.cat([tensor.to(device, non_blocking=device.type == "cuda") for tensor in tensors], dim)
 
 

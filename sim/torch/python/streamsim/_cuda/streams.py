@@ -83,7 +83,7 @@ class EventBase(Event):
         return super().device if self.event_id else None
 
     ipc_handle = _refuse_interprocess
-    from_ipc_handle = classmethod(_refuse_interprocess)
+    from_ipc_handle: Any = classmethod(_refuse_interprocess)
 
 
 def _resolve(device: int) -> int:

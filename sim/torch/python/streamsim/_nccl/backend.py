@@ -10,7 +10,7 @@ from streamsim import _native
 from streamsim._nccl import collectives, exchanges, groups
 from streamsim._nccl.process_group import ProcessGroupNCCL
 
-_c10d: Any = torch._C._distributed_c10d  # type: ignore[attr-defined]
+_c10d: Any = torch._C._distributed_c10d
 
 _CUDA = torch.device("cuda")
 
@@ -49,7 +49,10 @@ def _patch_process_group(group_class: Any) -> None:
 
     def start_coalescing(group: Any, device: torch.device) -> None:
         simulated = _simulated(group) if device.type == "cuda" else None
-        return simulated.start_batch() if simulated else start(group, device)
+        if simulated:
+            simulated.start_batch()
+        else:
+            start(group, device)
 
     def end_coalescing(group: Any, device: torch.device) -> Any:
         simulated = _simulated(group) if device.type == "cuda" else None

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import torch
 
-_c10d: Any = torch._C._distributed_c10d  # type: ignore[attr-defined]
+_c10d: Any = torch._C._distributed_c10d
 
 _DEFAULT_TIMEOUT = datetime.timedelta(minutes=10)
 
