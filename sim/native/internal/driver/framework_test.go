@@ -13,6 +13,7 @@ import (
 
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/internal/settings"
+	"github.com/streamsim/streamsim/sim/native/internal/symbols"
 )
 
 // A framer makes a framework's calls by the names that the header gives them.
@@ -34,7 +35,8 @@ func newFramer(t testing.TB, options string) *framer {
 
 	session, status := Open(Config{
 		Process: rigProcess{f.rig}, ABI: settings.ABIVersion, Stderr: rigOutput{f.rig}, Instrumented: true, Framework: true,
-		Getenv: func(name string) string { return map[string]string{settings.OptionsVar: options}[name] },
+		Getenv:  func(name string) string { return map[string]string{settings.OptionsVar: options}[name] },
+		Symbols: new(symbols.Cache),
 	})
 	require.Zero(t, status)
 	f.session, f.Caller = session, Caller{Thread: session.NewThread(true)}

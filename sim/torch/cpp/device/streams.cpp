@@ -108,7 +108,9 @@ void synchronize(c10::Stream stream, const char *name) {
 void synchronizeImplicitly(c10::Stream stream, const char *name) {
   constexpr int kWarn = 1, kError = 2;
   TORCH_CHECK(syncDebugMode != kError, "called a synchronizing CUDA operation");
-  if (syncDebugMode == kWarn) TORCH_WARN("called a synchronizing CUDA operation");
+  if (syncDebugMode == kWarn) {
+    TORCH_WARN("called a synchronizing CUDA operation");
+  }
   synchronize(stream, name);
 }
 

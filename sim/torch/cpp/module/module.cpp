@@ -184,4 +184,5 @@ PyModuleDef definition = {PyModuleDef_HEAD_INIT, "streamsim._native", nullptr, -
 }  // namespace
 }  // namespace streamsim
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): Python takes this name from the module's.
 PyMODINIT_FUNC PyInit__native() { return PyModule_Create(&streamsim::definition); }

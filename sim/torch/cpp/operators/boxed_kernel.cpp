@@ -87,7 +87,7 @@ class DeviceCall {
       if (values.is_alias_of(host.uses[i].operand.alias)) return sameViewIn(originals_[i].storage(), values);
     }
     const size_t size = at::detail::computeStorageNbytes(values.sizes(), values.strides(), values.itemsize(), values.storage_offset());
-    at::Tensor made = sameViewIn(c10::Storage(c10::Storage::use_byte_size_t(), size, deviceAllocator(), true), values);
+    at::Tensor made = sameViewIn(c10::Storage(c10::Storage::use_byte_size_t(), int64_t(size), deviceAllocator(), true), values);
     result = operandOf(made, name());
     copyValues(result, values);
     return made;

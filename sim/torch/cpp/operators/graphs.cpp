@@ -49,7 +49,9 @@ void Graph::endCapture() {
   const Word stream = handleOf(*stream_);
   stopCapturing();
   handle_ = call(STREAMSIM_END_CAPTURE, "CUDAGraph.capture_end", {stream})[0];
-  if (nodes_.empty()) TORCH_WARN("The CUDA Graph is empty. This usually means that the graph was attempted to be captured on wrong device or stream.");
+  if (nodes_.empty()) {
+    TORCH_WARN("The CUDA Graph is empty. Its work may have gone to another device or stream than the capturing one.");
+  }
 }
 
 void Graph::replay() {

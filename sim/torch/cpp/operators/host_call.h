@@ -29,7 +29,7 @@ void replaceTensors(c10::IValue &value, const Replace &replace) {
     replaceTensors(element, replace);
     replaced.push_back(std::move(element));
   }
-  value = std::move(replaced);
+  value = replaced;
 }
 
 // A HostCall holds no memory of the device's, so a graph can keep it.

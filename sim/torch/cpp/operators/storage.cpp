@@ -83,7 +83,7 @@ void resizeStorage(const c10::Storage &storage, size_t size) {
   TORCH_CHECK(storage.resizable(), "Trying to resize storage that is not resizable");
   const Action action;
   const c10::DeviceGuard onDevice(storage.device());
-  const c10::Storage resized(c10::Storage::use_byte_size_t(), size, deviceAllocator(), true);
+  const c10::Storage resized(c10::Storage::use_byte_size_t(), int64_t(size), deviceAllocator(), true);
   const size_t kept = std::min(size, storage.nbytes());
   if (kept > 0) {
     at::Tensor to = firstBytes(resized, kept);
