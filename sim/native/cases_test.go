@@ -116,7 +116,8 @@ func buildPlainly(t testing.TB, args ...string) string {
 func TestOpenRegDropIn(t *testing.T) {
 	t.Parallel()
 	lib := filepath.Join(kit(t).Dir, "lib")
-	runCases(t, buildPlainly(t, "-Itestdata", "testdata/cases.cpp", dropInCases, "-L", lib, "-lopenreg", "-Wl,-rpath,"+lib), dropInCases)
+	program := buildPlainly(t, "-Itestdata", "-DBATCHED_TASKS", "testdata/cases.cpp", dropInCases, "-L", lib, "-lopenreg", "-Wl,-rpath,"+lib)
+	runCases(t, program, dropInCases)
 }
 
 func TestOpenMP(t *testing.T) {

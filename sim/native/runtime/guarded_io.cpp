@@ -62,7 +62,7 @@ auto transfer(const iovec *buffers, size_t count, size_t unit, int kind, uintptr
   STREAMSIM_EXPORT ssize_t name parameters {                                                \
     if ((kind) == SS_WRITE) beforeReading(file);                                            \
     const iovec buffer = {const_cast<void *>(bytes), size};                                 \
-    return transfer(&buffer, 1, 1, kind, CALLER_PC, [&] { return NEXT(name) arguments; }); \
+    return transfer(&buffer, 1, 1, kind, CALLER_PC, [&] { return (NEXT(name) arguments); }); \
   }
 ONE_BUFFER(SS_WRITE, read, (int file, void *bytes, size_t size), (file, bytes, size))
 ONE_BUFFER(SS_READ, write, (int file, const void *bytes, size_t size), (file, bytes, size))
@@ -79,7 +79,7 @@ ONE_BUFFER(SS_READ, sendto, (int file, const void *bytes, size_t size, int flags
 
 #define MANY_BUFFERS(kind, name, parameters, arguments)                                         \
   STREAMSIM_EXPORT ssize_t name parameters {                                                    \
-    return transfer(buffers, count, 1, kind, CALLER_PC, [&] { return NEXT(name) arguments; }); \
+    return transfer(buffers, count, 1, kind, CALLER_PC, [&] { return (NEXT(name) arguments); }); \
   }
 MANY_BUFFERS(SS_WRITE, readv, (int file, const iovec *buffers, int count), (file, buffers, count))
 MANY_BUFFERS(SS_READ, writev, (int file, const iovec *buffers, int count), (file, buffers, count))

@@ -165,6 +165,7 @@ BUG(local_ends_before_a_host_function_is_queued, "use after free") {
   }  // <-
   readLater(stream, escaped);
   OK(cudaStreamSynchronize(stream));
+  escaped = nullptr;
 }
 
 struct Large {

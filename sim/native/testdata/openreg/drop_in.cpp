@@ -264,7 +264,11 @@ WORKS(time_passes_between_any_two_records) {
 }
 
 WORKS(many_tasks_keep_their_order_off_the_host_thread) {
-  constexpr int kTasks = 3000;
+#ifdef BATCHED_TASKS
+  constexpr int kTasks = 3000;  // enough to fill several of the drop-in's batches
+#else
+  constexpr int kTasks = 100;
+#endif
   static int next[2];
   static const std::thread::id host = std::this_thread::get_id();
   orStream_t streams[2] = {newStream(), newStream()};
