@@ -58,11 +58,12 @@ auto transfer(const iovec *buffers, size_t count, size_t unit, int kind, uintptr
 }  // namespace
 
 // Each takes the kind of access, the function's name and parameters, and its arguments.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments bring their own.
 #define ONE_BUFFER(kind, name, parameters, arguments)                                       \
   STREAMSIM_EXPORT ssize_t name parameters {                                                \
     if ((kind) == SS_WRITE) beforeReading(file);                                            \
     const iovec buffer = {const_cast<void *>(bytes), size};                                 \
-    return transfer(&buffer, 1, 1, kind, CALLER_PC, [&] { return (NEXT(name) arguments); }); \
+    return transfer(&buffer, 1, 1, kind, CALLER_PC, [&] { return NEXT(name) arguments; }); \
   }
 ONE_BUFFER(SS_WRITE, read, (int file, void *bytes, size_t size), (file, bytes, size))
 ONE_BUFFER(SS_READ, write, (int file, const void *bytes, size_t size), (file, bytes, size))
@@ -79,8 +80,9 @@ ONE_BUFFER(SS_READ, sendto, (int file, const void *bytes, size_t size, int flags
 
 #define MANY_BUFFERS(kind, name, parameters, arguments)                                         \
   STREAMSIM_EXPORT ssize_t name parameters {                                                    \
-    return transfer(buffers, count, 1, kind, CALLER_PC, [&] { return (NEXT(name) arguments); }); \
+    return transfer(buffers, count, 1, kind, CALLER_PC, [&] { return NEXT(name) arguments; }); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 MANY_BUFFERS(SS_WRITE, readv, (int file, const iovec *buffers, int count), (file, buffers, count))
 MANY_BUFFERS(SS_READ, writev, (int file, const iovec *buffers, int count), (file, buffers, count))
 MANY_BUFFERS(SS_WRITE, preadv, (int file, const iovec *buffers, int count, off_t at), (file, buffers, count, at))
