@@ -15,14 +15,14 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
+	"time"
 
 	"golang.org/x/tools/go/packages"
 
 	"github.com/streamsim/streamsim/sim/gotest/internal/rewrite"
+	"github.com/streamsim/streamsim/sim/internal/child"
 )
 
 const (
@@ -51,6 +51,8 @@ type Command struct {
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Patience, if it is not zero, is how long the simulator may take to build before Stderr is told why nothing happens.
+	Patience time.Duration
 }
 
 // Run runs the go command, and returns its exit status.
@@ -59,7 +61,14 @@ func (c Command) Run(ctx context.Context) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	support, err := loadSupport(ctx, flags)
+	var support *support
+	status = child.During(ctx, func(ctx context.Context) {
+		defer c.sayIfSlow()()
+		support, err = loadSupport(ctx, flags)
+	})
+	if status != 0 {
+		return status, nil
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -83,31 +92,31 @@ func (c Command) Run(ctx context.Context) (status int, err error) {
 	return c.runGo(ctx, append(args, flags.rest...))
 }
 
+// sayIfSlow says that the simulator is being built, unless done is called soon.
+func (c Command) sayIfSlow() (done func()) {
+	if c.Patience == 0 {
+		return func() {}
+	}
+	said := make(chan struct{})
+	timer := time.AfterFunc(c.Patience, func() {
+		defer close(said)
+		_, _ = fmt.Fprintln(c.Stderr, "streamsim: building the simulator; Go's build cache keeps it for the next run")
+	})
+	return func() {
+		if !timer.Stop() {
+			<-said
+		}
+	}
+}
+
 func (c Command) runGo(ctx context.Context, args []string) (status int, err error) {
 	command := exec.CommandContext(ctx, "go", args...)
 	command.Stdin, command.Stdout, command.Stderr = c.Stdin, c.Stdout, c.Stderr
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
-	defer close(signals)
-	defer signal.Stop(signals)
-	err = command.Start()
+	status, err = child.Run(command)
 	if err != nil {
 		return 0, fmt.Errorf("cannot run the go command: %w", err)
 	}
-	go func() {
-		for s := range signals {
-			_ = command.Process.Signal(s) // it may have ended already
-		}
-	}()
-	return exitStatusOf(command.Wait())
-}
-
-func exitStatusOf(err error) (int, error) {
-	exit, exited := errors.AsType[*exec.ExitError](err)
-	if !exited {
-		return 0, err
-	}
-	return max(exit.ExitCode(), 1), nil
+	return status, nil
 }
 
 // quoteWords joins words as the go command splits them.

@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/sim/gotest/internal/rewrite"
+	"github.com/streamsim/streamsim/sim/internal/child"
 )
 
 // RunTool runs one tool for the go command, and returns its exit status. The arguments
@@ -41,7 +42,7 @@ func RunTool(ctx context.Context, args []string, stdout, stderr io.Writer) (stat
 	}
 	tool := exec.CommandContext(ctx, args[1], call.args...)
 	tool.Stdin, tool.Stdout, tool.Stderr = os.Stdin, stdout, stderr
-	return exitStatusOf(tool.Run())
+	return child.Run(tool)
 }
 
 // A toolCall is a call of the compiler or the linker, as it is being changed.

@@ -6,11 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
+	"github.com/streamsim/streamsim/sim/internal/child"
 	"github.com/streamsim/streamsim/sim/internal/settings"
 )
 
@@ -60,7 +59,7 @@ func (in Installation) Run(args []string) (status int, err error) {
 	}
 	cmd.Env = append(cmd.Env, settings.ReportVar+"="+reportPath)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	status, err = runPassingSignals(cmd)
+	status, err = child.Run(cmd)
 	if err != nil {
 		return 0, err
 	}
@@ -76,34 +75,4 @@ func (in Installation) Run(args []string) (status int, err error) {
 		status = settings.ExitFindings
 	}
 	return status, nil
-}
-
-// runPassingSignals returns a command's status as a shell gives it.
-func runPassingSignals(cmd *exec.Cmd) (int, error) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer signal.Stop(signals)
-	if err := cmd.Start(); err != nil {
-		return 0, err
-	}
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
-	for {
-		select {
-		case received := <-signals:
-			if received != os.Interrupt { // The terminal sends that one to Python too.
-				_ = cmd.Process.Signal(received)
-			}
-		case err := <-ended:
-			if cmd.ProcessState == nil {
-				return 0, err
-			}
-			const killed = 128
-			status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
-			if status.Signaled() {
-				return killed + int(status.Signal()), nil
-			}
-			return status.ExitStatus(), nil
-		}
-	}
 }

@@ -3,13 +3,17 @@ package main
 import (
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/streamsim/streamsim/sim/gotest"
 )
 
-const toolCommandName = "toolexec"
+const (
+	toolCommandName = "toolexec"
+	buildPatience   = 5 * time.Second // which a run with a warm cache does not need
+)
 
 func goCommand() *cobra.Command {
 	parent := &cobra.Command{
@@ -57,7 +61,7 @@ func goVerbCommand(verb, short, example string) *cobra.Command {
 			}
 			return statusOf(gotest.Command{
 				Verb: verb, Args: args, Tool: []string{self, "go", toolCommandName},
-				Stdin: cmd.InOrStdin(), Stdout: stdout, Stderr: cmd.ErrOrStderr(),
+				Stdin: cmd.InOrStdin(), Stdout: stdout, Stderr: cmd.ErrOrStderr(), Patience: buildPatience,
 			}.Run(cmd.Context()))
 		},
 	}
