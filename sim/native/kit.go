@@ -18,10 +18,8 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/streamsim/streamsim/sim/internal/cachedir"
 	"github.com/streamsim/streamsim/sim/internal/settings"
 )
 
@@ -77,30 +75,11 @@ func FindKit(ctx context.Context, log io.Writer) (Kit, error) {
 	if err != nil {
 		return Kit{}, fmt.Errorf("no place to keep the runtime (set STREAMSIM_KIT): %w", err)
 	}
-	kit := Kit{dir}
-	if kit.exists() {
-		return kit, nil
-	}
-	return buildOnce(ctx, kit, log)
-}
-
-// buildOnce lets one of several commands build the kit while the others wait, as they do under make -j.
-func buildOnce(ctx context.Context, kit Kit, log io.Writer) (Kit, error) {
-	if err := os.MkdirAll(filepath.Dir(kit.Dir), 0o777); err != nil {
-		return Kit{}, err
-	}
-	lock := flock.New(kit.Dir + ".lock")
-	// On a file system that has no locks each command builds a kit, and the first to finish serves them all.
-	_, _ = lock.TryLockContext(ctx, 100*time.Millisecond)
-	defer func() { _ = lock.Unlock() }()
-	if kit.exists() {
-		return kit, nil
-	}
-	_, _ = fmt.Fprintf(log, "streamsim: building the runtime, once, in %s\n", kit.Dir)
-	if _, err := BuildKit(ctx, kit.Dir); err != nil && !kit.exists() {
-		return Kit{}, err
-	}
-	return kit, nil
+	return Kit{dir}, cachedir.FillOnce(ctx, dir, func(draft string) error {
+		_, _ = fmt.Fprintf(log, "streamsim: building the runtime, once, in %s\n", dir)
+		_, err := BuildKit(ctx, draft)
+		return err
+	})
 }
 
 func cacheDir() (string, error) {

@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/streamsim/streamsim/sim/internal/cachedir"
 	"github.com/streamsim/streamsim/sim/native"
 )
 
@@ -40,7 +41,7 @@ func findLibraries(ctx context.Context, python interpreter, kit native.Kit, log 
 	if err != nil {
 		return "", err
 	}
-	return dir, fillOnce(ctx, dir, func(draft string) error {
+	return dir, cachedir.FillOnce(ctx, dir, func(draft string) error {
 		b := build{python: python, kit: kit, header: header, dir: draft, log: log}
 		b.compiler, err = findCompiler()
 		if err != nil {

@@ -7,9 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/streamsim/streamsim/sim/internal/cachedir"
 )
 
 // cacheEntry returns the directory in the user's cache for what is made from some sources and settings.
@@ -31,35 +30,6 @@ func cacheEntry(kind string, sources fs.FS, settings ...any) (string, error) {
 	return filepath.Join(cache, "streamsim", fmt.Sprintf("%s-%x", kind, sum.Sum(nil)[:8])), err
 }
 
-// fillOnce has fill make a directory's contents, unless they are there. They appear whole or not at all.
-func fillOnce(ctx context.Context, dir string, fill func(draft string) error) error {
-	if exists(dir) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return err
-	}
-	lock := flock.New(dir + ".lock")
-	// On a file system that has no locks each command does the work, and the first to finish serves them all.
-	_, _ = lock.TryLockContext(ctx, 100*time.Millisecond)
-	defer func() { _ = lock.Unlock() }()
-	if exists(dir) {
-		return nil
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(dir), ".draft-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(draft) }()
-	if err := fill(draft); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, dir); !exists(dir) {
-		return err
-	}
-	return nil
-}
-
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -71,5 +41,5 @@ func unpackModules(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(dir, "python"), fillOnce(ctx, dir, func(draft string) error { return os.CopyFS(draft, pythonSources) })
+	return filepath.Join(dir, "python"), cachedir.FillOnce(ctx, dir, func(draft string) error { return os.CopyFS(draft, pythonSources) })
 }

@@ -98,23 +98,6 @@ func TestAMissingCompilerIsNamed(t *testing.T) {
 	assert.ErrorContains(t, err, "needs a C++20 compiler")
 }
 
-func TestACacheEntryAppearsWholeOrNotAtAll(t *testing.T) {
-	dir, fills := filepath.Join(t.TempDir(), "entry"), 0
-	fill := func(outcome error) error {
-		return fillOnce(t.Context(), dir, func(draft string) error {
-			fills++
-			require.NoError(t, os.WriteFile(filepath.Join(draft, "file"), nil, 0o666))
-			return outcome
-		})
-	}
-	require.ErrorIs(t, fill(io.EOF), io.EOF)
-	assert.NoDirExists(t, dir)
-	require.NoError(t, fill(nil))
-	require.NoError(t, fill(nil))
-	assert.FileExists(t, filepath.Join(dir, "file"))
-	assert.Equal(t, 2, fills)
-}
-
 func TestTheStatusIsAsAShellGivesIt(t *testing.T) {
 	for script, want := range map[string]int{"exit 3": 3, "kill -9 $$": 137} {
 		status, err := runPassingSignals(exec.Command("/bin/sh", "-c", script))
