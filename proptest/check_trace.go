@@ -32,7 +32,9 @@ func copyOf(history *trace.Trace, findings []sim.Finding) traceWriter {
 		for _, f := range history.Findings {
 			w.AddFinding(f)
 		}
-		addFixes(w, findings)
+		for _, f := range findings {
+			w.AddFix(f.Finding, f.Fix)
+		}
 		return nil
 	}
 }
@@ -40,14 +42,6 @@ func copyOf(history *trace.Trace, findings []sim.Finding) traceWriter {
 // replayOf writes the execution of a token, by running it again.
 func replayOf(p sim.Program, token string) traceWriter {
 	return func(w *tracefile.Writer) error {
-		r := sim.Run(p, sim.Replay(token), sim.TraceTo(w))
-		addFixes(w, r.Findings)
-		return r.Err
-	}
-}
-
-func addFixes(w *tracefile.Writer, findings []sim.Finding) {
-	for _, f := range findings {
-		w.AddFix(f.Finding, f.Fix)
+		return sim.Run(p, sim.Replay(token), sim.TraceTo(w)).Err
 	}
 }

@@ -56,9 +56,6 @@ func answerTrace(p Program, q rerun.Question, options []Option) (rerun.Answer, e
 	var file bytes.Buffer
 	w := tracefile.NewWriter(&file)
 	r := Run(p, append(options, TraceTo(w))...)
-	for _, f := range r.Findings {
-		w.AddFix(f.Finding, f.Fix)
-	}
 	err := cmp.Or(r.Err, w.Finish(tracefile.Info{Token: r.Token}))
 	return rerun.Answer{Token: r.Token, Failed: r.Verdict == Failed, Trace: file.Bytes(), Fork: q.Fork}, err
 }

@@ -12,6 +12,8 @@ type Process struct {
 	Hostile bool
 	// LeapingClock means that a long time passes between any two readings of the process's clock, as it may.
 	LeapingClock bool
+	// SpuriousWakeups means that every other wait for a condition ends with no signal, as it may.
+	SpuriousWakeups bool
 }
 
 // ForProcess is for a front end whose program is a process. Every execution then has
@@ -19,6 +21,6 @@ type Process struct {
 func ForProcess(p Process) Option {
 	return func(s *settings) {
 		s.Process = &search.Process{OutOfTime: p.OutOfTime}
-		s.Direct, s.Hostile, s.LeapingClock = p.Direct, p.Hostile, p.LeapingClock
+		s.Direct, s.Hostile, s.LeapingClock, s.SpuriousWakeups = p.Direct, p.Hostile, p.LeapingClock, p.SpuriousWakeups
 	}
 }

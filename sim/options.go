@@ -13,6 +13,7 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/search"
 	environment "github.com/streamsim/streamsim/sim/internal/settings"
 	"github.com/streamsim/streamsim/sim/internal/suppress"
+	"github.com/streamsim/streamsim/sim/tracefile"
 )
 
 // An Option adjusts a run or a search. Of two that set one thing, the later holds.
@@ -24,6 +25,7 @@ type settings struct {
 
 	token             *scheduler.Token
 	onFinding         func(Finding)
+	traceFile         *tracefile.Writer // the sink, if it is one
 	incompleteAllowed bool
 	explicitThreads   bool
 	suppressions      suppress.List
@@ -98,7 +100,11 @@ func Replay(token string) Option {
 }
 
 // TraceTo sends the one execution of a run to a sink, such as a [*trace.Trace].
-func TraceTo(sink trace.Sink) Option { return func(s *settings) { s.Sink = unscheduledSink(sink) } }
+// A trace file gets the fixes of the findings too.
+func TraceTo(sink trace.Sink) Option {
+	file, _ := sink.(*tracefile.Writer)
+	return func(s *settings) { s.Sink, s.traceFile = unscheduledSink(sink), file }
+}
 
 // KeepMemory fills [Result.Memory] with the final contents of buffers under 64 MiB.
 func KeepMemory() Option { return func(s *settings) { s.KeepMemory = true } }

@@ -46,12 +46,19 @@ func Run(p Program, options ...Option) Result {
 var spareSettings = sync.Pool{New: func() any { return new(settings) }}
 
 func (s *settings) run(p Program) Result {
-	if len(s.suppressions) == 0 {
-		return s.conclude(search.Run(search.Program(p), &s.Settings))
+	var tally *suppress.Tally
+	if len(s.suppressions) > 0 {
+		tally = s.hiding()
 	}
-	tally := s.hiding()
 	r := s.conclude(search.Run(search.Program(p), &s.Settings))
-	r.Suppressed = tally.Counts()
+	if tally != nil {
+		r.Suppressed = tally.Counts()
+	}
+	if s.traceFile != nil {
+		for _, f := range r.Findings {
+			s.traceFile.AddFix(f.Finding, f.Fix)
+		}
+	}
 	return r
 }
 

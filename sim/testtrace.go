@@ -19,11 +19,7 @@ func (s *settings) leaveTrace(t testing.TB, p Program, f Finding) {
 		return
 	}
 	line := tracefile.Leave(t, f.Replay, func(w *tracefile.Writer) error {
-		r := Run(p, Replay(f.Replay), TraceTo(w), s.sameSuppressions)
-		for _, f := range r.Findings {
-			w.AddFix(f.Finding, f.Fix)
-		}
-		return r.Err
+		return Run(p, Replay(f.Replay), TraceTo(w), s.sameSuppressions).Err
 	})
 	if line != "" {
 		t.Logf("%s", line)

@@ -27,15 +27,28 @@ type pass struct {
 	runs          int
 	calledRuntime bool
 	timedOut      bool
-	readClock     bool
-	succeeded     bool // some execution did
-	gaveUp        bool // some execution failed, and was excused
+	readClock     habit
+	waited        habit // for a condition
+	succeeded     bool  // some execution did
+	gaveUp        bool  // some execution failed, and was excused
 	overBudget    bool
 	doubt         string
 	unscheduled   string
 	suppressed    []report.Suppressed
 	output        []byte
 	err           error
+}
+
+// A habit is something that a program does, for whose sake it is searched once more.
+type habit struct {
+	seen bool
+	// seenByAll means that it showed in the first execution, which every shard runs. Only then can they share that search too.
+	seenByAll bool
+}
+
+func (h *habit) note(shows bool, run int) {
+	h.seen = h.seen || shows
+	h.seenByAll = h.seenByAll || shows && run == 1
 }
 
 // uncontrolled is the bound of a search of a program that does something behind the scheduler's back.
@@ -50,7 +63,8 @@ func (p *pass) note(e remote.Execution) (failure string) {
 	}
 	p.runs++
 	p.calledRuntime = p.calledRuntime || e.CalledRuntime
-	p.readClock = p.readClock || e.ReadClock
+	p.readClock.note(e.ReadClock, p.runs)
+	p.waited.note(e.Waited, p.runs)
 	p.timedOut = p.timedOut || e.TimedOut
 	p.unscheduled, p.err = cmp.Or(p.unscheduled, e.Unscheduled), cmp.Or(p.err, e.Err)
 	p.noteSuppressed(e.Suppressed)
@@ -125,6 +139,22 @@ func whyItDiffers(f sim.Finding) string {
 	}
 	return "the program did something else" + where + " where it should have done the same, " +
 		"as one does that depends on random numbers or on the hidden state of a library"
+}
+
+// isClean reports whether the pass has run to its end with nothing found.
+func (p *pass) isClean() bool {
+	return len(p.Findings) == 0 && p.unscheduled == "" && cmp.Or(p.err, p.Err, p.interrupted()) == nil
+}
+
+// assumptions returns what a verdict takes on trust about this program.
+func (p *pass) assumptions() (assumed []string) {
+	if p.PollBound > 0 {
+		assumed = append(assumed, "a polling loop never gives up after 100,000 rounds, or after ten million if it does nothing else")
+	}
+	if p.gaveUp {
+		assumed = append(assumed, "the program is right to fail, as it does when a wait times out or a watchdog fires")
+	}
+	return assumed
 }
 
 // addFindingsOf adds the races of another pass that this one lacks.

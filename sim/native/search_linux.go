@@ -123,10 +123,7 @@ func (r *searcher) search(ctx context.Context) *pass {
 	if r.All {
 		options = append(options, sim.All())
 	}
-	if r.Share.Count > 0 {
-		options = append(options, sim.Shard(r.Share.Index, r.Share.Count))
-	}
-	first := r.run(ctx, &pass{}, options...)
+	first := r.run(ctx, &pass{}, r.withShare(options)...)
 	if first.Exhaustive && len(first.Findings) == 0 && first.gaveUp && !first.succeeded && r.Share.Count == 0 {
 		// A program that can do nothing but give up has failed.
 		first = r.run(ctx, &pass{excusesNothing: true}, options...)
@@ -151,20 +148,33 @@ func (r *searcher) search(ctx context.Context) *pass {
 		}
 		first.Sampled += second.Executions
 	}
-	if first.readClock && len(first.Findings) == 0 && first.unscheduled == "" && cmp.Or(first.err, first.Err, ctx.Err()) == nil {
-		return r.withLeapingClock(ctx, first, options)
-	}
-	return first
+	readClock := first.readClock
+	first = r.searchAgain(ctx, first, first.waited, sim.Process{SpuriousWakeups: true}, options)
+	return r.searchAgain(ctx, first, readClock, sim.Process{LeapingClock: true}, options)
 }
 
-// withLeapingClock searches again as if the machine were very slow, for a program that may ask how much time has passed.
-func (r *searcher) withLeapingClock(ctx context.Context, first *pass, options []sim.Option) *pass {
-	leaping := sim.ForProcess(sim.Process{OutOfTime: r.outOfTime, LeapingClock: true})
-	second := r.run(ctx, &pass{}, append(options, leaping)...)
-	if len(second.Findings) > 0 || first.Exhaustive && !second.Exhaustive {
+func (r *searcher) withShare(options []sim.Option) []sim.Option {
+	if r.Share.Count == 0 {
+		return options
+	}
+	return append(slices.Clip(options), sim.Shard(r.Share.Index, r.Share.Count))
+}
+
+// searchAgain searches a program that has a habit on a machine that is unusual in that respect. It returns the pass that has more to say.
+func (r *searcher) searchAgain(ctx context.Context, first *pass, h habit, unusual sim.Process, options []sim.Option) *pass {
+	if !h.seen || !first.isClean() {
+		return first
+	}
+	if h.seenByAll {
+		options = r.withShare(options)
+	}
+	unusual.OutOfTime = r.outOfTime
+	second := r.run(ctx, &pass{}, append(slices.Clip(options), sim.ForProcess(unusual))...)
+	if !second.isClean() || first.Exhaustive && !second.Exhaustive {
 		return second
 	}
 	first.Executions += second.Executions
+	first.gaveUp = first.gaveUp || second.gaveUp
 	return first
 }
 
@@ -182,6 +192,9 @@ func (r *searcher) describe(p *pass) (Outcome, error) {
 		return r.repeatCommand(r.Options, "streamsim", "run", "--replay", token)
 	})
 	result.Suppressed = p.suppressed
+	if p.Exhaustive && len(p.Findings) == 0 {
+		result.Assumes = p.assumptions()
+	}
 	var err error
 	if r.Share.Count > 0 && r.Replay == "" {
 		result.Shard = &report.Shard{Index: r.Share.Index, Count: r.Share.Count, All: r.All, Complete: p.Exhaustive}
@@ -229,9 +242,6 @@ func (r *searcher) writeTrace(ctx context.Context, token string) error {
 	traced := r.run(ctx, &pass{}, execution, sim.TraceTo(w))
 	if err := cmp.Or(ctx.Err(), traced.err, traced.Err); err != nil {
 		return err
-	}
-	for _, f := range traced.Findings {
-		w.AddFix(f.Finding, f.Fix)
 	}
 	return w.Finish(tracefile.Info{Program: r.Command[0], Token: traced.Token})
 }

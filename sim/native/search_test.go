@@ -18,7 +18,7 @@ import (
 
 var replays = flag.Int("replays", 10, "how often to replay a failing execution of four threads")
 
-const searchedCases = "testdata/searched/orders.cu"
+const searchedCases, unusualCases = "testdata/searched/orders.cu", "testdata/searched/unusual.cu"
 
 func searchOf(program string, args ...string) native.Search {
 	return native.Search{Command: append([]string{program}, args...), Input: strings.NewReader("hurry\n"), Timeout: time.Minute}
@@ -48,8 +48,8 @@ func (c testCase) search(t *testing.T, program string) {
 
 func TestSearch(t *testing.T) {
 	t.Parallel()
-	program := build(t, "-Itestdata", "testdata/cases.cpp", searchedCases)
-	for _, c := range readCases(t, searchedCases) {
+	program := build(t, "-Itestdata", "testdata/cases.cpp", searchedCases, unusualCases)
+	for _, c := range append(readCases(t, searchedCases), readCases(t, unusualCases)...) {
 		t.Run(c.name, func(t *testing.T) { c.search(t, program) })
 	}
 
@@ -91,6 +91,12 @@ func TestSearch(t *testing.T) {
 		assert.True(t, mustRun(t, s).Exhaustive)
 		s.Command[1] = "four_threads_take_turns"
 		assert.Equal(t, string(sim.TimeBudget), mustRun(t, s).Bound)
+	})
+
+	t.Run("a verdict says what it takes on trust", func(t *testing.T) {
+		t.Parallel()
+		assert.Contains(t, strings.Join(mustRun(t, searchOf(program, "to_fail_after_a_timeout_is_no_finding", "fixed")).Assumes, "\n"), "times out")
+		assert.Empty(t, mustRun(t, searchOf(program, "a_load_overtakes_a_release", "fixed")).Assumes)
 	})
 
 	t.Run("a direct run is hostile, and says so", func(t *testing.T) {

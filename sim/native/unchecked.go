@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,12 +21,22 @@ var queuesHostFunction = []string{"cudaLaunchHostFunc", "cudaStreamAddCallback",
 // systemLibraries touch only the memory that they are handed.
 var systemLibraries = []string{"c", "m", "dl", "rt", "pthread", "stdc++", "stdc++fs", "c++", "gcc_s", "atomic", "omp", "gomp"}
 
+// unseenFunction matches the C library's functions that read or write a caller's buffer, and that the runtime does not wrap.
+var unseenFunction = regexp.MustCompile(`^(wcs|wmem|mbs|iconv$|mem(mem|rchr|ccpy|pcpy)$|str(sep|xfrm|tok_r|ndup|ncasecmp|casestr|ftime|lc)|` +
+	`explicit_bzero$|getrandom$|get(line|delim)$|qsort_r$|v?(as|d|sw|f?w)printf$|__isoc.._v[fs]?scanf$)`)
+
 // refuseUncheckedCode follows a link. If the program has host functions it refuses
 // the objects that cc did not compile, and names such libraries, which may be beyond the user's reach.
 func (j *job) refuseUncheckedCode(files []string) error {
-	call := hostFunctionCall(j.product())
+	imported := importsOf(j.product())
+	call := hostFunctionCall(imported)
 	if call == "" {
 		return nil
+	}
+	unseen := slices.DeleteFunc(imported, func(name string) bool { return !unseenFunction.MatchString(name) })
+	if len(unseen) > 0 && !slices.Contains(j.compile, "-w") {
+		_, _ = fmt.Fprintf(j.log, "%s: warning: the accesses of %s are checked only in pinned and managed memory, so a race between them "+
+			"and a host function (%s) would go unseen\n", j.product(), strings.Join(unseen, ", "), call)
 	}
 	var refused error
 	for _, file := range files {
@@ -46,16 +57,27 @@ func (j *job) refuseUncheckedCode(files []string) error {
 	return nil
 }
 
-// hostFunctionCall returns a call by which a program queues host functions, if it has one.
-func hostFunctionCall(program string) string {
+// importsOf returns the sorted names of the symbols that a program takes from libraries.
+func importsOf(program string) (names []string) {
 	file, err := elf.Open(program)
 	if err != nil {
-		return "" // The output may be /dev/null.
+		return nil // The output may be /dev/null.
 	}
 	defer func() { _ = file.Close() }()
 	symbols, _ := file.DynamicSymbols()
+	for _, symbol := range symbols {
+		if symbol.Section == elf.SHN_UNDEF {
+			names = append(names, symbol.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// hostFunctionCall returns a call by which a program queues host functions, if it imports one.
+func hostFunctionCall(imported []string) string {
 	for _, call := range queuesHostFunction {
-		if slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return strings.Contains(s.Name, call) }) {
+		if slices.ContainsFunc(imported, func(name string) bool { return strings.Contains(name, call) }) {
 			return call
 		}
 	}

@@ -64,3 +64,23 @@ func TestAnObjectThatCCDidNotCompile(t *testing.T) {
 	assert.Contains(t, log, "main.o: error: streamsim cc did not compile this object")
 	assert.NoFileExists(t, program)
 }
+
+func TestAFunctionOfTheCLibraryThatIsNotSeenIsNamed(t *testing.T) {
+	t.Parallel()
+	const wide = `#include <cuda_runtime.h>
+#include <wchar.h>
+wchar_t name[8];
+int main(int count, char **) {
+#ifdef HOST_FUNCTION
+  cudaLaunchHostFunc(0, [](void *) { name[0] = 1; }, 0);
+#endif
+  return wcsspn(name, name + count);
+}`
+	file := source(t, "wide.cpp", wide)
+	log, err := cc(t, file, "-DHOST_FUNCTION", "-o", file+".out")
+	require.NoError(t, err)
+	assert.Contains(t, log, "the accesses of wcsspn are checked only in pinned and managed memory")
+	log, err = cc(t, file, "-o", file+".out")
+	require.NoError(t, err)
+	assert.Empty(t, log)
+}

@@ -122,3 +122,8 @@ func (j *Journal) RemarkAt(note string, site trace.Site) {
 		j.remarks = append(j.remarks, remark)
 	}
 }
+
+// WithdrawRemark undoes RemarkAt, for the findings that are still to come.
+func (j *Journal) WithdrawRemark(note string, site trace.Site) {
+	j.remarks = slices.DeleteFunc(j.remarks, func(remark trace.Phrase) bool { return remark == trace.Phrase{Text: note, Site: site} })
+}

@@ -104,9 +104,6 @@ func WriteTrace(ctx context.Context, program *litmus.Program, token, path string
 	if err := cmp.Or(ctx.Err(), traced.Err); err != nil {
 		return err
 	}
-	for _, f := range traced.Findings {
-		w.AddFix(f.Finding, f.Fix)
-	}
 	file := program.File()
 	w.SetSource(file.Name, file.Text())
 	return w.Finish(tracefile.Info{Program: file.Name, Token: token})

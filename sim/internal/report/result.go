@@ -32,8 +32,9 @@ type Result struct {
 	Strategy   string             `json:"strategy,omitempty"` // set if it stood in for the complete search
 	Steps      int64              `json:"steps"`
 	Exhaustive bool               `json:"exhaustive"`
-	Bound      string             `json:"bound,omitempty"`  // what cut the search short
-	Reason     string             `json:"reason,omitempty"` // more about the bound
+	Bound      string             `json:"bound,omitempty"`   // what cut the search short
+	Reason     string             `json:"reason,omitempty"`  // more about the bound
+	Assumes    []string           `json:"assumes,omitempty"` // what a complete search took on trust
 	Extent     *Extent            `json:"extent,omitempty"`
 	Outcomes   []map[string]int64 `json:"outcomes"`
 	Shard      *Shard             `json:"shard,omitempty"`
@@ -106,6 +107,9 @@ func (p *Printer) Result(r *Result) {
 	p.suppressed(r)
 	style, word, rest := r.conclusion()
 	p.Lead(style, word, ": "+rest)
+	for _, assumed := range r.Assumes {
+		p.Line(Caution, "  assuming that %s", assumed)
+	}
 	for _, line := range r.Extent.Lines(Here()) {
 		p.Line(Faint, "  %s", line)
 	}

@@ -32,6 +32,7 @@ func Merge(inputs []Saved) (*report.Result, error) {
 		whole.Findings = append(whole.Findings, in.Findings...)
 		whole.Suppressed = mergeSuppressed(whole.Suppressed, in.Suppressed)
 		whole.Outcomes = append(whole.Outcomes, in.Outcomes...)
+		whole.Assumes = append(whole.Assumes, in.Assumes...)
 		whole.Exhaustive = whole.Exhaustive && in.Shard.Complete
 		if !in.Shard.Complete && in.Bound != "" && whole.Bound == "" {
 			whole.Bound = fmt.Sprintf("%s, in shard %d", in.Bound, in.Shard.Index)
@@ -40,6 +41,7 @@ func Merge(inputs []Saved) (*report.Result, error) {
 	}
 	whole.Findings = mergeFindings(whole.Findings, inputs[0].Shard.All)
 	whole.Outcomes = DistinctOutcomes(whole.Outcomes)
+	whole.Assumes = slices.Compact(slices.Sorted(slices.Values(whole.Assumes)))
 	whole.Conclude()
 	return whole, nil
 }

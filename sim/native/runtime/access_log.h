@@ -53,6 +53,13 @@ class AccessLog {
   // Makes the next access of every instruction come to add. What was logged is kept.
   void close(size_t limit);
 
+  // Returns the size of the ranges that are still growing.
+  size_t openBytes() const {
+    size_t bytes = 0;
+    for (const Open *open : used_) bytes += open->end - open->begin;
+    return bytes;
+  }
+
   // Memory that is private to the running code, whose accesses are dropped, also those logged before it was added.
   std::vector<Span> ignored;
 

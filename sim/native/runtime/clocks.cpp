@@ -40,10 +40,18 @@ int64_t timeOf(clockid_t clock) {
   return stoppedAt[clock] + passed;
 }
 
+// Threads may compare their readings, so the search tries each thread's first few in every order.
+void orderReading(uintptr_t pc) {
+  constexpr unsigned kOrderedReadings = 4;
+  static __thread unsigned ordered __attribute__((tls_model("initial-exec")));
+  if (isScheduled() && !inOpenMP(pc) && ordered++ < kOrderedReadings) change(uintptr_t(&readings), pc);
+}
+
 // Each reading takes longer than the one before, so that a loop which waits for a deadline gets there.
-int64_t readClock(clockid_t clock) {
+int64_t readClock(clockid_t clock, uintptr_t pc) {
   constexpr int64_t kReadingsPerStep = 16, kMostSteps = 1000, kLeap = kSecond * 24 * 3600;
   if (runtime.direct) return timeOf(clock);
+  if (runtime.leaping_clock) orderReading(pc);
   const int64_t earlier = readings++;
   if (earlier == 0) {
     Thread &thread = *watched;
@@ -91,7 +99,7 @@ int streamsim::yieldScheduled(uintptr_t pc) {
 
 STREAMSIM_EXPORT int clock_gettime(clockid_t clock, timespec *time) noexcept {
   if (!isVirtual(clock)) return NEXT(clock_gettime)(clock, time);
-  const int64_t now = readClock(clock);
+  const int64_t now = readClock(clock, CALLER_PC);
   *time = {time_t(now / kSecond), long(now % kSecond)};
   return 0;
 }
@@ -99,14 +107,14 @@ STREAMSIM_EXPORT int clock_gettime(clockid_t clock, timespec *time) noexcept {
 STREAMSIM_EXPORT int gettimeofday(timeval *time, void *zone) noexcept {
   const int result = NEXT(gettimeofday)(time, zone);
   if (!isVirtual(CLOCK_REALTIME)) return result;
-  const int64_t now = readClock(CLOCK_REALTIME);
+  const int64_t now = readClock(CLOCK_REALTIME, CALLER_PC);
   *time = {time_t(now / kSecond), suseconds_t(now % kSecond / kMicrosecond)};
   return result;
 }
 
 STREAMSIM_EXPORT time_t time(time_t *result) noexcept {
   if (!isVirtual(CLOCK_REALTIME)) return NEXT(time)(result);
-  const time_t now = readClock(CLOCK_REALTIME) / kSecond;
+  const time_t now = readClock(CLOCK_REALTIME, CALLER_PC) / kSecond;
   if (result) *result = now;
   return now;
 }

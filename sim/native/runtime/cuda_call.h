@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda_runtime_api.h"
+#include "repeats.h"
 #include "thread.h"
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
@@ -11,6 +12,10 @@
 #endif
 
 #define CALL(...) cudaError_t(call(enter(false, __func__, CALLER_PC, PER_THREAD), __VA_ARGS__))
+#define QUERY(function, handle)                                                          \
+  queryAgain(handle, CALLER_PC, cudaErrorNotReady, [=, name = __func__, pc = CALLER_PC] { \
+    return cudaError_t(call(enter(false, name, pc, PER_THREAD), function, uintptr_t(handle))); \
+  })
 #define REQUIRE_OR(error, condition, problem) \
   if (!(condition)) return CALL(goReject, int(error), const_cast<char *>(problem))
 #define REQUIRE(condition, problem) REQUIRE_OR(cudaErrorInvalidValue, condition, problem)

@@ -49,7 +49,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return CALL(goEventDestroy, uintptr_t(event)); }
-cudaError_t cudaEventQuery(cudaEvent_t event) { return CALL(goEventQuery, uintptr_t(event)); }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return QUERY(goEventQuery, event); }
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return CALL(goEventSynchronize, uintptr_t(event)); }
 
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {

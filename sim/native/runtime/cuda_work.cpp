@@ -33,7 +33,7 @@ char *at(const ss_block &block, size_t offset) { return reinterpret_cast<char *>
              "the direction puts the variable on the host");                                                      \
   REQUIRE(offset <= variable.size && size <= variable.size - offset, "the copy runs past the end of the variable")
 
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return CALL(goStreamQuery, uintptr_t(stream)); }
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return QUERY(goStreamQuery, stream); }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return CALL(goStreamSynchronize, uintptr_t(stream)); }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {

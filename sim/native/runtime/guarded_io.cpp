@@ -61,7 +61,7 @@ auto transfer(const iovec *buffers, size_t count, size_t unit, int kind, uintptr
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments bring their own.
 #define ONE_BUFFER(kind, name, parameters, arguments)                                       \
   STREAMSIM_EXPORT ssize_t name parameters {                                                \
-    if ((kind) == SS_WRITE) beforeReading(file);                                            \
+    beforeUsingFile(file, (kind) == SS_READ, CALLER_PC);                                    \
     const iovec buffer = {const_cast<void *>(bytes), size};                                 \
     return transfer(&buffer, 1, 1, kind, CALLER_PC, [&] { return NEXT(name) arguments; }); \
   }
@@ -80,6 +80,7 @@ ONE_BUFFER(SS_READ, sendto, (int file, const void *bytes, size_t size, int flags
 
 #define MANY_BUFFERS(kind, name, parameters, arguments)                                         \
   STREAMSIM_EXPORT ssize_t name parameters {                                                    \
+    beforeUsingFile(file, (kind) == SS_READ, CALLER_PC);                                        \
     return transfer(buffers, count, 1, kind, CALLER_PC, [&] { return NEXT(name) arguments; }); \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -44,8 +44,14 @@ auto atomically(const volatile void *address, size_t size, uintptr_t pc, int kin
     Atomic atomic = {address, size, pc, order};
     decltype(operation()) result = 0;
     if (!changes) return updateScheduled(atomic, order, [&] { return result = operation(), true; }), result;
-    kind == SS_LOAD ? beforeLoad(atomic) : beforeChange(atomic, kind);
-    return operation();
+    if (kind == SS_LOAD) {
+      const std::optional<uint64_t> picked = beforeLoad(atomic);
+      return picked ? decltype(result)(*picked) : operation();
+    }
+    beforeChange(atomic, kind);
+    result = operation();
+    afterChange(atomic, result);
+    return result;
   }
   if (kind == SS_LOAD) maySpinOn(address, size, pc);
   AtomicOperation noted(address, size, pc, kind != SS_LOAD && releases(order), kind != SS_STORE && acquires(order));

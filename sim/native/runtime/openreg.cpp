@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "drop_in.h"
+#include "repeats.h"
 #include "locals.h"
 
 using namespace streamsim;
@@ -62,6 +63,10 @@ orError_t addTask(orStream_t stream, Task &task, uintptr_t pc) {
   if (!(condition)) return orErrorUnknown
 #define OUTPUT(name) recordOutput(name, CALLER_PC)
 #define CALL(...) translate((OtherCall(), call(enter(true, __func__, CALLER_PC, false), __VA_ARGS__)))
+#define QUERY(function, handle)                                                                  \
+  queryAgain(handle, CALLER_PC, orErrorNotReady, [=, name = __func__, pc = CALLER_PC] {          \
+    return translate((OtherCall(), call(enter(true, name, pc, false), function, uintptr_t(handle)))); \
+  })
 
 orError_t orGetDeviceCount(int *count) {
   REQUIRE(count);
@@ -152,7 +157,7 @@ orError_t orStreamGetPriority(orStream_t, int *priority) {
 
 orError_t orStreamQuery(orStream_t stream) {
   REQUIRE(stream);
-  return CALL(goStreamQuery, uintptr_t(stream));
+  return QUERY(goStreamQuery, stream);
 }
 
 orError_t orStreamSynchronize(orStream_t stream) {
@@ -190,7 +195,7 @@ orError_t orEventRecord(orEvent_t event, orStream_t stream) {
 
 orError_t orEventQuery(orEvent_t event) {
   REQUIRE(event);
-  return CALL(goEventQuery, uintptr_t(event));
+  return QUERY(goEventQuery, event);
 }
 
 orError_t orEventSynchronize(orEvent_t event) {

@@ -60,7 +60,7 @@ void fence(int order) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
   if (order == __ATOMIC_RELAXED || !synchronises()) return;
   if (releases(order)) watched->hasFenced = true;
-  call(*watched, goFence, releases(order), acquires(order));
+  call(*watched, goFence, releases(order), acquires(order), order == __ATOMIC_SEQ_CST);
 }
 
 }  // namespace streamsim

@@ -47,8 +47,8 @@ Effect untilDone(uintptr_t key, Limit limit, uintptr_t pc, Attempt attempt) {
 // Counts a load that may be one of a spin on something that the scheduler does not see change.
 void maySpinOn(const volatile void *address, size_t size, uintptr_t pc);
 
-// Comes before a read of a file, which another thread may be using to talk to this one.
-void beforeReading(int file);
+// Comes before a read or a write of a file, through which threads may be talking to each other.
+void beforeUsingFile(int file, bool writes, uintptr_t pc);
 
 // Says why the search cannot be complete.
 void doubt(const char *reason);

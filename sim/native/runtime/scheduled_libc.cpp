@@ -1,7 +1,5 @@
-// State of the C library's and the system's through which threads can affect each other, and so decide a program's course.
+// The C library's random numbers, through whose state threads can affect each other, and so decide a program's course.
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "next.h"
 #include "scheduled.h"
@@ -20,15 +18,6 @@ void draw(uintptr_t pc) {
 }
 
 }  // namespace
-
-void streamsim::beforeReading(int file) {
-  static std::atomic<bool> doubted;
-  struct stat status = {};
-  if (!isScheduled() || file == STDIN_FILENO || doubted || fstat(file, &status) != 0) return;
-  if (S_ISREG(status.st_mode) || S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) return;
-  doubted = true;
-  doubt("a thread reads a pipe or a socket, and so waits in the system or depends on when that was written");
-}
 
 #define DRAWS(Result, name)               \
   STREAMSIM_EXPORT Result name() noexcept { \

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <ostream>
@@ -160,3 +161,69 @@ STREAMSIM_EXPORT char *__wrap_stpcpy(char *target, const char *text) {
   touch(target, strlen(text) + 1, SS_WRITE, CALLER_PC);
   return stpcpy(target, text);
 }
+
+STREAMSIM_EXPORT char *__wrap_strcat(char *target, const char *text) {
+  readText(text, CALLER_PC);
+  readText(target, CALLER_PC);
+  touch(target + strlen(target), strlen(text) + 1, SS_WRITE, CALLER_PC);
+  return strncat(target, text, SIZE_MAX);
+}
+
+STREAMSIM_EXPORT char *__wrap_strncat(char *target, const char *text, size_t limit) {
+  readText(text, CALLER_PC, limit);
+  readText(target, CALLER_PC);
+  touch(target + strlen(target), strnlen(text, limit) + 1, SS_WRITE, CALLER_PC);
+  return strncat(target, text, limit);
+}
+
+STREAMSIM_EXPORT char *__wrap_strtok(char *text, const char *separators) {
+  if (text) touch(text, strlen(text), SS_WRITE, CALLER_PC);
+  return strtok(text, separators);
+}
+
+STREAMSIM_EXPORT void __wrap_qsort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *)) {
+  touch(items, count * size, SS_WRITE, CALLER_PC);
+  qsort(items, count, size, compare);
+}
+
+// Each reads the string `text`, and some a second one. Newer C libraries have other names for the conversions.
+// NOLINTBEGIN(bugprone-macro-parentheses,cert-err34-c): the arguments bring their own, and the calls are the program's.
+#define READS(symbol, name, second, parameters, arguments) \
+  STREAMSIM_EXPORT auto __wrap_##symbol parameters->decltype(name arguments) { \
+    readText(text, CALLER_PC);                             \
+    readText(second, CALLER_PC);                           \
+    return name arguments;                                 \
+  }
+#define READS_ONE(name) READS(name, name, nullptr, (const char *text), (text))
+#define READS_TWO(name) READS(name, name, other, (const char *text, const char *other), (text, other))
+#define FINDS(name) READS(name, name, nullptr, (const char *text, int letter), (text, letter))
+#define READS_REAL(name) READS(name, name, nullptr, (const char *text, char **end), (text, end))
+#define READS_INTEGER(name)                                                           \
+  READS(name, name, nullptr, (const char *text, char **end, int base), (text, end, base)) \
+  READS(__isoc23_##name, name, nullptr, (const char *text, char **end, int base), (text, end, base))
+READS_ONE(atoi) READS_ONE(atol) READS_ONE(atoll) READS_ONE(atof) READS_ONE(perror)
+READS_TWO(strstr) READS_TWO(strspn) READS_TWO(strcspn) READS_TWO(strpbrk) READS_TWO(strcasecmp) READS_TWO(strcoll)
+FINDS(strchr) FINDS(strrchr)
+READS_REAL(strtof) READS_REAL(strtod) READS_REAL(strtold)
+READS_INTEGER(strtol) READS_INTEGER(strtoul) READS_INTEGER(strtoll) READS_INTEGER(strtoull)
+
+// A scan stores through as many of its arguments as it says. The first byte of each stands for the whole.
+#define SCANS(name, input, call, ...)                                                             \
+  STREAMSIM_EXPORT int __wrap_##name(__VA_ARGS__, ...) {                                          \
+    va_list arguments;                                                                            \
+    readText(input, CALLER_PC);                                                                   \
+    va_start(arguments, format);                                                                  \
+    const int stored = call;                                                                      \
+    va_end(arguments);                                                                            \
+    va_start(arguments, format);                                                                  \
+    for (int i = 0; i < stored; i++) touch(va_arg(arguments, void *), 1, SS_WRITE, CALLER_PC);    \
+    va_end(arguments);                                                                            \
+    return stored;                                                                                \
+  }
+#define SCANNERS(prefix)                                                                       \
+  SCANS(prefix##scanf, nullptr, vscanf(format, arguments), const char *format)                 \
+  SCANS(prefix##fscanf, nullptr, vfscanf(file, format, arguments), FILE *file, const char *format) \
+  SCANS(prefix##sscanf, text, vsscanf(text, format, arguments), const char *text, const char *format)
+SCANNERS(__isoc99_)
+SCANNERS(__isoc23_)
+// NOLINTEND(bugprone-macro-parentheses,cert-err34-c)

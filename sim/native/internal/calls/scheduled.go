@@ -32,7 +32,15 @@ var scheduledCalls = table{
 	"Sleep":   answering(func(c caller, r *request) bool { return c.Sleep(time.Duration(r.Int())) }),
 	"Spin":    silent(func(r *request) { r.caller().Spin() }),
 
-	"Load":   silent(func(r *request) { r.caller().Load(r.Word()) }),
+	"Load": answering(func(c caller, r *request) bool {
+		value, picked := c.Load(r.Word(), r.Bool(), r.Bool())
+		r.reply.Put(value)
+		return picked
+	}),
+	"Wrote":     silent(func(r *request) { r.Thread().Wrote(r.Word(), r.Word(), r.Word(), r.Bool()) }),
+	"SawLatest": silent(func(r *request) { r.Thread().SawLatest(r.Word()) }),
+
+	"Look":   silent(func(r *request) { r.caller().Look(r.Word()) }),
 	"Change": silent(func(r *request) { r.caller().Change(r.Word()) }),
 	"Attempt": func(r *request) int {
 		return int(r.caller().Attempt(r.Word(), r.limit(), driver.Attempt{Invoke: r.Word(), Closure: r.Word()}))

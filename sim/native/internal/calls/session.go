@@ -29,7 +29,7 @@ var orderCalls = table{
 	"Acquire":   silent(func(r *request) { r.Thread().Acquire(r.Word()) }),
 	"DropOrder": silent(func(r *request) { r.Thread().DropOrder(r.Word()) }),
 	"Atomic":    silent(func(r *request) { r.Thread().Atomic(r.Word(), driver.AtomicKind(r.Int()), r.Bool(), r.Bool()) }),
-	"Fence":     silent(func(r *request) { r.Thread().Fence(r.Bool(), r.Bool()) }),
+	"Fence":     silent(func(r *request) { r.Thread().Fence(r.Bool(), r.Bool(), r.Bool()) }),
 	"Post":      silent(func(r *request) { r.Thread().Post(r.Word()) }),
 	"Take":      silent(func(r *request) { r.Thread().Take(r.Word(), r.Int()) }),
 	"BeginWait": silent(func(r *request) { r.Thread().BeginWait(r.Word()) }),

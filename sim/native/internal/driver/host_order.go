@@ -71,12 +71,8 @@ func (t *Thread) Atomic(key uintptr, kind AtomicKind, releases, acquires bool) {
 			return
 		}
 		object, known := t.session.hostObjects.Get(key)
-		switch {
-		case !known || kind == Store:
-		case acquires:
-			t.host.After(object.released)
-		default:
-			t.fences.observed = t.fences.observed.Join(object.released)
+		if known && kind != Store {
+			t.observe(object.released, acquires)
 		}
 		if kind == Load {
 			return
@@ -94,8 +90,17 @@ func (t *Thread) Atomic(key uintptr, kind AtomicKind, releases, acquires bool) {
 	})
 }
 
+// observe follows an atomic read of a value, with which something was released.
+func (t *Thread) observe(released api.Mark, acquires bool) {
+	if acquires {
+		t.host.After(released)
+	} else {
+		t.fences.observed = t.fences.observed.Join(released)
+	}
+}
+
 // Fence follows std::atomic_thread_fence, which orders only through the thread's atomic operations.
-func (t *Thread) Fence(releases, acquires bool) {
+func (t *Thread) Fence(releases, acquires, sequential bool) {
 	t.do(func() {
 		if t.session.oldToken {
 			t.orderAsVersion1(allFences, releases, acquires)
@@ -105,6 +110,9 @@ func (t *Thread) Fence(releases, acquires bool) {
 		}
 		if releases {
 			t.fences.released = t.host.Mark()
+		}
+		if sequential {
+			t.noteSequentialFence()
 		}
 	})
 }

@@ -15,14 +15,14 @@ func TestWhatHostSynchronisationOrders(t *testing.T) {
 	acquireLoad := func(t *Thread) { t.Atomic(aKey, Load, false, true) }
 	fencedStore := func(key uintptr) func(*Thread) {
 		return func(t *Thread) {
-			t.Fence(true, false)
+			t.Fence(true, false, false)
 			t.Atomic(key, Store, false, false)
 		}
 	}
 	loadAndFence := func(key uintptr) func(*Thread) {
 		return func(t *Thread) {
 			t.Atomic(key, Load, false, false)
-			t.Fence(false, true)
+			t.Fence(false, true, false)
 		}
 	}
 	post := func(t *Thread) { t.Post(aKey) }
@@ -40,7 +40,7 @@ func TestWhatHostSynchronisationOrders(t *testing.T) {
 		"an older unit is taken":  {post, nil, func(t *Thread) { t.Take(aKey, 1) }, false},
 		"another takes the post":  {post, func(t *Thread) { t.Take(aKey, 0) }, func(t *Thread) { t.Take(aKey, 0) }, false},
 		"the key serves another":  {releaseStore, func(t *Thread) { t.DropOrder(aKey) }, acquireLoad, false},
-		"an acquire fence before": {releaseStore, nil, func(t *Thread) { t.Fence(false, true) }, false},
+		"an acquire fence before": {releaseStore, nil, func(t *Thread) { t.Fence(false, true, false) }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, setup{})

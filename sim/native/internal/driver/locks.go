@@ -12,6 +12,7 @@ import (
 // A scheduledObject is what the scheduler has at one key. Each part is made when it is first used.
 type scheduledObject struct {
 	word    *api.Word
+	history atomicHistory
 	mutex   *api.Mutex
 	held    bool // the mutex
 	shared  *api.RWMutex
@@ -37,8 +38,8 @@ func (t *Thread) rwMutex(key uintptr) *api.RWMutex {
 	return part(t, &t.session.hostObject(key).shared, api.NewRWMutex, api.PreferReaders())
 }
 
-// Load is the step of an atomic load. [Thread.Atomic] says what that orders.
-func (from Caller) Load(key uintptr) {
+// Look is the step of an operation that only reads something that threads share.
+func (from Caller) Look(key uintptr) {
 	t, _ := from.step(false)
 	t.word(key).Load()
 }
@@ -114,7 +115,13 @@ func (t *Thread) mutex(key uintptr) mutex {
 
 func (m mutex) Lock() {
 	m.Mutex.Lock()
-	*m.held = true
+	m.note(true)
+}
+
+// note passes on whether the mutex was taken.
+func (m mutex) note(taken bool) bool {
+	*m.held = *m.held || taken
+	return taken
 }
 
 func (m mutex) Unlock() error {
@@ -130,9 +137,7 @@ func (from Caller) Lock(key uintptr, kind LockKind, limit Limit) bool {
 	t, _ := from.step(false)
 	if kind == Mutex {
 		m := t.mutex(key)
-		taken := from.take(limit, m.Mutex.Lock, m.TryLock, m.LockWithin)
-		*m.held = *m.held || taken
-		return taken
+		return m.note(from.take(limit, m.Mutex.Lock, m.TryLock, m.LockWithin))
 	}
 	m := t.rwMutex(key)
 	if kind == Reader {
@@ -188,7 +193,11 @@ func (l condLock) Unlock() error {
 
 // Wait waits for a condition, and reports whether it was signalled in time.
 func (from Caller) Wait(key, mutexKey uintptr, limit Limit) bool {
-	t, _ := from.step(false)
+	t, s := from.step(false)
+	s.scheduling.waitedForCondition = true
+	if t.host.WakesSpuriously(from.PC) {
+		return true
+	}
 	cond := t.cond(key)
 	lock := condLock{t.mutex(mutexKey), t, cond}
 	defer func() { t.interrupt = nil }()
@@ -205,7 +214,7 @@ func (from Caller) Signal(key uintptr, all bool) {
 	if all {
 		t.cond(key).Broadcast()
 	} else {
-		t.cond(key).Signal()
+		t.cond(key).SignalAny()
 	}
 }
 

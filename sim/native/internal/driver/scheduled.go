@@ -32,6 +32,9 @@ type scheduling struct {
 	watchdogExited bool // the thread that ended it was not the main one, and had slept for long
 	readClock      bool
 
+	waitedForCondition bool
+	atomics            atomicLog
+
 	doubt  string // the first reason why a search would not be complete
 	forced string // the first time that the search was denied other orders, which matters only if there are any
 
@@ -159,6 +162,7 @@ type Ending struct {
 	CalledRuntime bool
 	HasFindings   bool
 	ReadClock     bool
+	Waited        bool // for a condition
 	Suppressed    []report.Suppressed
 	Err           error // a mistake in the use of streamsim.h
 	// GaveUp means that the schedule made a wait time out, or a polling loop run long.
@@ -179,7 +183,8 @@ func (s *Session) Ending() Ending {
 	e := Ending{
 		Doubt: c.doubt, CalledRuntime: c.calledRuntime, HasFindings: s.report.findings.Load() > 0,
 		Suppressed: s.report.suppressed.Counts(), Err: s.report.tests.unended(),
-		ReadClock: c.readClock, GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.polledLong(),
+		ReadClock: c.readClock, Waited: c.waitedForCondition,
+		GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.polledLong(),
 	}
 	if s.isConcurrent() || c.hasQueries {
 		e.Doubt = cmp.Or(e.Doubt, c.forced)

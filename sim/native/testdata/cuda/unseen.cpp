@@ -119,3 +119,24 @@ WORKS(query_after_a_wait_succeeds) {
   OK(cudaStreamQuery(stream));
   OK(cudaStreamQuery(nullptr));
 }
+
+// A host function uses some text, which the host then uses with no wait.
+template <class Use>
+static void whileHostFunctionUsesText(void (*function)(void *), Use useText) {
+  static char text[16] = "12";
+  cudaStream_t stream = newStream();
+  OK(cudaLaunchHostFunc(stream, function, text));
+  waitIfFixed(stream);
+  useText(text);
+  OK(cudaStreamSynchronize(stream));
+}
+
+BUG(number_parsed_from_pageable_text, "race") {
+  whileHostFunctionUsesText([](void *text) { static_cast<char *>(text)[1] = '3'; },
+                            [](char *text) { use(int(strtol(text, nullptr, 10))); });  // <-
+}
+
+BUG(scanned_into_pageable_text, "race") {
+  whileHostFunctionUsesText([](void *text) { use(static_cast<char *>(text)[0]); },
+                            [](char *text) { use(sscanf("word", "%7s", text)); });  // <-
+}

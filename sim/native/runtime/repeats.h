@@ -1,0 +1,58 @@
+// A scheduled thread that asks the same again can learn nothing new, since only the driver can let anything else run.
+// So most rounds of a polling loop need not reach the driver, and a search can follow one for millions of them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "scheduled.h"
+
+namespace streamsim {
+
+// What a thread has polled since it last made any other call.
+class Repeats {
+ public:
+  // Returns how often the instruction has had the same answer from the same thing before.
+  unsigned count(uintptr_t what, uintptr_t pc, uint64_t answer) {
+    if (sent_ != portOf(*watched).sent()) *this = {};
+    auto *found = std::find_if(polls_.begin(), polls_.end(), [&](const Poll &old) { return old.what == what && old.pc == pc; });
+    if (found != polls_.end() && found->answer == answer) return ++found->repeats;
+    *(found != polls_.end() ? found : &polls_[next_++ % polls_.size()]) = {what, pc, answer, 0};
+    return 0;
+  }
+
+  // Says that the thread's calls so far do not end the row.
+  void keep() { sent_ = portOf(*watched).sent(); }
+
+ private:
+  struct Poll {
+    uintptr_t what, pc;
+    uint64_t answer;
+    unsigned repeats;
+  };
+  std::array<Poll, 4> polls_ = {};
+  unsigned next_ = 0, sent_ = 0;
+};
+
+// Reports whether a repeat is to reach the driver. That parks a thread well within the first ones.
+inline bool isSent(unsigned repeats, unsigned stride) {
+  constexpr unsigned kAlwaysSent = 256;
+  return repeats <= kAlwaysSent || repeats % stride == 0;
+}
+
+constexpr unsigned kStrideOfSearch = 128;
+
+// Makes a query of a stream or an event, unless it is sure to fail again. A loop that also computes gains nothing by that.
+template <class Status, class Query>
+Status queryAgain(const void *handle, uintptr_t pc, Status notReady, Query query) {
+  constexpr size_t kBytesOfAnIdleLoop = 64;
+  static thread_local Repeats failures;
+  if (!scheduled || !host()) return query();
+  const unsigned repeats = failures.count(uintptr_t(handle), pc, 0);
+  if (!isSent(repeats, kStrideOfSearch) && watched->log.openBytes() <= kBytesOfAnIdleLoop) return notReady;
+  const Status status = query();
+  if (status == notReady) failures.keep();
+  return status;
+}
+
+}  // namespace streamsim
