@@ -22,6 +22,8 @@ const (
 	openingSamples = 768
 	// Beyond those, there is one sample for this many executions.
 	executionsPerSample = 16
+	// A process has far fewer runs to spend, so its samples start more modestly and keep a larger share.
+	openingSamplesOfProcess, executionsPerSampleOfProcess = 64, 4
 	// An unfair schedule can be very long, so the samples' steps have a bound too.
 	sampleStepsPerStep = 3
 
@@ -37,7 +39,10 @@ type portfolio struct {
 	steps     int64
 }
 
-func samplesDue(executions int64) int64 {
+func (s *Settings) samplesDue(executions int64) int64 {
+	if s.Process != nil {
+		return min(2*executions, openingSamplesOfProcess) + executions/executionsPerSampleOfProcess
+	}
 	return min(2*executions, openingSamples) + executions/executionsPerSample
 }
 
@@ -54,7 +59,7 @@ func (c *search) sampleIfDue() bool {
 		return true
 	}
 	c.portfolio.paused = now
-	return c.sampleUpTo(Budget{samplesDue(now.Executions), sampleStepsPerStep * now.Steps})
+	return c.sampleUpTo(Budget{c.samplesDue(now.Executions), sampleStepsPerStep * now.Steps})
 }
 
 // sampleAtEnd runs the last samples of a search that is unfinished.
@@ -63,7 +68,7 @@ func (c *search) sampleAtEnd() {
 	bound := r.Bound
 	switch bound {
 	case ExecutionBudget, StepBudget:
-		if c.sampleUpTo(Budget{samplesDue(r.Executions), sampleStepsPerStep * r.Steps}) && !c.surveyed {
+		if c.sampleUpTo(Budget{c.samplesDue(r.Executions), sampleStepsPerStep * r.Steps}) && !c.surveyed {
 			c.survey(0)
 		}
 	case StepsPerExecution, LongPolling:

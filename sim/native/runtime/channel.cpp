@@ -28,6 +28,7 @@ enum Bell : uint32_t { kEmpty, kFull, kAsleep };
 
 struct Header {
   std::atomic<Word> program, driver;  // their process ids
+  std::atomic<Word> spinning;         // not 0 while it pays to spin
 };
 
 constexpr int kExitTrouble = 2;
@@ -200,18 +201,12 @@ void Port::receive(std::vector<Word> &words) {
   }
 }
 
-// A reply mostly comes sooner than a sleeper could be woken. Where the driver has
-// no core of its own, spinning only holds it up, so each failure makes it rarer.
+// A reply mostly comes sooner than a sleeper could be woken. Where the driver has no core of its own, spinning only holds it up.
 void Port::awaitDelivery() {
   constexpr int64_t kSpinNanoseconds = 100000;
-  constexpr unsigned kMostFailures = 10;
   std::atomic<uint32_t> &bell = slot_->toProgram;
-  if (spinsToSkip_ > 0) {
-    spinsToSkip_--;
-  } else {
+  if (header().spinning != 0) {
     for (const int64_t start = realNanoseconds(); bell != kFull && realNanoseconds() - start < kSpinNanoseconds;) continue;
-    failedSpins_ = bell == kFull ? 0 : std::min(failedSpins_ + 1, kMostFailures);
-    spinsToSkip_ = (1U << failedSpins_) - 1;
   }
   for (uint32_t empty = kEmpty; bell.compare_exchange_strong(empty, kAsleep) || empty == kAsleep; empty = kEmpty) {
     const timespec second = {1, 0};

@@ -50,7 +50,6 @@ class Port {
   Thread *owner_ = nullptr;
   Writer outbox_;
   unsigned sent_ = 0;
-  unsigned spinsToSkip_ = 0, failedSpins_ = 0;
 };
 
 // Connects to `streamsim run`, or else to a server of this process's own. It returns false if neither can be had.

@@ -28,7 +28,10 @@ const (
 	slotWords  = (slotBytes - slotHeader) / unsafe.Sizeof(uintptr(0))
 )
 
-type header struct{ program, driver atomic.Uintptr }
+type header struct {
+	program, driver atomic.Uintptr // their process ids
+	spinning        atomic.Uintptr // not 0 while it pays to spin
+}
 
 // A slot carries the messages of one thread. The two sides take turns to write it.
 type slot struct {
@@ -52,9 +55,14 @@ const (
 type channel struct {
 	file   *os.File
 	memory []byte
+	spins  *spins
 }
 
-func newChannel() (*channel, error) {
+// spins is the record of how spinning for a message has gone. It is worth it only while
+// the program has a core of its own, so each failure makes it rarer. It outlasts a process.
+type spins struct{ toSkip, failed atomic.Int32 }
+
+func newChannel(record *spins) (*channel, error) {
 	descriptor, err := unix.MemfdCreate("streamsim channel", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, err
@@ -63,19 +71,19 @@ func newChannel() (*channel, error) {
 	if err := file.Truncate(slotCount * slotBytes); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	c, err := mapChannel(file)
+	c, err := mapChannel(file, record)
 	if err == nil {
 		c.header().driver.Store(uintptr(os.Getpid()))
 	}
 	return c, err
 }
 
-func mapChannel(file *os.File) (*channel, error) {
+func mapChannel(file *os.File, record *spins) (*channel, error) {
 	memory, err := unix.Mmap(int(file.Fd()), 0, slotCount*slotBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &channel{file, memory}, nil
+	return &channel{file, memory, record}, nil
 }
 
 func (c *channel) close() error { return errors.Join(unix.Munmap(c.memory), c.file.Close()) }
@@ -100,12 +108,12 @@ func (c *channel) abandoned() bool {
 // A port is our end of a slot.
 type port struct {
 	*slot
-	spinsToSkip, failedSpins int
-	wasStill                 bool // its thread has waited in a way that we cannot see
+	channel  *channel
+	wasStill bool // its thread has waited in a way that we cannot see
 }
 
 func (c *channel) port(number uintptr) *port {
-	return &port{slot: (*slot)(unsafe.Pointer(&c.memory[number%slotCount*slotBytes]))}
+	return &port{slot: (*slot)(unsafe.Pointer(&c.memory[number%slotCount*slotBytes])), channel: c}
 }
 
 func (p *port) hasMessage() bool { return p.toDriver.Load() == full }
@@ -141,20 +149,22 @@ func (p *port) await(goOn func() bool) bool {
 	return true
 }
 
-// spin is worth it only while the program has a core of its own, so each failure makes it rarer.
+// spin spares a sleep if a message comes soon. The program spins for its replies only while this works.
 func (p *port) spin() {
-	if p.spinsToSkip > 0 {
-		p.spinsToSkip--
+	record := p.channel.spins
+	if p.hasMessage() || record.toSkip.Add(-1) >= 0 {
 		return
 	}
 	for start := time.Now(); !p.hasMessage() && time.Since(start) < spinTime; {
 		continue
 	}
-	p.failedSpins = min(p.failedSpins+1, mostFailedSpins)
+	failed := min(record.failed.Load()+1, mostFailedSpins)
 	if p.hasMessage() {
-		p.failedSpins = 0
+		failed = 0
 	}
-	p.spinsToSkip = 1<<p.failedSpins - 1
+	record.failed.Store(failed)
+	record.toSkip.Store(1<<failed - 1)
+	p.channel.header().spinning.Store(wire.FromBool(failed <= 1))
 }
 
 // send delivers a message, in as many pieces as it takes.

@@ -12,7 +12,7 @@ import (
 
 // ServeDirect serves the one execution of the program that has made a channel.
 func ServeDirect(file *os.File) error {
-	c, err := mapChannel(file)
+	c, err := mapChannel(file, new(spins))
 	if err != nil {
 		return err
 	}

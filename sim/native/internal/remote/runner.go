@@ -33,6 +33,7 @@ type Runner struct {
 
 	symbols symbols.Cache
 	started atomic.Int64
+	spins   spins
 }
 
 // An Execution is what has become of one process.
@@ -71,7 +72,7 @@ type execution struct {
 }
 
 func (x *execution) run(h *api.Host) error {
-	c, err := newChannel()
+	c, err := newChannel(&x.spins)
 	if err != nil {
 		return err
 	}
