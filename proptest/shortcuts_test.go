@@ -276,6 +276,21 @@ func keepsBehaviour(counts tally, byModel func(*litmus.Program, sim.Result) (str
 	}
 }
 
+// once judges each distinct program only once, since a long run draws the small ones again and again.
+func once(counts tally, judge func(*litmus.Program) (string, bool)) func(*litmus.Program) (string, bool) {
+	passed := map[string]bool{}
+	return func(p *litmus.Program) (string, bool) {
+		text := p.File().String()
+		if passed[text] {
+			counts["drawn again"]++
+			return "", true
+		}
+		objection, answered := judge(p)
+		passed[text] = answered && objection == ""
+		return objection, answered
+	}
+}
+
 const modelStates = 20_000
 
 // sameAsModel is for programs that mean the same as Go and as litmus files.
@@ -321,7 +336,8 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			quickly(t, 30)
-			rapid.Check(t, forPrograms(c.programs, keepsBehaviour(newTally(t), c.byModel)))
+			counts := newTally(t)
+			rapid.Check(t, forPrograms(c.programs, once(counts, keepsBehaviour(counts, c.byModel))))
 		})
 	}
 }
