@@ -112,3 +112,20 @@ func TestAFindingFailsItsOwnGoTest(t *testing.T) {
 	out, status = execute(t, env, program, "-test.run=Sync")
 	assert.Zero(t, status, out)
 }
+
+// Build systems give whole paths, which lie outside the directory that they build in.
+func TestAReportHasTheWholePathOfASource(t *testing.T) {
+	t.Parallel()
+	file := source(t, "early.cpp", `#include <cuda_runtime.h>
+#include <thread>
+int main() {
+  std::thread([] {}).join();
+  int *value;
+  cudaMallocHost(&value, sizeof *value);
+  cudaMemsetAsync(value, 0, sizeof *value);
+  return *value;
+}`)
+	out, _ := execute(t, nil, build(t, file))
+	assert.Contains(t, out, " "+file+":8")
+	assert.NotContains(t, out, "a pipe", "one thread makes both calls, and none waits unseen")
+}

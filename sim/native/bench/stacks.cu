@@ -1,7 +1,5 @@
-// What call stacks cost a run with no finding: `stacks WORK ROUNDS` prints the seconds of processor time.
+// What call stacks cost a run with no finding: `stacks WORK ROUNDS` is timed with them and without.
 // Every call and access is made eight calls deep.
-#include <time.h>
-
 #include <algorithm>
 #include <map>
 #include <string>
@@ -51,7 +49,5 @@ int main(int argc, char **argv) {
   cudaMallocHost(&p.host, kElements * sizeof(float));
   cudaMalloc(&p.device, kElements * sizeof(float));
   const auto work = std::string(argv[1]) == "calls" ? &Pipeline::calls : &Pipeline::pointers;
-  const clock_t start = clock();
   for (int round = atoi(argv[2]); round > 0; round--) nested(kDepth, p, work);
-  printf("%f\n", double(clock() - start) / CLOCKS_PER_SEC);
 }

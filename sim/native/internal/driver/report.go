@@ -186,6 +186,20 @@ func (r *reporter) memoryInC(m trace.Memory) trace.Memory {
 	return m
 }
 
+// mayMissOrder reports whether the host could have ordered a finding's parties in a way that is not seen.
+func (r *reporter) mayMissOrder(f trace.Finding) bool {
+	s := r.session
+	if s.hasTasks || r.waitedUnseen.Load() {
+		return true
+	}
+	// A scheduled thread that waits in such a way is noticed, unless it finds the wait over.
+	ofOneThread := len(f.Parties) == 2 && f.Parties[0].Thread == f.Parties[1].Thread
+	if c := s.scheduling; c != nil && ofOneThread && c.doubt == "" && c.forced == "" {
+		return false
+	}
+	return s.threads.Load() > 1
+}
+
 // caveats explain how a finding could be a false alarm.
 func (r *reporter) caveats(f trace.Finding) (notes []string) {
 	s := r.session
@@ -196,7 +210,7 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 		}
 	case !instrumented && s.hasTasks:
 		notes = append(notes, "if the host waited for a task by its own means (a flag, a future), that is seen only in a program built with streamsim cc")
-	case instrumented && (s.threads.Load() > 1 || s.hasTasks || r.waitedUnseen.Load()):
+	case instrumented && r.mayMissOrder(f):
 		notes = append(notes, "host synchronisation through a pipe or a volatile flag is not seen; streamsim.h can declare it")
 	}
 	for site := range r.rounded {

@@ -56,6 +56,8 @@ func (f *File) Frames(address uint64) (frames []trace.Frame, linked bool) {
 	return known.frames, known.linked
 }
 
+const openMPRegion = "OpenMP region"
+
 func (f *File) resolve(address uint64) (r resolved) {
 	module := f.Name()
 	u := f.unitAt(address)
@@ -66,6 +68,13 @@ func (f *File) resolve(address uint64) (r resolved) {
 	}
 	site := u.rows[row].site
 	add := func(function string) {
+		// clang makes a region into a function, and with debugging information into one more around that.
+		if strings.Contains(function, ".omp_outlined") {
+			function = openMPRegion
+			if len(r.frames) > 0 && r.frames[len(r.frames)-1].Function == openMPRegion {
+				return
+			}
+		}
 		r.frames = append(r.frames, trace.Frame{
 			Function: function, File: site.File, Line: site.Line, Module: module,
 			Library: inLibrary(site.File) || site.Line == 0 || strings.HasSuffix(function, "::__invoke"),
@@ -148,6 +157,11 @@ func (f *File) unitAt(address uint64) unit {
 		return unit{}
 	}
 	dir, _ := head.Val(dwarf.AttrCompDir).(string)
+	// Package dwarf puts the directory before the unit's own file even if its path is whole already.
+	name, _ := head.Val(dwarf.AttrName).(string)
+	if files := lines.Files(); filepath.IsAbs(name) && len(files) > 0 && files[0] != nil {
+		files[0].Name = name
+	}
 	u.rows = lineRows(lines, dir)
 	u.bodies = f.bodies(entries, lines.Files(), dir)
 	f.units[head.Offset] = u

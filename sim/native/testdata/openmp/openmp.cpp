@@ -90,3 +90,11 @@ BUG(dependence, "race") {
     use(values[0]);  // <-
   }
 }
+
+__attribute__((noinline)) static void fillOnANewStream(int *values) { OK(cudaMemsetAsync(values, 0, BYTES, newStream())); }
+
+BUG(region_is_one_frame, "OpenMP region +\\S+\n +write") {
+  int *values[] = {pinned(), pinned()};
+#pragma omp parallel num_threads(2)
+  fillOnANewStream(values[fixed ? omp_get_thread_num() : 0]);
+}
