@@ -192,6 +192,7 @@ func TestPlantedDefectsOfTheSimulator(t *testing.T) {
 	}
 	for _, d := range simulatorDefects {
 		t.Run(d.name, func(t *testing.T) {
+			t.Parallel()
 			original, source := d.plant(t)
 			dir := t.TempDir()
 			planted, overlay := filepath.Join(dir, "planted.go"), filepath.Join(dir, "overlay.json")
