@@ -55,7 +55,7 @@ func buildKit(ctx context.Context, k Kit, source, work string) error {
 	if err != nil {
 		return err
 	}
-	engine := []string{filepath.Join(work, engineEntry), "-Wl,--whole-archive", b.archive(), "-Wl,--no-whole-archive"}
+	engine := []string{filepath.Join(work, engineEntry), "-Wl,--wrap=sigaction,--whole-archive", b.archive(), "-Wl,--no-whole-archive"}
 	return inParallel([]*exec.Cmd{
 		b.link(ctx, "libstreamsim_engine.so", engine), b.link(ctx, "libopenreg.so", dropIn), b.link(ctx, "libstreamsim.so", all),
 	})

@@ -109,7 +109,11 @@ func TestAFindingFailsItsOwnGoTest(t *testing.T) {
 	assert.Equal(t, 66, status, out)
 	assert.Equal(t, 1, strings.Count(out, "race on 4 bytes"), out)
 
-	out, status = execute(t, env, program, "-test.run=Sync")
+	out, status = execute(t, env, program, "-test.run=EarlyRead")
+	assert.Equal(t, 66, status, out)
+	assert.Regexp(t, `write +fill on stream #1 +\S*client_test.go:49\n(.|\n)* read +thread \w+ +\S*client_test.go:50\n`, out)
+
+	out, status = execute(t, env, program, "-test.run=Sync|Workers")
 	assert.Zero(t, status, out)
 }
 

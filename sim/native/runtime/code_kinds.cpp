@@ -20,6 +20,7 @@ struct Text {
 constexpr size_t kMaxTexts = 1024;
 Text texts[kMaxTexts];
 std::atomic<size_t> textCount;
+Span executable;
 
 // Code that finds no room counts as foreign, which is slower and sees no less.
 void addText(Span span, Code kind) {
@@ -41,6 +42,7 @@ int addLibrary(dl_phdr_info *module, size_t /*size*/, void * /*unused*/) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
     const Span span = {module->dlpi_addr + segment.p_vaddr, module->dlpi_addr + segment.p_vaddr + segment.p_memsz};
     if (span.begin <= ours && ours < span.end) addText(span, Code::kRuntime);
+    if (executable.end == 0) executable = span;  // It comes first.
     if (isSystemLibrary(module->dlpi_name)) addText(span, Code::kSystem);
   }
   return 0;
@@ -57,6 +59,8 @@ Code codeAt(uintptr_t pc) {
   }
   return Code::kForeign;
 }
+
+bool isInExecutable(uintptr_t pc) { return executable.begin <= pc && pc < executable.end; }
 
 // The access hooks of each module call this when it is loaded.
 STREAMSIM_EXPORT void streamsimCheckedCode(const char *begin, const char *end) {

@@ -14,4 +14,7 @@ enum class Code {
 
 Code codeAt(uintptr_t pc);
 
+// Reports whether an instruction is the executable's, and no library's.
+bool isInExecutable(uintptr_t pc);
+
 }  // namespace streamsim

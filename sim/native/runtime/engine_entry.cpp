@@ -1,6 +1,8 @@
 // The only C++ in the engine's library. That is a library of its own because merely loading it takes milliseconds.
 #include "engine_entry.h"
 
+#include <signal.h>
+
 #include "engine.h"
 
 using Initialiser = void (*)(int argc, char **argv, char **environment);
@@ -19,6 +21,13 @@ streamsim::CreateThread createThread;
 extern "C" __attribute__((visibility("hidden"))) int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                                                                            void *(*routine)(void *), void *argument) {
   return createThread(thread, attributes, routine, argument);
+}
+
+extern "C" int __real_sigaction(int signal, const struct sigaction *action, struct sigaction *previous);
+
+// The engine is never preempted by a signal. Its handler would keep that signal from a Go program, which then hangs.
+extern "C" __attribute__((visibility("hidden"))) int __wrap_sigaction(int signal, const struct sigaction *action, struct sigaction *previous) {
+  return __real_sigaction(signal, signal == SIGURG ? nullptr : action, previous);
 }
 
 void streamsimStartEngine(char **arguments, streamsim::CreateThread create, streamsim::Engine *engine) {

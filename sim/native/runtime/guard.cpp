@@ -148,12 +148,22 @@ bool reportsItself(uintptr_t pc) {
   return codeAt(pc) == Code::kChecked && pc - whereabouts().site > kLongestAssembly;
 }
 
+// Go's code runs on any thread, also on one that has never called the runtime, and its order is not seen.
+bool isGoroutine(const Thread *thread, uintptr_t pc) {
+  const bool inHostFunction = thread && thread->role == Thread::kTask;
+  return runtime.in_go && guardRaised && !inHostFunction && isInExecutable(pc) && codeAt(pc) == Code::kForeign;
+}
+
 bool onFault(uintptr_t address, ucontext_t &context) {
   Thread *thread = host();
   const Unwatched unwatched;
   const GuardLock lock;
   const auto *found = blockAt(address);
   if (!found) return false;
+  if (isGoroutine(thread, faultingInstruction(context).pc)) {
+    letThrough(goroutines(), address, found->second, context);
+    return true;
+  }
   if (thread && thread == guard().owner && !reportsItself(faultingInstruction(context).pc)) {
     letThrough(*thread, address, found->second, context);
     return true;
@@ -200,7 +210,7 @@ void claimSignals() {
 
 // A lone thread that has waited for all the work can race with nothing until its next call.
 bool isNeeded(Thread &thread) {
-  if (__atomic_load_n(&runtime.concurrent, __ATOMIC_SEQ_CST) != 0) return true;
+  if (__atomic_load_n(&runtime.concurrent, __ATOMIC_SEQ_CST) != 0 && !runtime.in_go) return true;
   if (guard().need == Need::kUnknown) guard().need = ask(thread.caller, goFollowsAllWork) != 0 ? Need::kNone : Need::kSome;
   return guard().need == Need::kSome;
 }
@@ -245,6 +255,11 @@ void raiseGuard(Thread &thread) {
   guard().steps = std::min(guard().steps + kStepsPerRaise, kSteps);
   guardRaised = true;
   protectAll(PROT_NONE);
+}
+
+Thread &goroutines() {
+  static auto *const all = new Thread;
+  return *all;
 }
 
 void lowerGuard() {

@@ -34,6 +34,9 @@ bool isGuarded(const void *address);
 void raiseGuard(Thread &thread);
 void lowerGuard();
 
+// In a Go program, this logs what the guard sees of every goroutine, for the next thread that makes a call.
+Thread &goroutines();
+
 // Notes where the thread's program code runs next, once the runtime returns.
 void resumeAt(uintptr_t pc);
 

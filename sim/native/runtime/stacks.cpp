@@ -1,5 +1,8 @@
 #include "stacks.h"
 
+#include <unwind.h>
+
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <vector>
@@ -92,17 +95,21 @@ uintptr_t Stacks::walk(const Frame *innermost) {
   const Span stack = ownStack();
   uintptr_t pcs[kMaxFrames];
   size_t depth = 0;
-  uint64_t hash = 0;
   for (const Frame *frame = innermost; frame && depth < kMaxFrames; frame = frame->next(stack)) {
     const void *across = Bridge::from(frame->outer);
     if (across) frame = static_cast<const Frame *>(across);
     pcs[depth++] = frame->pc;
-    hash = (hash ^ hash >> 29 ^ frame->pc) * 0x9e3779b97f4a7c15;
   }
+  return placeOfStack(pcs, depth);
+}
+
+uintptr_t Stacks::placeOfStack(const uintptr_t *pcs, size_t depth) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < depth; i++) hash = (hash ^ hash >> 29 ^ pcs[i]) * 0x9e3779b97f4a7c15;
   const auto known = places_.find(hash);
   if (known != places_.end()) return known->second;
   const uintptr_t place = placeOf(hash, pcs, depth);
-  if (place != innermost->pc) places_[hash] = place;
+  if (place != pcs[0]) places_[hash] = place;
   return place;
 }
 
@@ -110,6 +117,36 @@ uintptr_t Stacks::ofCall(uintptr_t pc) {
   if (!wantsStack(pc)) return pc;
   const Frame *frame = static_cast<const Frame *>(__builtin_frame_address(0))->returningTo(pc, ownStack());
   return frame ? walk(frame) : pc;
+}
+
+// The C between here and Go may keep no frame pointers. The unwinder knows that code, and stops at Go's, which keeps them.
+uintptr_t Stacks::ofCallFromGo(ss_caller &from, uintptr_t pc) {
+#ifdef __x86_64__
+  constexpr int kFramePointer = 6;
+#else
+  constexpr int kFramePointer = 29;
+#endif
+  if (!wantsStack(pc)) return pc;
+  struct Walk {
+    uintptr_t pcs[kMaxFrames];
+    size_t depth;
+    uintptr_t frame;
+  } walk = {{pc}, 0, 0};
+  _Unwind_Backtrace(
+      [](_Unwind_Context *context, void *pointer) {
+        Walk &found = *static_cast<Walk *>(pointer);
+        const uintptr_t address = _Unwind_GetIP(context);
+        if (address == 0 || (found.depth == 0 && address != found.pcs[0])) return _URC_NO_REASON;
+        found.pcs[found.depth++] = address;
+        found.frame = _Unwind_GetGR(context, kFramePointer);
+        return found.depth < kMaxFrames - SS_GO_CALLERS ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+  if (walk.depth == 0) return pc;
+  std::array<uintptr_t, SS_GO_CALLERS> callers = {};
+  const int count = ask(from, goCallersInGo, walk.frame, &callers);
+  std::copy_n(callers.begin(), count, walk.pcs + walk.depth);
+  return placeOfStack(walk.pcs, walk.depth + count);
 }
 
 uintptr_t Stacks::ofAccess(uintptr_t pc) {

@@ -20,6 +20,9 @@ class Stacks {
  public:
   uintptr_t ofCall(uintptr_t pc);
 
+  // The same in a Go program, where the stack goes on in a goroutine's.
+  uintptr_t ofCallFromGo(ss_caller &from, uintptr_t pc);
+
   // Loads and stores are many, so this walks the stack only for an instruction's first few after a flush.
   uintptr_t ofAccess(uintptr_t pc);
 
@@ -33,6 +36,7 @@ class Stacks {
   };
 
   uintptr_t walk(const Frame *innermost);
+  uintptr_t placeOfStack(const uintptr_t *pcs, size_t depth);
 
   std::unordered_map<uint64_t, uintptr_t> places_;  // by the hash of a stack
   std::array<Recent, 512> recent_ = {};

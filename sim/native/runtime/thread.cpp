@@ -34,12 +34,21 @@ bool forked;
 pid_t opener;
 int hooksVersion;
 
+void takeAccessesOfGoroutines(Thread &thread) {
+  Thread &all = goroutines();
+  LogLock lock(all);
+  all.log.drain(thread.ranges, runtime.max_ranges);
+  thread.ranges.insert(thread.ranges.end(), all.freed.begin(), all.freed.end());
+  all.freed.clear();
+}
+
 void flushWith(Thread &thread, const std::vector<Span> &forgotten, bool callFollows = false) {
   if (!runtime.instrumented) return;
   Unwatched unwatched;
   LogLock lock(thread);
   thread.log.drain(thread.ranges, runtime.max_ranges);
   thread.ranges.insert(thread.ranges.end(), thread.freed.begin(), thread.freed.end());
+  if (runtime.in_go && thread.role == Thread::kHost) takeAccessesOfGoroutines(thread);
   for (Span span : thread.begunLocals) thread.ranges.push_back({span.begin, span.end, 0, SS_BEGIN_OF_LOCAL, false});
   for (Span span : forgotten) thread.ranges.push_back({span.begin, span.end, 0, SS_FORGET, false});
   thread.stacks.noteFlush();

@@ -95,7 +95,7 @@ class LogLock {
 // Returns the place of the call that returns to pc, which the engine then knows.
 inline uintptr_t placeOfCall(Thread &thread, uintptr_t pc) {
   Unwatched unwatched;
-  uintptr_t place = thread.stacks.ofCall(pc);
+  uintptr_t place = runtime.in_go ? thread.stacks.ofCallFromGo(thread.caller, pc) : thread.stacks.ofCall(pc);
   announceStacks(thread.caller);
   return place;
 }

@@ -2,10 +2,19 @@
 
 package calls
 
-import "github.com/streamsim/streamsim/sim/native/internal/wire"
+import (
+	"github.com/streamsim/streamsim/sim/native/internal/driver"
+	"github.com/streamsim/streamsim/sim/native/internal/wire"
+)
 
 var reportCalls = table{
-	"Stacks":      silent(func(r *request) { r.Session().AddStacks(wire.Array[uintptr](&r.Message)) }),
+	"Stacks": silent(func(r *request) { r.Session().AddStacks(wire.Array[uintptr](&r.Message)) }),
+	"CallersInGo": func(r *request) int {
+		var room [driver.MaxGoCallers]uintptr
+		count := copy(room[:], r.Thread().CallersInGo(r.Word()))
+		r.reply.Put(room[:]...)
+		return count
+	},
 	"LabelThread": silent(func(r *request) { r.Thread().Label(r.Text(), r.Text()) }),
 	"NameHandle":  silent(func(r *request) { r.Thread().NameHandle(r.Bool(), r.handle(), r.Text()) }),
 

@@ -208,6 +208,10 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 		if len(f.Parties) == 2 && f.Parties[0].Thread != f.Parties[1].Thread {
 			notes = append(notes, "Python's threads are ordered only by what the threading and queue modules do, not by a plain flag or a pipe")
 		}
+	case s.IsGo():
+		if s.hasTasks {
+			notes = append(notes, "what a Go program's host function tells its goroutines, as through a channel, is not seen")
+		}
 	case !instrumented && s.hasTasks:
 		notes = append(notes, "if the host waited for a task by its own means (a flag, a future), that is seen only in a program built with streamsim cc")
 	case instrumented && r.mayMissOrder(f):

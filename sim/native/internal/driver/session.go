@@ -53,7 +53,8 @@ type Session struct {
 	memory        memory
 	workers       workers
 	unawaited     unawaited
-	dropIn        *dropIn // or nil
+	dropIn        *dropIn    // or nil
+	goProgram     *goProgram // or nil
 	streams       handles[stream]
 	events        handles[event]
 	graphs        handles[graph]
@@ -98,13 +99,13 @@ func Open(config Config) (*Session, int) {
 	if config.Framework {
 		return s, 0 // No host function needs the devices to move, and no kernel can hang.
 	}
-	if config.Instrumented && !config.SeesThreads {
+	if config.Instrumented && !config.SeesThreads && !s.IsGo() {
 		s.report.say("warning: the host's threads and locks are not seen, which can hide a race or invent one; " +
 			"link the program with streamsim cc, or put the kit's libstreamsim.so in LD_PRELOAD")
 	}
 	go s.keepDevicesRunning()
 	go s.watchForHangs()
-	if config.SeesThreads && !s.oldToken {
+	if config.SeesThreads && !s.oldToken && !s.IsGo() {
 		go s.watchForDeadlock()
 	}
 	return s, 0
@@ -120,7 +121,9 @@ func (s *Session) open() error {
 		return err
 	}
 	s.dropIn = newDropIn(s)
-	s.endUnseen = s.config.Symbols.File(s.config.Executable).IsGo()
+	if s.config.Symbols.File(s.config.Executable).IsGo() {
+		s.goProgram, s.endUnseen = new(goProgram), true
+	}
 	return s.start(s.live.Host())
 }
 

@@ -77,7 +77,8 @@ func framesOf(loaded []*module, addresses []uintptr) (frames []trace.Frame) {
 		}
 		found, linked := loaded[at].file.Frames(uint64(address - 1 - loaded[at].Bias))
 		frames = append(frames, found...)
-		if !linked {
+		// In a Go program the stack comes from the unwinder and from Go, and so is sure.
+		if !linked && !loaded[0].file.IsGo() {
 			break
 		}
 	}

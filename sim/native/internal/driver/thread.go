@@ -32,7 +32,7 @@ func (s *Session) NewThread(isMain bool) *Thread {
 		return t
 	}
 	s.threads.Add(1)
-	if isMain || !s.config.SeesThreads {
+	if isMain || !s.config.SeesThreads && !s.IsGo() {
 		// Where synchronisation cannot be seen, all threads count as one, which raises no false alarm.
 		t.host = s.live.Host()
 	} else {
@@ -52,7 +52,13 @@ func (t *Thread) locked(body func() error) (err error) {
 			_ = recover() // The process is exiting under this thread, and the api has withdrawn its handles.
 		}
 	}()
-	t.host.Do(func() { err = body() })
+	t.host.Do(func() {
+		if t.session.IsGo() && !t.isTask && !t.session.oldToken {
+			t.session.goProgram.inTurn(t.host, func() { err = body() })
+		} else {
+			err = body()
+		}
+	})
 	return err
 }
 

@@ -98,6 +98,8 @@ typedef struct {
   uintptr_t stream;
 } ss_transfer;
 
+enum { SS_GO_CALLERS = 48 };
+
 enum { SS_PAGEABLE, SS_PINNED, SS_DEVICE, SS_MANAGED }; /* as cudaMemoryType */
 
 typedef struct {
@@ -112,6 +114,7 @@ typedef struct {
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
   bool direct;                          /* see Session.Direct */
   bool leaping_clock;                   /* see Session.LeapingClock */
+  bool in_go;                           /* see Session.IsGo */
   bool old_token;                       /* see Session.ReplaysOldToken */
   bool no_stacks;                       /* see Session.WantsStacks */
   int concurrent;                       /* the program has started a thread or queued a host function */

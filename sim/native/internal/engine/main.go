@@ -39,6 +39,7 @@ var (
 	_ = [1]int{}[unsafe.Offsetof(C.ss_range{}.kind)-unsafe.Offsetof(driver.Range{}.Kind)]
 	_ = [1]int{}[unsafe.Offsetof(C.ss_range{}.rounded)-unsafe.Offsetof(driver.Range{}.Rounded)]
 	_ = [1]int{}[C.SS_STACK_SHIFT-driver.StackShift]
+	_ = [1]int{}[C.SS_GO_CALLERS-driver.MaxGoCallers]
 	_ = [1]int{}[C.SS_FORGET-driver.Forget]
 	_ = [1]int{}[C.SS_UPDATE-driver.Update]
 	_ = [1]int{}[C.SS_MANAGED-driver.Managed]
@@ -74,6 +75,7 @@ func goOpen(version C.int, runtime *C.ss_runtime) C.int {
 		}
 		runtime.max_ranges = C.size_t(session.MaxRanges())
 		runtime.no_stacks = C.bool(!session.WantsStacks())
+		runtime.in_go = C.bool(session.IsGo())
 		runtime.old_token = C.bool(session.ReplaysOldToken())
 	}
 	return C.int(status)

@@ -1,9 +1,6 @@
 package symbols
 
-import (
-	"debug/buildinfo"
-	"sync"
-)
+import "sync"
 
 // A Cache shares files among the executions of a program. It is safe for concurrent use.
 type Cache struct{ files sync.Map }
@@ -15,13 +12,4 @@ func (c *Cache) File(path string) *File {
 		file, _ = c.files.LoadOrStore(path, New(path))
 	}
 	return file.(*File)
-}
-
-// IsGo reports whether the file is a Go program, which ends with a system call that no library can see.
-func (f *File) IsGo() bool {
-	f.loadOrigin.Do(func() {
-		_, err := buildinfo.ReadFile(f.path)
-		f.isGo = err == nil
-	})
-	return f.isGo
 }

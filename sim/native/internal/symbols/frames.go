@@ -62,6 +62,11 @@ func (f *File) resolve(address uint64) (r resolved) {
 	module := f.Name()
 	u := f.unitAt(address)
 	row := slices.IndexFunc(u.rows, func(s span) bool { return s.holds(address) && s.site.Line > 0 })
+	if row < 0 && f.IsGo() {
+		if frame, found := f.GoFrame(address); found {
+			return resolved{frames: []trace.Frame{frame}}
+		}
+	}
 	if row < 0 {
 		place := fmt.Sprintf("%s+%#x", module, address)
 		return resolved{frames: []trace.Frame{{Function: readable(f.Function(address)), File: place, Module: module, Library: true}}}
@@ -77,7 +82,8 @@ func (f *File) resolve(address uint64) (r resolved) {
 		}
 		r.frames = append(r.frames, trace.Frame{
 			Function: function, File: site.File, Line: site.Line, Module: module,
-			Library: inLibrary(site.File) || site.Line == 0 || strings.HasSuffix(function, "::__invoke"),
+			Library: inLibrary(site.File) || site.Line == 0 || strings.HasSuffix(function, "::__invoke") ||
+				f.IsGo() && inGoLibrary(function, site.File),
 		})
 	}
 	for _, b := range slices.Backward(u.bodies) {

@@ -13,11 +13,10 @@ import (
 // A File is a program or shared library. It is read when first asked, and is safe for concurrent use.
 type File struct {
 	path string
+	goParts
 
 	mu                     sync.Mutex
 	loadSymbols, loadDebug sync.Once
-	loadOrigin             sync.Once
-	isGo                   bool
 	debug                  *dwarf.Data
 	variables, functions   []Symbol // by address
 	units                  map[dwarf.Offset]unit
