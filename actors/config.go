@@ -23,6 +23,9 @@ type Rules struct {
 	ExtraTimeouts int
 	// ReportBlocked means that a background thread which is blocked for good at the end is a deadlock too.
 	ReportBlocked bool
+	// SearchVariations lets the strategy vary what Go leaves open, and Trial, if it is not 0, varies all of that; see [Variations].
+	SearchVariations bool
+	Trial            int
 	// PlainPollsOnly means that a loop which takes other steps, such as a lock's, is not parked.
 	PlainPollsOnly bool
 	// WaitLoops means that a loop which does nothing but query waits instead; see [Config.IsWaitLoop].

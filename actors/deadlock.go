@@ -11,53 +11,49 @@ import (
 
 func reportDeadlock(w *World) {
 	w.end.Deadlocked = true
-	if !w.aborted {
-		w.Journal.Report(trace.Deadlock, func() trace.Finding { return describeDeadlock(blockedAgents(w), w.backgrounds) })
+	w.end.Leaked = w.roster.Enabled.Backlog == 0 && !slices.ContainsFunc(w.threads, isForeground)
+	if w.aborted {
+		return
 	}
+	w.Journal.Report(trace.Deadlock, func() trace.Finding {
+		blocked := blockedAgents(w)
+		if !w.end.Leaked {
+			return describeDeadlock(blocked, blocked, w.backgrounds)
+		}
+		leaks := leakTest(w)
+		leaked := slices.DeleteFunc(slices.Clone(blocked), func(a *Agent) bool { return !leaks(a.Self.(*Thread)) })
+		f := describeDeadlock(leaked, blocked, true)
+		f.Remarks = trace.Text("the program has returned, and has left this blocked for ever")
+		return f
+	})
 }
+
+// Awaited is what a thread waits for, as far as that tells an idle worker from a thread that has leaked.
+type Awaited uint8
+
+// What a thread may wait for. A wait for a lock is known by its operation.
+const (
+	Work     Awaited = iota // which need never come
+	Receiver                // of a value that the thread has made
+	Tasks                   // of a wait group, which may be idle workers
+)
+
+func isForeground(t *Thread) bool { return !t.background }
 
 // awaitsAThread reports whether a thread is left that the execution may not end without.
 func awaitsAThread(w *World) bool {
-	if len(w.threads) == 0 {
-		return false
-	}
-	mustEnd := func(t *Thread) bool {
-		return !t.background || w.ReportBlocked && !t.parked && !t.hasTimeLimit()
-	}
-	if slices.ContainsFunc(w.threads, mustEnd) {
-		return true
-	}
-	return inLockCycle(w.threads)
+	return len(w.threads) > 0 && (slices.ContainsFunc(w.threads, isForeground) || slices.ContainsFunc(w.threads, leakTest(w)))
 }
 
-// inLockCycle reports whether some of the threads wait for each other.
-func inLockCycle(threads []*Thread) bool {
-	onPath, cleared := map[*Agent]bool{}, map[*Agent]bool{}
-	var leadsBack func(a *Agent) bool
-	leadsBack = func(a *Agent) bool {
-		if a == nil || cleared[a] || onPath[a] || !waitsForLock(a) {
-			return onPath[a]
+// leakTest returns a test of whether a background thread is stuck in the middle of its work. Nothing can move.
+func leakTest(w *World) func(*Thread) bool {
+	someIdle := slices.ContainsFunc(w.threads, func(t *Thread) bool { return t.Awaits == Work })
+	return func(t *Thread) bool {
+		if t.parked || t.hasTimeLimit() {
+			return false
 		}
-		onPath[a] = true
-		found := slices.ContainsFunc(a.BlockedOn, func(p *Point) bool { return leadsBack(holderOf(p)) })
-		onPath[a], cleared[a] = false, true
-		return found
+		return w.ReportBlocked || t.blockedIn == trace.OpLock || t.Awaits == Receiver || t.Awaits == Tasks && !someIdle
 	}
-	return slices.ContainsFunc(threads, func(t *Thread) bool { return leadsBack(&t.Agent) })
-}
-
-func waitsForLock(a *Agent) bool {
-	t, isThread := a.Self.(*Thread)
-	return isThread && t.blockedIn == trace.OpLock && !t.hasTimeLimit()
-}
-
-// holderOf returns the thread that keeps a point from being reached, if that is known.
-func holderOf(p *Point) *Agent {
-	if p.Reached() || p.Cause() == nil {
-		return nil
-	}
-	_, holder := p.Cause().Blame()
-	return holder
 }
 
 func blockedAgents(w *World) []*Agent {
@@ -73,8 +69,9 @@ func blockedAgents(w *World) []*Agent {
 // are all listed, since nothing says which of those that wait on channels is to blame.
 const maxBystanders = 8
 
-func describeDeadlock(blocked []*Agent, listsAll bool) trace.Finding {
-	chain, cyclic := findChain(blocked)
+// describeDeadlock follows the waits of the suspects, who are among the blocked.
+func describeDeadlock(suspects, blocked []*Agent, listsAll bool) trace.Finding {
+	chain, cyclic := findChain(suspects)
 	f := trace.Finding{Problem: trace.Stuck, Cycle: cyclic}
 	for _, a := range chain {
 		f.Parties = append(f.Parties, blockedParty(a))

@@ -47,3 +47,30 @@ func (w *World) MayExit() bool {
 	}
 	return can || w.current == &w.main
 }
+
+// Caller returns the agent whose code is running: a kernel's stream, or else the current thread.
+func (w *World) Caller() *Agent {
+	if w.InsideWork() {
+		return w.Machine.Running().Stream()
+	}
+	return &w.current.Agent
+}
+
+// CallerAfter is [World.After] for the caller.
+func (w *World) CallerAfter(m *Mark) {
+	switch {
+	case !w.InsideWork():
+		w.After(m)
+	case m.Steps == w.Journal.Steps:
+		w.Caller().Now.Clock.Join(&m.Clock) // A trace has no edge from a step to itself.
+	case m.Steps != 0:
+		w.roster.Learn(w.Caller(), m, trace.EdgeHost)
+	}
+}
+
+// Released notes that a mark of the caller has been handed on, so that the rest of a kernel must not be covered by it.
+func (w *World) Released() {
+	if w.InsideWork() {
+		w.Checker.DivideStep(&w.Caller().Now)
+	}
+}

@@ -216,7 +216,7 @@ func (b *Polling) park(points []*Point) (reached bool) {
 	t.parked = true
 	w.block(t, trace.OpQuery, points)
 	w.begin(t, trace.OpPark, trace.Return)
-	reached = t.parked
+	reached, t.waited = t.parked, true
 	if reached {
 		b.resumes = 0
 	} else {
@@ -286,6 +286,7 @@ func (b *Polling) Query(handle uint64, points []*Point) bool {
 	}
 	switch {
 	case ready:
+		t.waited = true
 		for _, p := range points {
 			done := p.Mark()
 			w.roster.Learn(&t.Agent, &done, trace.EdgeQuery)

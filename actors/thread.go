@@ -20,6 +20,8 @@ type Thread struct {
 	Agent
 	// Site, if set, is the source line of the thread's calls.
 	Site *Site
+	// Awaits says what its current wait is for, if that is not for more work to do.
+	Awaits Awaited
 
 	body     func(*Thread)
 	carrier  carrier.Carrier // nil until it first runs
@@ -34,6 +36,7 @@ type Thread struct {
 	blockedIn trace.Op
 	polls     *streak
 	parked    bool
+	waited    bool // see [Variations.HasWaited]
 	timed     *timedWait
 	synced    []core.TableVersion // by device, what its syncs have covered
 	running   Running
@@ -134,7 +137,7 @@ func (w *World) StartCallback(r *Running, body func(*Thread), prompt bool) {
 }
 
 func (w *World) spawn(parent *Agent, about trace.Object, body func(*Thread)) *Thread {
-	t := &Thread{body: body, parent: parent.Now, exit: w.roster.NewPoint()}
+	t := &Thread{body: body, parent: parent.Now, waited: true, exit: w.roster.NewPoint()}
 	t.exit.Owner = &t.Agent
 	w.addThread(t, parent.NewChild(), about)
 	t.Now.Time = parent.Now.Time

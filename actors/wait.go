@@ -18,16 +18,6 @@ func (w *World) NewPoint(cause Cause) *Point {
 	return p
 }
 
-// NewLockPoint is NewPoint for an unlock. It keeps its cause in every execution that may
-// end with blocked threads, where only that tells a cycle of locks from idle workers.
-func (w *World) NewLockPoint(cause Cause) *Point {
-	p := w.roster.NewPoint()
-	if w.Detail || w.backgrounds {
-		p.Explain(cause)
-	}
-	return p
-}
-
 // ReachedAtStart returns a point that is before everything.
 func ReachedAtStart() *Point { return agent.ReachedAt(Mark{}) }
 
@@ -80,6 +70,7 @@ func (w *World) block(t *Thread, op trace.Op, points []*Point) {
 // resume starts the step in which a blocking call returns.
 func (w *World) resume(t *Thread, op trace.Op, kind trace.EdgeKind, points []*Point, call *trace.Step) {
 	w.begin(t, op, trace.Return)
+	t.waited = t.waited || len(points) > 0 && op != trace.OpLock
 	if step := w.Journal.Step(); step != nil && call.Agent == step.Agent {
 		step.Stream, step.Event, step.Object = call.Stream, call.Event, call.Object
 		for _, p := range points {

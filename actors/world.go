@@ -36,6 +36,8 @@ type World struct {
 	LiveRun  LiveRun           // what a live run has in place of the step loop
 	Watchdog watchdog.Watchdog // says where a run is stuck
 
+	// Variations picks among what Go leaves open.
+	Variations Variations
 	// Shortcuts is what the current execution has shown of the search's shortcuts.
 	Shortcuts Shortcuts
 
@@ -65,6 +67,7 @@ type End struct {
 	Err error
 
 	Deadlocked  bool
+	Leaked      bool // The deadlock is only of background threads, so the program has returned.
 	Cut         bool // by the step limit
 	Interrupted bool
 	// Blocked reports that a call which only may block did so; see [World.Blocks].
@@ -77,6 +80,8 @@ type End struct {
 	BusyLoopEnded bool
 	// SharedPolls is how many polls took no step of their own.
 	SharedPolls int
+	// Alternatives is the most that any of its [Variations] had.
+	Alternatives int
 	// Loops are those that a [Probe] has yet to decide on. Only an execution with a log lists them.
 	Loops []Loop
 
@@ -147,7 +152,7 @@ func (w *World) Start(config *Config) {
 	}
 	w.Polling, w.Timeouts, w.Shortcuts = Polling{w: w}, Timeouts{w: w}, Shortcuts{}
 	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
-	w.backgrounds, w.exited, w.Aside = false, false, Aside{w: w}
+	w.backgrounds, w.exited, w.Aside, w.Variations = false, false, Aside{w: w}, Variations{w: w}
 	w.startMainThread()
 }
 

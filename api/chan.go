@@ -29,13 +29,19 @@ func (c *Chan[T]) get() *channel {
 
 // Send blocks until the channel has room for the value. It is misuse if the channel is closed.
 func (c *Chan[T]) Send(value T) error {
-	_, err := c.get().alone("Chan.Send", sending, value)
+	_, err := c.get().alone("Chan.Send", sending, value, actors.Receiver)
+	return err
+}
+
+// Offer is [Chan.Send] for a [Background] thread that makes values on demand. It is an idle worker if nobody wants this one.
+func (c *Chan[T]) Offer(value T) error {
+	_, err := c.get().alone("Chan.Offer", sending, value, actors.Work)
 	return err
 }
 
 // Receive blocks until there is a value, or until the channel is closed and empty.
 func (c *Chan[T]) Receive() (value T, ok bool) {
-	done, _ := c.get().alone("Chan.Receive", receiving, nil)
+	done, _ := c.get().alone("Chan.Receive", receiving, nil, actors.Work)
 	value, _ = done.value.(T)
 	return value, done.ok
 }
@@ -224,7 +230,7 @@ func (c *channel) enqueue(s chanSide, w waiter) {
 }
 
 // alone is a send or a receive outside a select.
-func (c *channel) alone(call string, s chanSide, value any) (result, error) {
+func (c *channel) alone(call string, s chanSide, value any, awaits actors.Awaited) (result, error) {
 	h := c.run.enter(call)
 	defer h.leave()
 	op := sideOps[s]
@@ -252,7 +258,9 @@ func (c *channel) alone(call string, s chanSide, value any) (result, error) {
 		c.dropEnded(s.other())
 		wait := &selection{began: c.run.now(), woken: c.run.w.NewPoint(awaited{sideWaits[s], &c.object})}
 		c.enqueue(s, waiter{wait, 0, value})
+		h.thread.Awaits = awaits
 		h.await(op, trace.EdgeHost, wait.woken)
+		h.thread.Awaits = actors.Work
 		done = wait.result
 	}
 	if s == sending && !done.ok {

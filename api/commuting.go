@@ -14,16 +14,15 @@ import (
 // effect in any order. Under [actors.Rules.Commuting] they neither conflict nor order
 // one another. That only takes order away, so it hides no race.
 
-// A contender is the latest thread to have made such a change to one object.
-type contender struct{ latest *Host }
+// A contender is the latest agent to have made such a change to one object.
+type contender struct{ latest *actors.Agent }
 
 // commutes notes such a change, and reports whether the rule is on.
-func (c *contender) commutes(h *Host) bool {
-	w := h.run.w
-	if c.latest != nil && c.latest != h {
+func (c *contender) commutes(w *actors.World) bool {
+	if c.latest != nil && c.latest != w.Caller() {
 		w.Shortcuts.Commuting.Applies = true
 	}
-	c.latest = h
+	c.latest = w.Caller()
 	return w.Commuting
 }
 
@@ -52,7 +51,7 @@ type visit struct {
 func (m *Mutex) visit(h *Host, lock uintptr) bool {
 	w := m.run.w
 	section := w.Source.SectionAt(lock)
-	if section == nil || !m.visitor.commutes(h) {
+	if section == nil || !m.visitor.commutes(w) {
 		return false
 	}
 	m.checkVisits()

@@ -71,7 +71,7 @@ func (m *Mutex) Lock() {
 // take asks for the mutex in the current step, and waits for its turn.
 func (m *Mutex) take(h *Host) {
 	w := m.run.w
-	previous, mine := m.latest, w.NewLockPoint((*mutexHolder)(m))
+	previous, mine := m.latest, w.NewPoint((*mutexHolder)(m))
 	visits := m.visits
 	m.latest, m.visits = mine, nil
 	m.awaitTurn(h, previous, visits...)
@@ -130,6 +130,7 @@ type lockPolls struct {
 	repeats    int   // how often in a row it has asked before
 	handovers  changes
 	everPolled bool
+	inKernel   kernelUses
 }
 
 // lock takes the step in which a thread asks for a mutex. That counts as a poll

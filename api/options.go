@@ -164,7 +164,8 @@ func Unordered() Option { return Option{flag: optUnordered} }
 func Lenient() Option { return Option{flag: optLenient} }
 
 // Background marks a thread that the program does not wait for. If it is still
-// blocked when all other work has ended, that is no deadlock, unless it is in a cycle of locks.
+// blocked when all other work has ended, it is an idle worker and no deadlock, unless it waits for
+// a lock, in [Chan.Send], or for a [WaitGroup] whose tasks cannot be idle workers.
 func Background() Option { return Option{flag: optBackground} }
 
 // PreferReaders makes an [RWMutex] that lets readers in while a writer waits, as glibc's does by default.

@@ -62,9 +62,10 @@ type Runtime struct {
 	State any
 	AtEnd func()
 
-	run       *run
-	unbind    func()
-	unchecked int // the depth of [Runtime.Unchecked] in a kernel
+	run    *run
+	unbind func()
+	leapt  bool                    // see [Runtime.ReadClock]
+	random map[scheduler.ID]uint64 // see [Runtime.Random]
 }
 
 // DeclareRewritten is called as a rewritten package starts. Programs have no use for it.
@@ -136,23 +137,31 @@ func (r *Runtime) Access(p unsafe.Pointer, size uintptr, mode trace.Mode, name s
 // AccessAtomically checks the atomic operation of the current step against plain accesses.
 func (r *Runtime) AccessAtomically(p unsafe.Pointer, size uintptr, writes bool) {
 	r.access(actors.PlainAccess{Pointer: p, Size: size, Mode: trace.Atomic, InStep: true, OnlyLoads: !writes})
+	if writes {
+		r.run.w.Released()
+	}
 }
 
 func (r *Runtime) access(a actors.PlainAccess) {
-	unchecked := r.unchecked
-	if !r.run.w.InsideWork() {
-		unchecked = r.run.current.unchecked
-	}
-	if unchecked == 0 {
+	if r.run.w.InsideWork() || r.run.current.unchecked == 0 {
 		r.run.w.AccessPlain(a)
 	}
 }
 
-// Unchecked counts the real locks that kernels hold, under which their accesses are not checked.
-func (r *Runtime) Unchecked(locks int) { r.unchecked += locks }
+// Errorf is [Host.Errorf], which a kernel may call too.
+func (r *Runtime) Errorf(format string, args ...any) {
+	w := r.run.w
+	w.Report(trace.Assert, assertion(format, args), "", w.Here())
+}
+
+// Ended reports whether the caller only unwinds, since the execution has ended.
+func (r *Runtime) Ended() bool { return r.run.w.Stopped() }
+
+// FailNow is [Host.FailNow], which a kernel may call too.
+func (r *Runtime) FailNow() { r.run.w.Abort() }
 
 // Abandoned reports whether the caller is a background thread that only unwinds, since the execution has ended.
-func (r *Runtime) Abandoned() bool { return r.run.w.Stopped() && r.run.w.Current().InBackground() }
+func (r *Runtime) Abandoned() bool { return r.Ended() && r.run.w.Current().InBackground() }
 
 // IsUnwinding reports whether the value of a panic is the simulator's way of ending a thread.
 func (r *Runtime) IsUnwinding(value any) bool { return actors.IsUnwinding(value) }

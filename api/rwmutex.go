@@ -60,7 +60,7 @@ func (m *RWMutex) owner() *run {
 
 func (m *RWMutex) newHold(h *Host) *hold {
 	mine := &hold{mutex: m, thread: h.thread}
-	mine.unlocked = m.run.w.NewLockPoint(mine)
+	mine.unlocked = m.run.w.NewPoint(mine)
 	return mine
 }
 

@@ -101,7 +101,10 @@ type selector struct {
 
 	first   *object // of the first case that has one
 	timers  bool
-	startAt int // the thread's count of steps before the call
+	certain bool // only a timer of the thread's own can end it
+	startAt int  // the thread's count of steps before the call
+	// later, if it is not 0, counts off a timer among those that are not the earliest, which may expire in its place.
+	later int
 }
 
 func (r *run) selectAmong(call string, cases []Case, blocks bool) (int, error) {
@@ -112,8 +115,9 @@ func (r *run) selectAmong(call string, cases []Case, blocks bool) (int, error) {
 	chosen := option{index: -1}
 	for {
 		options, timer := s.look()
-		if timer >= 0 && s.expiresFirst(timer, len(options) > 0) {
-			return s.expire(timer), nil
+		rival := s.rivalOf(timer)
+		if rival >= 0 && s.expiresFirst(rival, len(options) > 0) {
+			return s.expire(rival), nil
 		}
 		switch {
 		case len(options) == 1:
@@ -157,10 +161,48 @@ func (s *selector) begin() {
 		}
 	}
 	if s.timers {
-		h.beginTimed(onlyOwnTimers)
+		s.certain = onlyOwnTimers
+		h.beginTimed(s.certain)
+		s.chooseTimer()
 	} else if !s.blocks && s.first != nil {
 		h.beforePoll(s.first.id)
 	}
+}
+
+// chooseTimer picks the timer that is to expire early. A thread may come to a select so
+// late that several have expired, unless it has only just set them.
+func (s *selector) chooseTimer() {
+	timers, anyOld := 0, false
+	for _, c := range s.cases {
+		if c.timer != nil {
+			timers++
+			anyOld = anyOld || !s.isFresh(c.timer)
+		}
+	}
+	if timers > 1 && anyOld && s.h.run.w.Timeouts.WasEarly() {
+		s.later = s.h.chooseAmong("which timer expires", timers)
+	}
+}
+
+// rivalOf returns the case of the timer that chooseTimer picked if that can expire, and otherwise the earliest.
+func (s *selector) rivalOf(earliest int) int {
+	left := s.later
+	for i := 0; left > 0 && i < len(s.cases); i++ {
+		t := s.cases[i].timer
+		if t == nil || i == earliest {
+			continue
+		}
+		left--
+		if left == 0 && t.armed != nil && !s.isFresh(t) {
+			return i
+		}
+	}
+	return earliest
+}
+
+// isFresh reports whether a timer was set just for this select, and has yet to expire.
+func (s *selector) isFresh(t *Timer) bool {
+	return t.setBy == s.h && t.setAt == s.startAt && !t.isDue(s.h)
 }
 
 // look takes a step, and returns what is ready and the case of the timer that expires first, or -1.
@@ -207,11 +249,15 @@ func (s *selector) expiresFirst(index int, othersReady bool) bool {
 	if !othersReady && !s.blocks && t.isDue(s.h) {
 		return true
 	}
-	fresh := t.setBy == s.h && t.setAt == s.startAt && !t.isDue(s.h)
-	if fresh && (othersReady || !s.blocks) {
+	if s.isFresh(t) && (othersReady || !s.blocks) {
 		return false
 	}
-	return w.Timeouts.Early(t.deadline)
+	wasDue := t.isDue(s.h)
+	early := w.Timeouts.Early(t.deadline)
+	if early && !wasDue && !s.certain {
+		t.remarkOnEarlyExpiry()
+	}
+	return early
 }
 
 func (s *selector) expire(index int) int {

@@ -180,7 +180,7 @@ func TestPrimitivesOrderNoMoreThanTheyPromise(t *testing.T) {
 		}},
 		"a failed TryLock orders nothing": {sim.Failed, func(r *rig) {
 			m := api.NewMutex(r.Host)
-			r.Go(func(h *api.Host) { write(r, h); m.Lock() }, api.Background())
+			r.Go(func(h *api.Host) { write(r, h); m.TryLock() })
 			if !m.TryLock() {
 				write(r, r.Host)
 			}

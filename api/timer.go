@@ -226,6 +226,16 @@ func (t *Timer) awaitExpiry(h *Host, key uint64, deadline time.Duration, disarme
 	if disarmed.Reached() {
 		return false
 	}
+	if w.Timeouts.WasEarly() {
+		t.remarkOnEarlyExpiry()
+	}
 	t.expire()
 	return true
+}
+
+// remarkOnEarlyExpiry explains a failure to someone who thought the timer's time ample.
+func (t *Timer) remarkOnEarlyExpiry() {
+	if t.info != nil && t.info.Site != nil {
+		t.run.w.Journal.RemarkAt("work may take any time, so this execution let a timer expire first: the one made at ", t.info.Site.Position())
+	}
 }

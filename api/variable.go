@@ -27,6 +27,7 @@ type cellState struct {
 	rivals []vclock.Epoch
 	// polled means that a thread may be parked until the next change, and everPolled that this has ever been so.
 	polled, everPolled bool
+	inKernel           kernelUses
 }
 
 // The parts of a cell, for the search.
@@ -35,11 +36,12 @@ const (
 	cellStores // on which adds conflict with stores
 )
 
-// A change is a way of changing a cell.
+// A change is a way of using a cell.
 type change uint8
 
 const (
-	store  change = iota // reads nothing
+	load   change = iota // changes nothing
+	store                // reads nothing
 	add                  // commutes with others of its kind, and tells its thread nothing
 	update               // may do anything
 )
@@ -50,10 +52,8 @@ func (c *cell[T]) load(call string) T {
 	w := c.run.w
 	h.beforePoll(c.id)
 	h.step(trace.OpLoad)
-	w.Journal.Touch(c.id+cellValue, false)
 	w.Journal.About(nil, nil, c.info)
-	c.read()
-	w.After(&c.added)
+	c.noteLoad()
 	if w.Polling.Polled(c.id) {
 		c.polled, c.everPolled = true, true
 	}
@@ -62,10 +62,17 @@ func (c *cell[T]) load(call string) T {
 	return value
 }
 
+// noteLoad makes the current step a load.
+func (c *cellState) noteLoad() {
+	c.run.w.Journal.Touch(c.id+cellValue, false)
+	c.read()
+	c.run.w.CallerAfter(&c.added)
+}
+
 // read orders the current step after the latest store, on which it depends.
 func (c *cellState) read() {
 	w := c.run.w
-	w.After(&c.stored)
+	w.CallerAfter(&c.stored)
 	if len(c.rivals) > 1 {
 		w.Shortcuts.ReadRivals = append(w.Shortcuts.ReadRivals, c.id)
 	}
@@ -78,7 +85,9 @@ func (c *cell[T]) change(call string, how change, f func(*T)) {
 	if f == nil {
 		panic(misused(call, ErrInvalidValue, "the function is nil"))
 	}
-	c.beginChange(h, how)
+	h.step(trace.OpStore)
+	c.run.w.Journal.About(nil, nil, c.info)
+	c.noteChange(how)
 	step := h.steps
 	h.unchecked++
 	defer func() { h.unchecked-- }()
@@ -87,24 +96,22 @@ func (c *cell[T]) change(call string, how change, f func(*T)) {
 	}
 }
 
-// beginChange takes the step of a change.
-func (c *cellState) beginChange(h *Host, how change) {
+// noteChange makes the current step a change.
+func (c *cellState) noteChange(how change) {
 	w := c.run.w
-	h.step(trace.OpStore)
-	w.Journal.About(nil, nil, c.info)
 	switch {
-	case how == add && c.adder.commutes(h):
-		c.touchCommuting(h)
+	case how == add && c.adder.commutes(w):
+		c.touchCommuting()
 		w.Journal.Touch(c.id+cellStores, false)
 		c.read()
 		c.added = c.mark().Join(c.added)
 	case how == store:
-		c.touchToStore(h)
+		c.touchToStore()
 		c.stored, c.added = c.mark(), actors.Mark{}
 	default:
 		w.Journal.Touch(c.id+cellValue, true)
 		c.read()
-		w.After(&c.added)
+		w.CallerAfter(&c.added)
 		c.stored, c.added = c.mark(), actors.Mark{}
 	}
 	c.polled = false
@@ -116,31 +123,31 @@ func (c *cellState) mark() actors.Mark {
 	if !c.ordered {
 		return actors.Mark{}
 	}
-	return c.run.w.Mark()
+	return c.run.w.Caller().Now
 }
 
 // touchCommuting notes a change that conflicts with loads and updates. If a thread
 // may be parked, it matters who is the first to wake it, so it then conflicts with all.
-func (c *cellState) touchCommuting(h *Host) {
+func (c *cellState) touchCommuting() {
 	if c.everPolled {
 		c.run.w.Journal.Varies()
 	}
 	if c.polled {
 		c.run.w.Journal.Touch(c.id+cellValue, true)
 	} else {
-		c.touchOwnPart(cellValue, uint64(h.thread.ID))
+		c.touchOwnPart(cellValue, uint64(c.run.w.Caller().ID))
 	}
 }
 
 // touchToStore lets stores commute, until the search learns that something reads one of several rivals.
-func (c *cellState) touchToStore(h *Host) {
+func (c *cellState) touchToStore() {
 	w := c.run.w
 	if c.unowned || w.StoresCommute == nil || !w.StoresCommute(c.id) {
 		w.Journal.Touch(c.id+cellValue, true)
 		return
 	}
-	c.touchCommuting(h)
-	c.touchOwnPart(cellStores, uint64(h.thread.ID))
+	c.touchCommuting()
+	c.touchOwnPart(cellStores, uint64(w.Caller().ID))
 	now := w.Mark().Clock
 	c.rivals = append(slices.DeleteFunc(c.rivals, now.Covers), now.Now())
 }

@@ -58,15 +58,24 @@ func (g *WaitGroup) add(call string, n int) error {
 		return g.raise(h, n)
 	}
 	g.look(h, trace.OpSignal, groupDones)
-	if w.Log != nil && !g.coverage.cover(h.thread.Now, -n) {
+	if !g.lower(-n) {
+		return h.reject(call, "", ErrIllegalState, "the count of %s would be negative", title("wait group", g.info))
+	}
+	return nil
+}
+
+// lower takes n from the count in the current step, and reports false if there are not that many.
+func (g *WaitGroup) lower(n int) bool {
+	w := g.run.w
+	if w.Log != nil && !g.coverage.cover(w.Caller().Now, n) {
 		w.Journal.Varies()
 		w.Journal.Touch(g.id+groupAdds, true)
 		w.Journal.Touch(g.id+groupDones, true)
 	}
-	if g.count+n < 0 {
-		return h.reject(call, "", ErrIllegalState, "the count of %s would be negative", title("wait group", g.info))
+	if g.count < n {
+		return false
 	}
-	g.count += n
+	g.count -= n
 	g.dones = append(g.dones, g.run.now())
 	if g.count == 0 {
 		for _, waiter := range g.waiters {
@@ -74,7 +83,7 @@ func (g *WaitGroup) add(call string, n int) error {
 		}
 		g.waiters = nil
 	}
-	return nil
+	return true
 }
 
 func (g *WaitGroup) raise(h *Host, n int) (err error) {
@@ -116,7 +125,9 @@ func (g *WaitGroup) Wait() {
 	} else {
 		zero := w.NewPoint(awaited{"a Done of wait group", &g.object})
 		g.waiters = append(g.waiters, zero)
+		h.thread.Awaits = actors.Tasks
 		h.await(trace.OpAwait, trace.EdgeHost, zero)
+		h.thread.Awaits = actors.Work
 		for _, done := range g.dones {
 			if done.Mark().Steps < zero.Mark().Steps {
 				w.Follow(done)

@@ -39,6 +39,7 @@ func (s *settings) validateRules() {
 	atLeast(s, "PollBound", s.PollBound, 0)
 	atLeast(s, "the grace of polling loops", s.PollGrace, 1)
 	atLeast(s, "the number of further timeouts", s.ExtraTimeouts, 0)
+	atLeast(s, "the trial of variations", s.Trial, 0)
 	atLeast(s, "Capacity", s.Capacity, 0)
 	atLeast(s, "the bound of SearchFaults", s.FaultBound, 0)
 	within(s, "KernelTime", s.Costs.KernelTime, 0, time.Hour)

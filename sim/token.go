@@ -15,17 +15,17 @@ import (
 
 const injectionKey = 0
 
-func switchesOf(r *actors.Rules, partial *bool) [21]*bool {
+func switchesOf(r *actors.Rules, partial *bool) [22]*bool {
 	return [...]*bool{
 		&r.PeerAccess, &r.AllowRaces, &r.Strict, &r.Stalls, partial, &r.Contention,
 		&r.MessageGrain, &r.AllowFaults, &r.ReportLeaks, &r.ReportUninitialized, &r.PlainPollsOnly, &r.KeptViews,
 		&r.WaitLoops, &r.LateReturns, &r.ReportBlocked, &r.Commuting, &r.PendingFences,
-		&r.Direct, &r.Hostile, &r.LeapingClock, &r.SpuriousWakeups,
+		&r.Direct, &r.Hostile, &r.LeapingClock, &r.SpuriousWakeups, &r.SearchVariations,
 	}
 }
 
 // numbers are a rule set's, each at its key less one.
-type numbers [13]int64
+type numbers [14]int64
 
 var defaultNumbers = numbersOf(&defaultRules)
 
@@ -34,13 +34,13 @@ func numbersOf(r *actors.Rules) numbers {
 	return numbers{
 		int64(r.Devices), int64(r.PollBound), r.Capacity, int64(r.FaultBound), int64(r.FaultKinds),
 		int64(c.KernelTime), int64(c.CopyLatency), c.LinkBandwidth, c.DeviceBandwidth,
-		int64(c.CopyEngines), int64(c.ConcurrentKernels), int64(r.PollGrace), int64(r.ExtraTimeouts),
+		int64(c.CopyEngines), int64(c.ConcurrentKernels), int64(r.PollGrace), int64(r.ExtraTimeouts), int64(r.Trial),
 	}
 }
 
 func (n numbers) applyTo(r *actors.Rules) {
 	r.Devices, r.PollBound, r.Capacity, r.FaultBound, r.FaultKinds = int(n[0]), int(n[1]), n[2], int(n[3]), actors.FaultKind(n[4])
-	r.PollGrace, r.ExtraTimeouts = int(n[11]), int(n[12])
+	r.PollGrace, r.ExtraTimeouts, r.Trial = int(n[11]), int(n[12]), int(n[13])
 	r.Costs = actors.CostModel{
 		KernelTime: time.Duration(n[5]), CopyLatency: time.Duration(n[6]), LinkBandwidth: n[7], DeviceBandwidth: n[8],
 		CopyEngines: int(n[9]), ConcurrentKernels: int(n[10]),

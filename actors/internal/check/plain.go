@@ -30,6 +30,7 @@ type plainMemory struct {
 	stretch      uint32
 	stretchOf    *agent.Mark
 	stretchSteps int
+	divided      int // the latest step that [Checker.DivideStep] was called in
 }
 
 type plainAccess struct {
@@ -154,11 +155,19 @@ func (c *Checker) AccessPlain(a PlainAccess, now *agent.Mark, describe func(role
 	}
 }
 
+// DivideStep puts the rest of a kernel after what it has released so far. Its
+// slices are then no longer covered by the calls that handed them out.
+func (c *Checker) DivideStep(now *agent.Mark) {
+	m := c.plainMemory()
+	now.Clock.Tick()
+	m.stretch, m.divided = m.stretch+1, c.journal.Steps
+}
+
 // accessExposed checks an access through a slice that the program has kept from a buffer.
 func (c *Checker) accessExposed(e *exposure, a PlainAccess, now *agent.Mark, describe func(role string) *journal.Use) {
 	b, lo := e.block, int64(uintptr(a.Pointer)-e.start)
 	hi := min(lo+int64(a.Size), b.root.size)
-	if e.step == c.journal.Steps && e.lo <= lo && hi <= e.hi {
+	if e.step == c.journal.Steps && c.plain.divided != e.step && e.lo <= lo && hi <= e.hi {
 		return
 	}
 	var later *use

@@ -47,6 +47,11 @@ type Row struct {
 // The caller adds what it knows beside: the fix, the replay and the source text.
 func Describe(f trace.Finding, places Places) Entry {
 	e := Entry{Kind: f.Kind, Lines: []int{}, Repeats: f.Repeats, Rule: f.Rule, RuleText: ruleTexts[f.Rule]}
+	e.Related = places.related(f)
+	// A bystander that has a row needs no note too.
+	f.Bystanders = slices.DeleteFunc(slices.Clone(f.Bystanders), func(other trace.Party) bool {
+		return slices.ContainsFunc(e.Related, func(row Row) bool { return row.What == other.What && row.Stack == other.Stack })
+	})
 	e.Message, e.Notes = places.sentences(f)
 	for _, p := range f.Parties {
 		row := places.party(f, p)
@@ -56,7 +61,7 @@ func Describe(f trace.Finding, places Places) Entry {
 		}
 	}
 	slices.Sort(e.Lines)
-	e.Lines, e.Related = slices.Compact(e.Lines), places.related(f)
+	e.Lines = slices.Compact(e.Lines)
 	return e
 }
 

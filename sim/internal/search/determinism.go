@@ -60,7 +60,7 @@ func (r *repeats) offer(t task, e *signed) {
 func (c *search) confirm() {
 	x := c.newExplorer()
 	defer x.release()
-	agreed := c.repeatAll(x) && c.confirmShortcuts()
+	agreed := c.repeatAll(x) && c.confirmShortcuts() && c.tryVariations(x)
 	if c.ctx.Err() != nil { // which has cut some of those runs short
 		c.witnesses, c.needed = nil, c.plan()
 		c.result.Exhaustive, c.result.Bound = false, whyEnded(c.ctx)

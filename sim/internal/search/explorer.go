@@ -129,7 +129,7 @@ func (w *worker) summarize(e *execution) summary {
 	done := summary{steps: e.Steps, effort: e.effort(), parked: e.Parked, interrupted: e.Interrupted, err: e.Err}
 	done.loops, done.busyLoopEnded = e.Loops, e.BusyLoopEnded
 	done.shortcuts, done.broken = e.shortcuts, breaks(&w.settings.Rules, &e.shortcuts)
-	if !e.Cut && !e.Deadlocked {
+	if !e.Cut && (!e.Deadlocked || e.Leaked) {
 		done.finished, done.outcome, done.hash = true, e.outcome, hashOutcome(e.outcome)
 	}
 	switch {

@@ -87,16 +87,34 @@ func (c *search) examineLoops(x *explorer) {
 		}
 		worthProbing := loop.Timeouts || !reading.Timed && (reading.Doubt != "" || !reading.Slow)
 		ended := worthProbing && c.probeLoop(x, parked, loop, reading)
+		if loop.Timeouts && !ended && reading.Tally != "" {
+			c.doubt("the loop at " + reading.Place + " counts its timeouts in " + reading.Tally)
+			c.followTallyFurther()
+		}
 		if !ended && reading.Doubt != "" {
 			c.doubt("the loop at " + reading.Place + " " + reading.Doubt)
 		}
 	}
 }
 
+// A loop that counts its timeouts may go wrong at any count. A search of at most
+// smallSearch executions can afford to look for that among talliedTimeouts more.
+const (
+	talliedTimeouts = 8
+	smallSearch     = 200
+)
+
+func (c *search) followTallyFurther() {
+	if c.result.Executions <= smallSearch && c.Share.Count <= 1 {
+		c.needed.ExtraTimeouts = max(c.needed.ExtraTimeouts, talliedTimeouts)
+	}
+}
+
 // probeLoop lets a loop go on alone. If it ends, it asks for rules under which the search follows it there.
 func (c *search) probeLoop(x *explorer, parked parkedLoop, loop actors.Loop, reading source.Reading) (ended bool) {
 	probe := actors.Probe{Key: parked.key, Rounds: probeRounds}
-	if reading.Slow && !loop.Timeouts {
+	// A loop round a timeout is followed far only if its source says that it may end.
+	if reading.Slow && !loop.Timeouts || loop.Timeouts && loop.Polls != nil && reading.Doubt == "" {
 		probe.Rounds = slowProbeRounds
 	}
 	e, _ := x.runWith(parked.task, func(config *actors.Config) { config.Probe = &probe })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/api"
 )
 
 // A plan is how one pass of a search runs. The first pass has the user's rules. If an
@@ -39,6 +40,7 @@ func (s *Settings) firstPlan() plan {
 	}
 	// Every shard must see the same tree, so none can start again under other rules.
 	p.PlainPollsOnly = p.PlainPollsOnly || s.Share.Count > 1 && s.PollBound > 0
+	p.SearchVariations = p.SearchVariations || s.Share.Count > 1 && api.Rewritten()
 	// Under these, it matters whether a request takes new memory, or a race is no end of the search.
 	mayFail := s.Capacity > 0 || s.Stalls || s.AllowFaults || s.FaultBound > 0 || len(s.Injections) > 0
 	if mayFail || s.ReportUninitialized || s.AllowRaces || s.Hide != nil {

@@ -40,6 +40,7 @@ func (r *round) checkCounters(function, loop ast.Node) {
 			check(result)
 		}
 	}
+	r.Tally = r.tally(changing, function, loop)
 	for node := range ast.Preorder(function) {
 		if node.Pos() > loop.End() {
 			for _, test := range testsOf(node, changing) {

@@ -43,6 +43,7 @@ func release(channel any, end uintptr) {
 }
 
 func acquire(channel any, end uintptr) {
+	running.AfterWaiting()
 	if api.AnyLiveRun() {
 		api.Acquire(reflect.ValueOf(channel).Pointer() + end)
 	}
@@ -71,7 +72,12 @@ type Sender[T any] struct{ channel chan<- T }
 func To[T any](channel chan<- T) Sender[T] { return Sender[T]{channel} }
 
 // Send is the send statement.
-func (s Sender[T]) Send(value T) {
+func (s Sender[T]) Send(value T) { s.send(value, false) }
+
+// Offer is the send statement in a loop without end, whose goroutine is an idle worker if nobody receives.
+func (s Sender[T]) Offer(value T) { s.send(value, true) }
+
+func (s Sender[T]) send(value T, offers bool) {
 	r, twin := twinOf(s.channel)
 	switch {
 	case twin == nil:
@@ -81,9 +87,16 @@ func (s Sender[T]) Send(value T) {
 		acquire(s.channel, received)
 	case twin.Chan == nil:
 		_, _ = api.Select(r.Host())
-	case !try(r, func() error { return twin.Send(value) }):
+	case !try(r, func() error { return sendOn(twin, value, offers) }):
 		PanicClosed()
 	}
+}
+
+func sendOn(twin *running.Chan, value any, offers bool) error {
+	if offers || twin.FromOutside {
+		return twin.Offer(value)
+	}
+	return twin.Send(value)
 }
 
 // PanicClosed panics as a send on a closed channel does.

@@ -8,12 +8,13 @@ import (
 // Go starts f as a simulated thread and returns nil, or else returns the function for a real go statement.
 func Go(name string, f func()) func() {
 	r, h := running.Thread()
-	switch {
-	case h != nil:
-		h.Go(func(*api.Host) { f() }, api.Background(), api.Named(name))
+	if h != nil {
+		h.Go(func(*api.Host) { f() }, api.Background(), api.Named(r.NameGoroutine(name)))
 		return nil
-	case r != nil:
-		return func() { api.Unscheduled(f) } // of a kernel, which waits for it by real means
+	}
+	kernel, inKernel := running.KernelOf(r)
+	if inKernel {
+		return kernel.Go(f)
 	}
 	return api.AsGoroutine(name, f)
 }

@@ -80,7 +80,7 @@ func RangeMap[M ~map[K]V, K comparable, V any](m M, name string) MapLoop[M, K, V
 	for key, value := range ReadMap(m, name) {
 		rounds[key], entries = value, append(entries, entry[K, V]{key, value})
 	}
-	running.SortByKey(&r.Keys, lastingAddress(addressOf(m)), entries, func(e entry[K, V]) any { return e.key })
+	running.Arrange(r, lastingAddress(addressOf(m)), entries, func(e entry[K, V]) any { return e.key })
 	return MapLoop[M, K, V]{rounds, true, m, name, entries}
 }
 

@@ -137,3 +137,24 @@ func reportSafely(accesses func()) {
 	defer func() { _ = recover() }()
 	accesses()
 }
+
+// A LoopVariable is the variable of a for statement in its latest round. The next round has a copy, which reads it.
+type LoopVariable struct {
+	address unsafe.Pointer
+	size    uintptr
+}
+
+// InRound is called at the start of each round.
+func InRound[T any](v *LoopVariable, p *T) {
+	*v = LoopVariable{}
+	if api.Simulating() && !onStack(unsafe.Pointer(p)) {
+		*v = LoopVariable{conceal(unsafe.Pointer(p)), unsafe.Sizeof(*p)}
+	}
+}
+
+// Copied is called once the next round has its copy.
+func (v *LoopVariable) Copied(name string) {
+	if v.address != nil {
+		access(v.address, v.size, trace.Read, name)
+	}
+}

@@ -13,6 +13,8 @@ type Case struct {
 	Channel any
 	Sends   bool
 	Value   any
+	// Guards means that the case only keeps a test from hanging. A simulation reports a deadlock instead, so its timer never expires.
+	Guards bool
 }
 
 // Taken tells any live run that a real select has taken the case.
@@ -63,6 +65,7 @@ func simulateSelect(r *running.Run, blocks bool, cases []Case) Decision {
 	for i, c := range cases {
 		_, twin := twinOf(c.Channel)
 		switch {
+		case twin.Timer != nil && c.Guards:
 		case twin.Timer != nil:
 			simulated[i] = twin.Timer.Case()
 		case c.Sends:
@@ -100,6 +103,9 @@ func Receiving[T any](channel <-chan T) ReceiveCase[T] { return ReceiveCase[T]{c
 // Case returns c for [Select].
 func (c ReceiveCase[T]) Case() Case { return Case{Channel: c.channel} }
 
+// Guard is Case for a test's guard against a hang.
+func (c ReceiveCase[T]) Guard() Case { return Case{Channel: c.channel, Guards: true} }
+
 // Chan returns the channel for the real statement's case of that index.
 func (c ReceiveCase[T]) Chan(d *Decision, index int) <-chan T {
 	if !d.Simulated {
@@ -134,7 +140,7 @@ func (c SendCase[T]) Case() Case {
 	if !api.Simulating() {
 		return Case{Channel: c.channel, Sends: true}
 	}
-	return Case{c.channel, true, c.Value}
+	return Case{Channel: c.channel, Sends: true, Value: c.Value}
 }
 
 // Chan returns the channel for the real statement's case of that index.

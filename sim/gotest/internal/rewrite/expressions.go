@@ -12,8 +12,11 @@ func (f *file) selector(e *ast.SelectorExpr) string {
 	if needed {
 		f.refuse(e, "this use of reflect.Value."+e.Sel.Name+": call it directly on a reflect.Value, outside a go statement")
 	}
+	failing := f.failingMethod(e)
 	qualifier, isName := e.X.(*ast.Ident)
 	switch {
+	case failing != "":
+		return failing
 	case !isName || !is[*types.PkgName](f.info.Uses[qualifier]):
 		return ""
 	case isCoverage(qualifier.Name):

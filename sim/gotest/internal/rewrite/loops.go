@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strconv"
 	"strings"
 )
 
@@ -13,7 +14,6 @@ import (
 
 func (f *file) labeledStatement(s *ast.LabeledStmt) string {
 	label, statement := f.info.Defs[s.Label], s.Stmt
-	loop, isRange := statement.(*ast.RangeStmt)
 	outer, inner := "", ""
 	if f.gotos[label] {
 		outer = prefix + s.Label.Name + ": "
@@ -21,10 +21,13 @@ func (f *file) labeledStatement(s *ast.LabeledStmt) string {
 	if f.branches[label] {
 		inner = s.Label.Name + ": "
 	}
-	switch {
-	case isRange:
+	switch loop := statement.(type) {
+	case *ast.RangeStmt:
 		return outer + f.at(loop.Pos()) + f.rangeStatement(loop, inner)
-	case statement.Pos() == statement.End():
+	case *ast.ForStmt:
+		return outer + f.at(loop.Pos()) + f.forStatement(loop, inner)
+	}
+	if statement.Pos() == statement.End() {
 		return outer + inner + ";"
 	}
 	return outer + inner + f.moved(statement)
@@ -35,6 +38,43 @@ func (f *file) gotoStatement(s *ast.BranchStmt) string {
 		return ""
 	}
 	return "goto " + prefix + s.Label.Name
+}
+
+// forStatement reports the read with which each round gets its own copy of a variable. That comes just before the post statement.
+func (f *file) forStatement(s *ast.ForStmt, label string) string {
+	var trackers, notes, reads string
+	for i, name := range f.copiedVariables(s) {
+		tracker := prefix + "variable" + strconv.Itoa(i)
+		trackers += fmt.Sprintf("var %s %s; ", tracker, f.lang("LoopVariable"))
+		notes += fmt.Sprintf("%s(&%s, &%s); ", f.lang("InRound"), tracker, name)
+		reads += fmt.Sprintf("%s.Copied(%q); ", tracker, name)
+	}
+	if trackers == "" {
+		return label + f.inside(s)
+	}
+	condition, post := "", ""
+	if s.Cond != nil {
+		condition = f.moved(s.Cond)
+	}
+	if s.Post != nil {
+		post = f.moved(s.Post)
+	}
+	return fmt.Sprintf("{ %s%sfor %s; %s; func() {%s %s%s }() { %s%s } }",
+		trackers, label, f.moved(s.Init), condition, f.at(s.Pos()), reads, post, notes, f.moved(s.Body))
+}
+
+// copiedVariables returns those that a loop declares for each round, and that another thread may reach.
+func (f *file) copiedVariables(s *ast.ForStmt) (names []string) {
+	declaration, declares := s.Init.(*ast.AssignStmt)
+	if !declares || declaration.Tok != token.DEFINE || f.sharesLoopVariables() {
+		return nil
+	}
+	for _, target := range declaration.Lhs {
+		if !isBlank(target) && f.isSharedVariable(f.info.Defs[target.(*ast.Ident)].(*types.Var)) {
+			names = append(names, f.original(target))
+		}
+	}
+	return names
 }
 
 func (f *file) rangeStatement(s *ast.RangeStmt, label string) string {

@@ -19,6 +19,9 @@ type plan struct {
 	planned map[ast.Node]bool         // statements and calls that an outer statement has seen to
 	results map[ast.Node][]*types.Var // that a function's body or a return statement touches
 
+	limited map[ast.Expr]bool // durations that a test requires to be short
+	offers  map[ast.Node]bool // sends in loops without end
+
 	found     []access
 	variables map[*types.Var]*variable
 	gotos     map[types.Object]bool // the labels that a goto names
@@ -30,6 +33,7 @@ func newPlan() plan {
 		inPlace: map[ast.Expr][]access{}, after: map[ast.Expr][]access{}, keys: map[ast.Expr]bool{},
 		names: map[ast.Expr]ast.Expr{}, planned: map[ast.Node]bool{}, variables: map[*types.Var]*variable{},
 		gotos: map[types.Object]bool{}, branches: map[types.Object]bool{}, results: map[ast.Node][]*types.Var{},
+		limited: map[ast.Expr]bool{}, offers: map[ast.Node]bool{},
 	}
 }
 
@@ -87,6 +91,8 @@ func (f *file) variable(v *types.Var) *variable {
 func (f *file) makePlan() {
 	ast.PreorderStack(f.tree, nil, func(node ast.Node, outer []ast.Node) bool {
 		f.noteNames(node)
+		f.noteTimeLimit(node)
+		f.noteOffer(node, outer)
 		switch node := node.(type) {
 		case *ast.Ident:
 			f.noteCapture(node, outer)

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,11 +17,23 @@ const (
 	prefix = "_streamsim_"
 )
 
-// standIns are the packages some of whose names have stand-ins. With each goes the rest
-// of a declaration that uses it, in which a dot stands for its qualifier.
-var standIns = map[string]string{
-	"sync": ".Locker", "sync/atomic": ".Value", "time": ".Duration", "context": ".Context",
-	"runtime": ".Error", "reflect": ".Value", "maps": "= .Clone[map[int]int]",
+// A standIn is a package that has some of the names of a standard one.
+type standIn struct {
+	element string // the last of its path
+	// use is the rest of a declaration that uses the standard one. A dot stands for the qualifier.
+	use string
+}
+
+var standIns = map[string]standIn{
+	"context":      {"context", ".Context"},
+	"maps":         {"maps", "= .Clone[map[int]int]"},
+	"math/rand":    {"rand", ".Source"},
+	"math/rand/v2": {"randv2", ".Source"},
+	"reflect":      {"reflect", ".Value"},
+	"runtime":      {"runtime", ".Error"},
+	"sync":         {"sync", ".Locker"},
+	"sync/atomic":  {"atomic", ".Value"},
+	"time":         {"time", ".Duration"},
 }
 
 // A standInImporter gives the type checker each such package with its stand-ins in
@@ -37,10 +48,10 @@ func (i *standInImporter) Import(importPath string) (*types.Package, error) {
 		return i.merged[importPath], nil
 	}
 	real, err := i.real.Import(importPath)
-	if err != nil || standIns[importPath] == "" {
+	if err != nil || standIns[importPath].element == "" {
 		return real, err
 	}
-	standIn, err := i.real.Import(standInRoot + path.Base(importPath))
+	standIn, err := i.real.Import(standInRoot + standIns[importPath].element)
 	if err != nil {
 		return nil, err
 	}
@@ -100,11 +111,11 @@ func (f *file) importSupport() (text string) {
 func (f *file) keepImportsUsed() (text string) {
 	for _, spec := range f.tree.Imports {
 		name := f.info.PkgNameOf(spec)
-		if name == nil || name.Name() == "_" || standIns[name.Imported().Path()] == "" {
+		if name == nil || name.Name() == "_" || standIns[name.Imported().Path()].use == "" {
 			continue
 		}
 		qualifier := strings.TrimPrefix(name.Name()+".", "..")
-		text += "var _ " + strings.Replace(standIns[name.Imported().Path()], ".", qualifier, 1) + "\n"
+		text += "var _ " + strings.Replace(standIns[name.Imported().Path()].use, ".", qualifier, 1) + "\n"
 	}
 	return text
 }

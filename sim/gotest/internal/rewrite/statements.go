@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -132,10 +133,35 @@ func (f *file) deferStatement(s *ast.DeferStmt) string {
 	return ""
 }
 
+// noteOffer finds a send that is in a loop without end, in its own function.
+func (f *file) noteOffer(node ast.Node, outer []ast.Node) {
+	if !is[*ast.SendStmt](node) {
+		return
+	}
+	for _, around := range slices.Backward(outer) {
+		switch around := around.(type) {
+		case *ast.FuncLit:
+			return
+		case *ast.ForStmt:
+			f.offers[node] = f.offers[node] || around.Cond == nil
+		case *ast.RangeStmt:
+			f.offers[node] = f.offers[node] || is[*types.Chan](f.shapeOf(around.X))
+		}
+	}
+}
+
+func (f *file) sendStatement(s *ast.SendStmt) string {
+	method := "Send"
+	if f.offers[s] {
+		method = "Offer"
+	}
+	return f.lang("To") + "(" + f.text(s.Chan) + ")." + method + "(" + f.moved(s.Value) + ")"
+}
+
 // selectStatement keeps the statement, and puts before it the evaluation of its cases and the decision among them.
 func (f *file) selectStatement(s *ast.SelectStmt) string {
-	var names, values []string
-	blocks, decision := true, prefix+"decision"
+	var names, values, cases []string
+	blocks, decision, guards := true, prefix+"decision", f.guardsOf(s)
 	for _, statement := range s.Body.List {
 		clause := statement.(*ast.CommClause)
 		if clause.Comm == nil {
@@ -145,6 +171,11 @@ func (f *file) selectStatement(s *ast.SelectStmt) string {
 		name := prefix + "case" + strconv.Itoa(len(names))
 		channel := fmt.Sprintf("%s.Chan(&%s, %d)", name, decision, len(names))
 		names, values = append(names, name), append(values, f.selectCase(clause.Comm, name, channel))
+		if slices.Contains(guards, clause) {
+			cases = append(cases, name+".Guard()")
+		} else {
+			cases = append(cases, name+".Case()")
+		}
 		var body []ast.Node
 		for _, inner := range clause.Body {
 			body = append(body, inner)
@@ -156,25 +187,31 @@ func (f *file) selectStatement(s *ast.SelectStmt) string {
 	if len(names) == 0 {
 		return fmt.Sprintf("switch { default: %s(%t); %s }", f.lang("Select"), blocks, f.inside(s))
 	}
-	return fmt.Sprintf("switch %s := %s; { default:%s %s := %s(%t, %s.Case()); %s }", strings.Join(names, ", "), strings.Join(values, ", "),
-		here, decision, f.lang("Select"), blocks, strings.Join(names, ".Case(), "), f.inside(s))
+	return fmt.Sprintf("switch %s := %s; { default:%s %s := %s(%t, %s); %s }", strings.Join(names, ", "), strings.Join(values, ", "),
+		here, decision, f.lang("Select"), blocks, strings.Join(cases, ", "), f.inside(s))
 }
 
 // selectCase has a case use another channel, and returns what evaluates its own operands.
 func (f *file) selectCase(comm ast.Stmt, name, channel string) string {
-	var operation ast.Expr
-	switch comm := comm.(type) {
-	case *ast.SendStmt:
-		f.replacements[comm] = channel + " <- " + name + ".Value"
-		return f.lang("To") + "(" + f.moved(comm.Chan) + ").Sending(" + f.moved(comm.Value) + ")"
-	case *ast.ExprStmt:
-		operation = comm.X
-	case *ast.AssignStmt:
-		operation = comm.Rhs[0]
+	send, isSend := comm.(*ast.SendStmt)
+	if isSend {
+		f.replacements[send] = channel + " <- " + name + ".Value"
+		return f.lang("To") + "(" + f.moved(send.Chan) + ").Sending(" + f.moved(send.Value) + ")"
 	}
-	receive := ast.Unparen(operation).(*ast.UnaryExpr)
+	receive := receiveOf(comm)
 	f.replacements[receive] = "<-" + channel
 	return f.lang("Receiving") + "(" + f.moved(receive.X) + ")"
+}
+
+// receiveOf returns the receive of a select's case, or nil if that sends.
+func receiveOf(comm ast.Stmt) *ast.UnaryExpr {
+	switch comm := comm.(type) {
+	case *ast.ExprStmt:
+		return ast.Unparen(comm.X).(*ast.UnaryExpr)
+	case *ast.AssignStmt:
+		return ast.Unparen(comm.Rhs[0]).(*ast.UnaryExpr)
+	}
+	return nil
 }
 
 // accumulateIfAdd marks an atomic add whose result is dropped. The search need not try the orders of those.

@@ -92,7 +92,7 @@ func (f *file) translate(node ast.Node) string {
 	case *ast.CallExpr:
 		return f.call(node)
 	case *ast.SendStmt:
-		return f.lang("To") + "(" + f.text(node.Chan) + ").Send(" + f.moved(node.Value) + ")"
+		return f.sendStatement(node)
 	case *ast.ExprStmt:
 		f.accumulateIfAdd(node)
 	case *ast.BlockStmt:
@@ -105,6 +105,8 @@ func (f *file) translate(node ast.Node) string {
 		return f.deferStatement(node)
 	case *ast.SelectStmt:
 		return f.selectStatement(node)
+	case *ast.ForStmt:
+		return f.forStatement(node, "")
 	case *ast.RangeStmt:
 		return f.rangeStatement(node, "")
 	case *ast.LabeledStmt:
@@ -145,6 +147,9 @@ func (f *file) withAccesses(e ast.Expr, text string) string {
 			reports += f.at(a.expression.Pos()) + f.report(a, f.original(a.expression)) + ";"
 		}
 		text = f.lang("Hold"+strconv.Itoa(f.resultsOf(e))) + "(" + text + ").Then(func() {" + reports + "})" + f.at(e.End())
+	}
+	if f.limited[e] {
+		text = f.lang("Elapsed") + "(" + text + ")"
 	}
 	if f.keys[e] {
 		text = f.lang("Key") + "(" + text + ")"

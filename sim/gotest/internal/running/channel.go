@@ -11,6 +11,8 @@ import (
 type Chan struct {
 	*api.Chan[any]
 	Timer *api.Timer
+	// FromOutside means that it was made outside the execution, where a real goroutine may use it.
+	FromOutside bool
 }
 
 // MakeChan gives a twin to a channel that the calling thread has just made.
@@ -66,7 +68,9 @@ func (r *Run) ChanOf(real reflect.Value) *Chan {
 	simulated := api.NewChan[any](r.Host(), max(real.Cap(), len(values)), api.Unowned(), api.Named(
 		"of type "+real.Type().String()+", which was made outside the run, where the simulator schedules nothing"))
 	api.Preload(simulated, values, closed)
-	return r.attach(real, simulated)
+	twin = r.attach(real, simulated)
+	twin.FromOutside = true
+	return twin
 }
 
 func drain(real reflect.Value) (values []any, closed bool) {

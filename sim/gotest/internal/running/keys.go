@@ -50,8 +50,8 @@ func (o *KeyOrder) rank(m unsafe.Pointer, key any) int {
 	return o.ranks[insertion{nil, key}]
 }
 
-// SortByKey sorts the entries of the map at an address.
-func SortByKey[E any](o *KeyOrder, m unsafe.Pointer, entries []E, keyOf func(E) any) {
+// Arrange gives the entries of the map at an address their order for one pass over it.
+func Arrange[E any](r *Run, m unsafe.Pointer, entries []E, keyOf func(E) any) {
 	type ranked struct {
 		entry E
 		rank  int
@@ -60,7 +60,7 @@ func SortByKey[E any](o *KeyOrder, m unsafe.Pointer, entries []E, keyOf func(E) 
 	all := make([]ranked, len(entries))
 	for i, entry := range entries {
 		key := keyOf(entry)
-		all[i] = ranked{entry, o.rank(m, key), reflect.ValueOf(key)}
+		all[i] = ranked{entry, r.Keys.rank(m, key), reflect.ValueOf(key)}
 	}
 	slices.SortFunc(all, func(a, b ranked) int {
 		if a.rank != b.rank {
@@ -71,6 +71,7 @@ func SortByKey[E any](o *KeyOrder, m unsafe.Pointer, entries []E, keyOf func(E) 
 	for i := range all {
 		entries[i] = all[i].entry
 	}
+	vary(r, entries)
 }
 
 // parts returns the values that a composite key is made of.

@@ -3,6 +3,7 @@
 package running
 
 import (
+	"strconv"
 	"time"
 	"unsafe"
 
@@ -16,6 +17,9 @@ type Run struct {
 	cleanups []func()
 	// Keys gives the keys of maps an order that their addresses do not.
 	Keys KeyOrder
+	kept keptUses
+	// goroutines counts those that each go statement has started.
+	goroutines map[string]int
 }
 
 // A key is the address of a real object. Holding it keeps the object alive, so no other can get the address.
@@ -38,6 +42,8 @@ const (
 	Pool
 	Map
 	Atomic
+	// AtomicUse plus an [api.Use] tells apart what a kernel's goroutines do to an atomic. It must be the last.
+	AtomicUse
 )
 
 // Current returns the execution whose thread or kernel is calling, or nil.
@@ -80,7 +86,7 @@ func Set[T any](r *Run, kind Kind, address unsafe.Pointer, twin *T) {
 func Twin[T any](r *Run, kind Kind, address unsafe.Pointer, create func(*api.Host, ...api.Option) *T) *T {
 	twin := Find[T](r, kind, address)
 	if twin == nil {
-		twin = create(r.Host(), api.Unowned())
+		twin = create(r.Maker(), api.Unowned())
 		Set(r, kind, address, twin)
 	}
 	return twin
@@ -90,6 +96,7 @@ func Twin[T any](r *Run, kind Kind, address unsafe.Pointer, create func(*api.Hos
 func (r *Run) Defer(f func()) { r.cleanups = append(r.cleanups, f) }
 
 func (r *Run) end() {
+	r.kept.take()
 	for _, cleanup := range r.cleanups {
 		cleanup()
 	}
@@ -101,6 +108,21 @@ var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 // Time returns the caller's virtual time.
 func (r *Run) Time() time.Time { return epoch.Add(r.Now()).Local() }
 
+// ReadClock is [Run.Time] for the program's own look at the clock.
+func (r *Run) ReadClock() time.Time { return epoch.Add(r.Runtime.ReadClock()).Local() }
+
+// NameGoroutine numbers the goroutines of one go statement, from the second.
+func (r *Run) NameGoroutine(name string) string {
+	if r.goroutines == nil {
+		r.goroutines = map[string]int{}
+	}
+	r.goroutines[name]++
+	if name == "" || r.goroutines[name] == 1 {
+		return name
+	}
+	return name + " #" + strconv.Itoa(r.goroutines[name])
+}
+
 // Release tells any live run that the caller's past comes before a later Acquire of the object.
 func Release[T any](object *T) {
 	if api.AnyLiveRun() {
@@ -108,8 +130,9 @@ func Release[T any](object *T) {
 	}
 }
 
-// Acquire tells any live run that the caller follows each Release of the object so far.
+// Acquire comes after a real wait. It tells any live run that the caller follows each Release of the object so far.
 func Acquire[T any](object *T) {
+	AfterWaiting()
 	if api.AnyLiveRun() {
 		api.Acquire(uintptr(unsafe.Pointer(object)))
 	}

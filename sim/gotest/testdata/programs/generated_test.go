@@ -3,6 +3,7 @@ package programs
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -12,11 +13,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim"
 )
 
-var generated = flag.Int("programs", 25, "how many programs to generate")
+var (
+	generated       = flag.Int("programs", 25, "how many programs to generate")
+	unreducedBudget = flag.Int64("unreduced", 250, "how many executions the unreduced search of each may take")
+)
 
 // shared is what the goroutines of a generated program use.
 type shared struct {
@@ -95,17 +100,19 @@ func generate(random *rand.Rand) (p program) {
 // panicked stands for the result of a call that panics.
 const panicked = 1000
 
-func (p program) start(observe func(name string, value int64)) {
+// run runs the first goroutine's calls itself, which spares the unreduced search the steps that would start it.
+func (p program) run(observe func(name string, value int64)) {
 	s := &shared{chans: [...]chan int{make(chan int), make(chan int), make(chan int, 1)}}
-	for thread, calls := range p {
-		go func() {
-			for i, c := range calls {
-				result := panicked
-				panicOf(func() { result = moves[c.move](s, s.chans[c.a], s.chans[c.b], 1+thread+3*i) })
-				observe(fmt.Sprint(thread, ".", i), int64(result))
-			}
-		}()
+	perform := func(thread int) {
+		for i, c := range p[thread] {
+			result := panicked
+			panicOf(func() { result = moves[c.move](s, s.chans[c.a], s.chans[c.b], 1+thread+3*i) })
+			observe(fmt.Sprint(thread, ".", i), int64(result))
+		}
 	}
+	go perform(1)
+	go perform(2)
+	perform(0)
 }
 
 // runForReal returns what the calls have seen once none has returned for a while. Some may never return.
@@ -115,7 +122,7 @@ func (p program) runForReal() sim.Outcome {
 		value int64
 	}
 	observations, outcome := make(chan observation, 8), sim.Outcome{}
-	p.start(func(name string, value int64) {
+	go p.run(func(name string, value int64) {
 		observations <- observation{name, value}
 		if rand.N(2) == 0 {
 			runtime.Gosched()
@@ -142,23 +149,42 @@ func extends(whole, part sim.Outcome) bool {
 	return true
 }
 
+// search returns what the calls have seen in each distinct execution, which may have left some of them blocked.
+func (p program) search(t *testing.T, options ...sim.Option) (outcomes map[string]sim.Outcome, result sim.Result) {
+	var all []sim.Outcome
+	result = sim.Check(func(*api.Host) {
+		outcome := sim.Outcome{}
+		api.Unscheduled(func() { all = append(all, outcome) })
+		p.run(func(name string, value int64) { api.Unscheduled(func() { outcome[name] = value }) })
+	}, append(options, sim.All(), sim.NoShrink(), sim.Reruns(1), sim.Coroutines())...)
+	require.NoError(t, result.Err, "%v", p)
+	for _, found := range result.Findings {
+		require.Equal(t, trace.Deadlock, found.Kind, "%v: %v", p, found)
+	}
+	outcomes = map[string]sim.Outcome{}
+	for _, outcome := range all {
+		outcomes[fmt.Sprint(outcome)] = outcome
+	}
+	return outcomes, result
+}
+
 func TestGeneratedPrograms(t *testing.T) {
 	whole := 0
 	for seed := range uint64(*generated) {
 		p := generate(rand.New(rand.NewPCG(seed, 0)))
-		simulated := func(h *api.Host) { p.start(h.Observe) }
-		reduced := verified(t, simulated)
-		unreduced := sim.Check(simulated, sim.Unreduced(), sim.Reruns(1), sim.MaxExecutions(int64(10**generated)), sim.Coroutines())
-		require.Empty(t, unreduced.Findings, "%v", p)
-		require.Subset(t, reduced.Outcomes, unreduced.Outcomes, "%v", p)
-		if unreduced.Exhaustive {
+		reduced, result := p.search(t)
+		require.True(t, result.Exhaustive, "%v: %v", p, result)
+		unreduced, unreducedResult := p.search(t, sim.Unreduced(), sim.MaxExecutions(*unreducedBudget))
+		require.Subset(t, reduced, unreduced, "%v", p)
+		if unreducedResult.Exhaustive {
 			whole++
-			require.Equal(t, unreduced.Outcomes, reduced.Outcomes, "%v", p)
+			require.Equal(t, unreduced, reduced, "%v", p)
+			require.Equal(t, unreducedResult.Verdict, result.Verdict, "%v", p)
 		}
 		for range 10 {
 			real := p.runForReal()
-			isAmong := slices.ContainsFunc(reduced.Outcomes, func(o sim.Outcome) bool { return extends(o, real) })
-			require.True(t, isAmong, "%v shows %v, which is none of %v", p, real, reduced.Outcomes)
+			isAmong := slices.ContainsFunc(slices.Collect(maps.Values(reduced)), func(o sim.Outcome) bool { return extends(o, real) })
+			require.True(t, isAmong, "%v shows %v, which is none of %v", p, real, reduced)
 		}
 	}
 	t.Logf("the unreduced search finished %d of %d programs", whole, *generated)

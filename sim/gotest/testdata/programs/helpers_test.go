@@ -18,16 +18,20 @@ import (
 
 var quick = []sim.Option{sim.Reruns(4), sim.NoShrink()}
 
+func simulate(program sim.Program, options ...sim.Option) sim.Result {
+	return sim.Check(program, append(options, quick...)...)
+}
+
 func verified(t *testing.T, program sim.Program, options ...sim.Option) sim.Result {
 	t.Helper()
-	result := sim.Check(program, append(options, quick...)...)
+	result := simulate(program, options...)
 	require.Equal(t, sim.Verified, result.Verdict, "%v", result)
 	return result
 }
 
 func finds(t *testing.T, kind trace.Kind, program sim.Program, options ...sim.Option) sim.Finding {
 	t.Helper()
-	result := sim.Check(program, append(options, quick...)...)
+	result := simulate(program, options...)
 	require.Equal(t, sim.Failed, result.Verdict, "%v", result)
 	require.Equal(t, kind, result.Findings[0].Kind, "%v", result)
 	replayed := sim.Run(program, sim.Replay(result.Findings[0].Replay))

@@ -60,6 +60,17 @@ func TestRacesOnGoMemory(t *testing.T) {
 			}
 			_ = kept[0] // here
 		},
+		"the variable of a loop, which each round copies": func(_ *api.Host, fixed bool) {
+			var group sync.WaitGroup
+		rounds:
+			for i := 0; i < 2; i++ { // here
+				group.Go(func() { i += 0 }) // here
+				if !fixed {
+					continue rounds
+				}
+				group.Wait()
+			}
+		},
 		"a map": func(_ *api.Host, fixed bool) {
 			counts := map[string]int{}
 			beside(fixed,

@@ -151,22 +151,6 @@ func TestCountersGiveTheSearchNothingToReorder(t *testing.T) {
 	require.Less(t, result.Executions, int64(10))
 }
 
-func TestMapsIterateAlikeInEveryExecution(t *testing.T) {
-	observes(t, []int64{1234554321}, func(*api.Host) (digits int) {
-		byValue, byAddress := map[string]int{}, map[*int]bool{}
-		for n := 5; n > 0; n-- {
-			byValue[string(rune('a'+n))], byAddress[&n] = n, true
-		}
-		for _, n := range byValue {
-			digits = 10*digits + n
-		}
-		for n := range byAddress {
-			digits = 10*digits + *n
-		}
-		return digits
-	})
-}
-
 func TestLoopsThatWaitAreVerified(t *testing.T) {
 	for name, wait := range map[string]func(done chan struct{}, flag *atomic.Bool){
 		"a ticker": func(done chan struct{}, _ *atomic.Bool) {
@@ -327,21 +311,4 @@ func TestGoroutineOfTheStandardLibraryIsAnError(t *testing.T) {
 	})
 	require.ErrorContains(t, result.Err, "a goroutine that testing.(*T).Run started")
 	require.ErrorContains(t, result.Err, "memory_test.go:")
-}
-
-func TestKernelUsesRealGoroutinesAndLocks(t *testing.T) {
-	verified(t, func(h *api.Host) {
-		var mu sync.Mutex
-		sum := 0
-		add := func() {
-			mu.Lock()
-			defer mu.Unlock()
-			sum++
-		}
-		for range 2 {
-			h.Device(0).NewStream().Launch("parallel", func(*api.Kernel) { beside(false, add, add) })
-		}
-		h.Device(0).Synchronize()
-		assert.Equal(h, 4, sum)
-	})
 }

@@ -10,31 +10,35 @@ import (
 	"github.com/streamsim/streamsim/sim/gotest/internal/running"
 )
 
-type operation uint8
-
 const (
-	load operation = iota
-	store
-	update
-	accumulate // an add whose result is dropped
+	load       = api.Loads
+	store      = api.Stores
+	update     = api.Updates
+	accumulate = api.Accumulates // an add whose result is dropped
 )
 
-// begin comes before each real operation. No other simulated thread can move between the two.
-func begin[T any](p *T, op operation) (simulated bool) {
-	if !api.Simulating() && !api.AnyLiveRun() {
-		return false
-	}
-	r, h := running.Thread()
-	if h == nil || p == nil {
-		if op != load {
-			running.Release(p)
-		}
-		return false
-	}
-	twin := running.Twin(r, running.Atomic, unsafe.Pointer(p), func(h *api.Host, opts ...api.Option) *api.Var[struct{}] {
+func twinOf(r *running.Run, p unsafe.Pointer) *api.Var[struct{}] {
+	return running.Twin(r, running.Atomic, p, func(h *api.Host, opts ...api.Option) *api.Var[struct{}] {
 		return api.NewVar(h, struct{}{}, opts...)
 	})
-	switch op {
+}
+
+// begin comes before each real operation. No other simulated thread can move between the two.
+func begin[T any](p *T, use api.Use) {
+	if p == nil || !api.Simulating() && !api.AnyLiveRun() {
+		return
+	}
+	address, size := unsafe.Pointer(p), unsafe.Sizeof(*p)
+	r, h := running.Thread()
+	if h == nil {
+		beginInAnyKernel(r, address, size, use)
+		if use != load {
+			running.Release(p)
+		}
+		return
+	}
+	twin := twinOf(r, address)
+	switch use {
 	case load:
 		twin.Load()
 	case store:
@@ -44,8 +48,18 @@ func begin[T any](p *T, op operation) (simulated bool) {
 	case update:
 		twin.Update(func(*struct{}) {})
 	}
-	r.AccessAtomically(unsafe.Pointer(p), unsafe.Sizeof(*p), op != load)
-	return true
+	r.AccessAtomically(address, size, use != load)
+}
+
+func beginInAnyKernel(r *running.Run, address unsafe.Pointer, size uintptr, use api.Use) {
+	kernel, inKernel := running.KernelOf(r)
+	if !inKernel {
+		return
+	}
+	kernel.DoOnce(running.AtomicUse+running.Kind(use), address, func(r *running.Run) {
+		r.KernelUses(twinOf(r, address), use)
+		r.AccessAtomically(address, size, use != load)
+	})
 }
 
 // seen comes after each real operation that reads.
@@ -74,9 +88,10 @@ func accumulateWith[T any](p *T, delta T, real func(*T, T) T) {
 	seen(p, real(p, delta))
 }
 
-// swapIfWith loads first in a simulation. A failure is then a poll, so a loop that spins on one is finite.
+// swapIfWith loads first on a simulated thread. A failure is then a poll, so a loop that spins on one is finite.
 func swapIfWith[T comparable](p *T, old, value T, realLoad func(*T) T, real func(*T, T, T) bool) bool {
-	if begin(p, load) && realLoad(p) != old {
+	_, h := running.Thread()
+	if h != nil && loadWith(p, realLoad) != old {
 		return false
 	}
 	begin(p, update)

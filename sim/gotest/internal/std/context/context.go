@@ -20,6 +20,15 @@ func isReal() bool {
 	return h == nil && !api.AnyLiveRun()
 }
 
+// now gives the search no long wait to try, since the context's timer can expire at any time anyway.
+func now() realtime.Time {
+	r := running.Current()
+	if r == nil {
+		return realtime.Now()
+	}
+	return r.Time()
+}
+
 // A node is a context that can be cancelled. It is ordinary code over the other stand-ins.
 type node struct {
 	context.Context
@@ -200,7 +209,7 @@ func WithDeadlineCause(parent context.Context, deadline realtime.Time, cause err
 	n.deadline = deadline
 	n.followParent()
 	expire := func() { n.end(context.DeadlineExceeded, cause) }
-	left := time.Until(deadline)
+	left := deadline.Sub(now())
 	if left <= 0 {
 		expire()
 	} else {
@@ -225,7 +234,7 @@ func WithTimeout(parent context.Context, timeout realtime.Duration) (context.Con
 
 // WithTimeoutCause is context.WithTimeoutCause.
 func WithTimeoutCause(parent context.Context, timeout realtime.Duration, cause error) (context.Context, context.CancelFunc) {
-	return WithDeadlineCause(parent, time.Now().Add(timeout), cause)
+	return WithDeadlineCause(parent, now().Add(timeout), cause)
 }
 
 // Cause is context.Cause.

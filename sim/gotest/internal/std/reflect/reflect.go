@@ -106,7 +106,7 @@ func ValueLen(v reflect.Value) int {
 func ValueMapKeys(v reflect.Value) []reflect.Value {
 	keys, r := v.MapKeys(), running.Current()
 	if r != nil && v.CanInterface() {
-		running.SortByKey(&r.Keys, v.UnsafePointer(), keys, reflect.Value.Interface)
+		running.Arrange(r, v.UnsafePointer(), keys, reflect.Value.Interface)
 	}
 	return keys
 }

@@ -82,36 +82,73 @@ func (t *mapTwin) latest(key any) api.Mark {
 	return mark
 }
 
+// begin comes before each operation. It returns the twin to a thread or a kernel, and nil to any other caller.
+func (m *Map) begin(use api.Use) (*running.Run, *mapTwin) {
+	r, h := running.Thread()
+	if r == nil {
+		m.noteForAnyKernel()
+		return nil, nil
+	}
+	twin := m.twin(r)
+	switch {
+	case h == nil:
+		r.KernelUses(twin.turn, use)
+	case use == api.Loads:
+		twin.turn.Load()
+	default:
+		twin.turn.Update(func(*struct{}) {})
+	}
+	return r, twin
+}
+
+// noteForAnyKernel takes a kernel's goroutines to read and write every key.
+func (m *Map) noteForAnyKernel() {
+	kernel, inKernel := running.KernelOf(nil)
+	if !inKernel {
+		return
+	}
+	kernel.DoOnce(running.Map, unsafe.Pointer(m), func(r *running.Run) {
+		_, twin := m.begin(api.Updates)
+		all := twin.cleared
+		for _, mark := range twin.written {
+			all = all.Join(mark)
+		}
+		r.After(all)
+		twin.writeAll(r)
+	})
+}
+
+func (t *mapTwin) writeAll(r *running.Run) {
+	clear(t.written)
+	t.cleared = r.Mark()
+}
+
 // change does an operation, which reports whether it wrote. Reads says whether it looks at the key first.
 func (m *Map) change(key any, reads bool, operation func() (wrote bool)) {
-	r, h := running.Thread()
-	if h == nil {
+	r, twin := m.begin(api.Updates)
+	if r == nil {
 		running.Release(m)
 		operation()
 		running.Acquire(m)
 		return
 	}
-	twin := m.twin(r)
-	twin.turn.Update(func(*struct{}) {})
 	if reads {
-		h.After(twin.latest(key))
+		r.After(twin.latest(key))
 	}
 	if operation() {
 		r.Keys.Target = unsafe.Pointer(m)
 		r.Keys.Inserted(key)
-		twin.written[key] = h.Mark()
+		twin.written[key] = r.Mark()
 	}
 }
 
 // Load is Map.Load.
 func (m *Map) Load(key any) (value any, ok bool) {
-	r, h := running.Thread()
-	if h == nil {
+	r, twin := m.begin(api.Loads)
+	if r == nil {
 		defer running.Acquire(m)
 	} else {
-		twin := m.twin(r)
-		twin.turn.Load()
-		h.After(twin.latest(key))
+		r.After(twin.latest(key))
 	}
 	return m.real.Load(key)
 }
@@ -179,33 +216,29 @@ func (m *Map) CompareAndDelete(key, old any) (deleted bool) {
 
 // Clear is Map.Clear.
 func (m *Map) Clear() {
-	r, h := running.Thread()
+	r, twin := m.begin(api.Updates)
 	running.Release(m)
-	if h != nil {
-		twin := m.twin(r)
-		twin.turn.Update(func(*struct{}) {})
-		clear(twin.written)
-		twin.cleared = h.Mark()
+	if r != nil {
+		twin.writeAll(r)
 	}
 	m.real.Clear()
 }
 
 // Range is Map.Range.
 func (m *Map) Range(f func(key, value any) bool) {
-	r, h := running.Thread()
-	if h == nil {
+	r, _ := m.begin(api.Loads)
+	if r == nil {
 		m.real.Range(func(key, value any) bool {
 			running.Acquire(m)
 			return f(key, value)
 		})
 		return
 	}
-	m.twin(r).turn.Load()
 	var keys []any
 	for key := range m.real.Range {
 		keys = append(keys, key)
 	}
-	running.SortByKey(&r.Keys, unsafe.Pointer(m), keys, func(key any) any { return key })
+	running.Arrange(r, unsafe.Pointer(m), keys, func(key any) any { return key })
 	for _, key := range keys {
 		value, ok := m.Load(key)
 		if ok && !f(key, value) {

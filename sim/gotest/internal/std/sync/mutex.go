@@ -19,11 +19,13 @@ type Mutex struct{ real sync.Mutex }
 
 type mutexTwin struct {
 	*api.Mutex
+	sections
 	real *sync.Mutex
 	held bool
 }
 
-func (t *mutexTwin) takeReal() bool {
+func (t *mutexTwin) takeReal(r *running.Run) bool {
+	t.ofKernels.follow(r, exclusive)
 	if !t.held {
 		t.real.Lock()
 		t.held = true
@@ -52,61 +54,43 @@ func (m *Mutex) Lock() {
 	if h != nil {
 		twin := m.twin(r)
 		twin.Lock()
-		twin.takeReal()
+		twin.takeReal(r)
 		return
 	}
-	if r != nil {
-		kernelLocks(r, running.Find[mutexTwin](r, running.Mutex, unsafe.Pointer(m)))
-	}
+	beforeRealWait(r, m, exclusive)
 	m.real.Lock()
 	running.Acquire(m)
-}
-
-// kernelLocks lets a kernel take a real lock, unless it would wait for a thread, which cannot move meanwhile.
-func kernelLocks(r *running.Run, twin *mutexTwin) {
-	if twin != nil && twin.held {
-		twin.Lock() // which is refused, as any host call of a kernel is
-	}
-	r.Unchecked(1)
 }
 
 // TryLock is Mutex.TryLock.
 func (m *Mutex) TryLock() bool {
 	r, h := running.Thread()
 	if h == nil {
-		return tookReal(r, m, m.real.TryLock())
+		return beforeRealLock(r, m, exclusive) && tookReal(m, m.real.TryLock())
 	}
 	twin := m.twin(r)
-	return twin.TryLock() && twin.takeReal()
+	return twin.TryLock() && twin.takeReal(r)
 }
 
-// tookReal follows an attempt at a real lock, by a kernel of r or else outside any simulation.
-func tookReal[T any](r *running.Run, lock *T, taken bool) bool {
+// tookReal follows an attempt at a real lock.
+func tookReal[T any](lock *T, taken bool) bool {
 	if taken {
 		running.Acquire(lock)
 	}
-	if taken && r != nil {
-		r.Unchecked(1)
-	}
 	return taken
-}
-
-func leavesReal[T any](r *running.Run, lock *T) {
-	running.Release(lock)
-	if r != nil {
-		r.Unchecked(-1)
-	}
 }
 
 // Unlock is Mutex.Unlock. What Go makes a fatal error is misuse on a simulated thread.
 func (m *Mutex) Unlock() {
 	r, h := running.Thread()
 	if h == nil {
-		leavesReal(r, m)
+		beforeRealUnlock(r, m, exclusive)
+		running.Release(m)
 		m.real.Unlock()
 		return
 	}
 	twin := m.twin(r)
+	twin.ofThreads.add(r, exclusive)
 	twin.leaveReal()
 	_ = twin.Unlock()
 }
@@ -116,6 +100,7 @@ type RWMutex struct{ real sync.RWMutex }
 
 type rwMutexTwin struct {
 	*api.RWMutex
+	sections
 	real    *sync.RWMutex
 	writing bool
 	readers int // who share one real read lock, so that a real writer cannot come between them
@@ -138,14 +123,16 @@ func (t *rwMutexTwin) leaveReal() {
 	t.writing, t.readers = false, 0
 }
 
-func (t *rwMutexTwin) write() bool {
+func (t *rwMutexTwin) write(r *running.Run) bool {
+	t.ofKernels.follow(r, exclusive)
 	t.leaveReal()
 	t.real.Lock()
 	t.writing = true
 	return true
 }
 
-func (t *rwMutexTwin) read() bool {
+func (t *rwMutexTwin) read(r *running.Run) bool {
+	t.ofKernels.follow(r, shared)
 	if t.readers == 0 {
 		t.leaveReal()
 		t.real.RLock()
@@ -161,14 +148,15 @@ func (m *RWMutex) readUnlocks() *byte { return (*byte)(unsafe.Add(unsafe.Pointer
 func (m *RWMutex) Lock() {
 	r, h := running.Thread()
 	if h == nil {
+		beforeRealWait(r, m, exclusive)
 		m.real.Lock()
-		tookReal(r, m, true)
+		running.Acquire(m)
 		running.Acquire(m.readUnlocks())
 		return
 	}
 	twin := m.twin(r)
 	twin.Lock()
-	twin.write()
+	twin.write(r)
 }
 
 // TryLock is RWMutex.TryLock.
@@ -176,9 +164,9 @@ func (m *RWMutex) TryLock() bool {
 	r, h := running.Thread()
 	if h != nil {
 		twin := m.twin(r)
-		return twin.TryLock() && twin.write()
+		return twin.TryLock() && twin.write(r)
 	}
-	taken := tookReal(r, m, m.real.TryLock())
+	taken := beforeRealLock(r, m, exclusive) && tookReal(m, m.real.TryLock())
 	if taken {
 		running.Acquire(m.readUnlocks())
 	}
@@ -189,11 +177,13 @@ func (m *RWMutex) TryLock() bool {
 func (m *RWMutex) Unlock() {
 	r, h := running.Thread()
 	if h == nil {
-		leavesReal(r, m)
+		beforeRealUnlock(r, m, exclusive)
+		running.Release(m)
 		m.real.Unlock()
 		return
 	}
 	twin := m.twin(r)
+	twin.ofThreads.add(r, exclusive)
 	twin.leaveReal()
 	_ = twin.Unlock()
 }
@@ -202,34 +192,37 @@ func (m *RWMutex) Unlock() {
 func (m *RWMutex) RLock() {
 	r, h := running.Thread()
 	if h == nil {
+		beforeRealWait(r, m, shared)
 		m.real.RLock()
-		tookReal(r, m, true)
+		running.Acquire(m)
 		return
 	}
 	twin := m.twin(r)
 	twin.RLock()
-	twin.read()
+	twin.read(r)
 }
 
 // TryRLock is RWMutex.TryRLock.
 func (m *RWMutex) TryRLock() bool {
 	r, h := running.Thread()
 	if h == nil {
-		return tookReal(r, m, m.real.TryRLock())
+		return beforeRealLock(r, m, shared) && tookReal(m, m.real.TryRLock())
 	}
 	twin := m.twin(r)
-	return twin.TryRLock() && twin.read()
+	return twin.TryRLock() && twin.read(r)
 }
 
 // RUnlock is RWMutex.RUnlock.
 func (m *RWMutex) RUnlock() {
 	r, h := running.Thread()
 	if h == nil {
-		leavesReal(r, m.readUnlocks())
+		beforeRealUnlock(r, m, shared)
+		running.Release(m.readUnlocks())
 		m.real.RUnlock()
 		return
 	}
 	twin := m.twin(r)
+	twin.ofThreads.add(r, shared)
 	if twin.readers > 1 {
 		twin.readers--
 	} else {

@@ -11,25 +11,47 @@ import (
 )
 
 // A WaitGroup is a sync.WaitGroup.
-type WaitGroup struct{ real sync.WaitGroup }
+type WaitGroup struct {
+	real sync.WaitGroup
+	// inKernels is the part of the count that kernels have added, for their own goroutines.
+	inKernels atomic.Int64
+}
 
 func (g *WaitGroup) twin(r *running.Run) *api.WaitGroup {
 	return running.Twin(r, running.WaitGroup, unsafe.Pointer(g), api.NewWaitGroup)
 }
 
+const negativeCount = "sync: negative WaitGroup counter"
+
 // Add is WaitGroup.Add.
 func (g *WaitGroup) Add(delta int) {
 	r, h := running.Thread()
-	if h == nil {
-		if delta < 0 {
-			running.Release(g)
-		}
-		g.real.Add(delta)
-	} else if delta >= 0 {
+	switch {
+	case h == nil:
+		g.addReally(r, delta)
+	case delta >= 0:
 		_ = g.twin(r).Add(delta)
-	} else if h.Try(func() error { return g.twin(r).Add(delta) }) != nil {
-		panic("sync: negative WaitGroup counter")
+	case h.Try(func() error { return g.twin(r).Add(delta) }) != nil:
+		panic(negativeCount)
 	}
+}
+
+// addReally is for a caller that is no thread. A kernel may end a task that a thread has added.
+func (g *WaitGroup) addReally(r *running.Run, delta int) {
+	kernel, inKernel := running.KernelOf(r)
+	if inKernel && g.inKernels.Add(int64(delta)) < 0 {
+		g.inKernels.Add(-int64(delta))
+		kernel.Do(func(r *running.Run) {
+			if !r.KernelLowers(g.twin(r), -delta) {
+				panic(negativeCount)
+			}
+		})
+		return
+	}
+	if delta < 0 {
+		running.Release(g)
+	}
+	g.real.Add(delta)
 }
 
 // Done is WaitGroup.Done.
@@ -39,6 +61,9 @@ func (g *WaitGroup) Done() { g.Add(-1) }
 func (g *WaitGroup) Wait() {
 	r, h := running.Thread()
 	if h == nil {
+		if r != nil && running.Find[api.WaitGroup](r, running.WaitGroup, unsafe.Pointer(g)) != nil {
+			r.RefuseWait("WaitGroup.Wait", "goroutines outside it use this wait group")
+		}
 		running.BeforeWaiting()
 		g.real.Wait()
 		running.Acquire(g)
@@ -98,10 +123,15 @@ func (c *Cond) twin(r *running.Run) *api.Cond {
 	return running.Twin(r, running.Cond, unsafe.Pointer(c), api.NewCond)
 }
 
+// hasTwin reports whether a kernel is using the condition of threads, which api then refuses.
+func (c *Cond) hasTwin(r *running.Run) bool {
+	return r != nil && running.Find[api.Cond](r, running.Cond, unsafe.Pointer(c)) != nil
+}
+
 // Wait is Cond.Wait.
 func (c *Cond) Wait() {
 	r, h := running.Thread()
-	if h != nil {
+	if h != nil || c.hasTwin(r) {
 		_ = c.twin(r).Wait(simulatedLocker{c.L})
 		return
 	}
@@ -113,7 +143,7 @@ func (c *Cond) Wait() {
 // Signal is Cond.Signal.
 func (c *Cond) Signal() {
 	r, h := running.Thread()
-	if h != nil {
+	if h != nil || c.hasTwin(r) {
 		c.twin(r).Signal()
 		return
 	}
@@ -124,86 +154,10 @@ func (c *Cond) Signal() {
 // Broadcast is Cond.Broadcast.
 func (c *Cond) Broadcast() {
 	r, h := running.Thread()
-	if h != nil {
+	if h != nil || c.hasTwin(r) {
 		c.twin(r).Broadcast()
 		return
 	}
 	running.Release(c)
 	c.real.Broadcast()
-}
-
-// A Once is a sync.Once.
-type Once struct {
-	real sync.Once
-	used atomic.Bool // so that one which has been overwritten with a zero Once gets a new twin
-}
-
-type onceTwin struct {
-	claimed  *api.Shared[bool]
-	finished *api.Flag
-	passed   map[*api.Host]bool // the threads that know it to be done, and need no step to ask again
-}
-
-func newOnceTwin(h *api.Host, opts ...api.Option) *onceTwin {
-	return &onceTwin{api.NewShared(h, false, opts...), api.NewFlag(h, opts...), map[*api.Host]bool{}}
-}
-
-// Do is Once.Do. A simulation takes the same steps whether or not an earlier execution has called f.
-func (o *Once) Do(f func()) {
-	r, h := running.Thread()
-	if h == nil {
-		o.real.Do(func() {
-			defer running.Release(o)
-			f()
-		})
-		running.Acquire(o)
-		return
-	}
-	if !o.used.Swap(true) {
-		running.Set[onceTwin](r, running.Once, unsafe.Pointer(o), nil)
-	}
-	twin := running.Twin(r, running.Once, unsafe.Pointer(o), newOnceTwin)
-	if twin.passed[h] {
-		return
-	}
-	first := false
-	twin.claimed.Update(func(claimed *bool) { first, *claimed = !*claimed, true })
-	if first {
-		defer twin.finished.Signal()
-		o.real.Do(f)
-	} else {
-		twin.finished.Await()
-	}
-	twin.passed[h] = true
-}
-
-// OnceFunc is sync.OnceFunc.
-func OnceFunc(f func()) func() {
-	var once Once
-	real := sync.OnceFunc(f)
-	return func() {
-		once.Do(real)
-		real() // which panics again if f did
-	}
-}
-
-// OnceValue is sync.OnceValue.
-func OnceValue[T any](f func() T) func() T {
-	var value T
-	once := OnceFunc(func() { value = f() })
-	return func() T {
-		once()
-		return value
-	}
-}
-
-// OnceValues is sync.OnceValues.
-func OnceValues[T1, T2 any](f func() (T1, T2)) func() (T1, T2) {
-	var first T1
-	var second T2
-	once := OnceFunc(func() { first, second = f() })
-	return func() (T1, T2) {
-		once()
-		return first, second
-	}
 }

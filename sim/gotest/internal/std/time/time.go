@@ -15,7 +15,7 @@ func Now() time.Time {
 	if r == nil {
 		return time.Now()
 	}
-	return r.Time()
+	return r.ReadClock()
 }
 
 // Since is time.Since.
