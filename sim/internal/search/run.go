@@ -35,7 +35,7 @@ func run(ctx context.Context, p Program, s *Settings) Result {
 		r.Bound = whyEnded(ctx)
 	case e.Cut:
 		r.Bound = StepsPerExecution
-	case !e.Deadlocked:
+	case !e.Deadlocked || e.Leaked:
 		s.outcome[0] = e.outcome
 		r.Outcomes = s.outcome[:]
 	}
