@@ -55,6 +55,7 @@ type Rules struct {
 	Stalls              bool
 	MessageGrain        bool
 	PeerAccess          bool
+	SystemMemory        bool
 	ReportLeaks         bool
 	ReportUninitialized bool
 	Contention          bool // work competes for a device's engines

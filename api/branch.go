@@ -50,7 +50,7 @@ func (c *capture) join(s *Stream) *branch {
 
 func (b *branch) snapshot() *snapshot {
 	if len(b.awaited) > maxAwaited && !b.capture.run.replaysVersion1() {
-		b.addNode(node{task: *fenceTask()})
+		b.addNode(node{task: *fenceTask(), isFence: true})
 	}
 	nodes := slices.Clone(b.awaited)
 	if b.lastNode != noNode {

@@ -126,23 +126,20 @@ func (g region) view(call string, a Accessor, mode trace.Mode) []byte {
 }
 
 func (k *Kernel) access(call string, g region, mode trace.Mode) []byte {
-	k.admit(call, g.memory).Access(g.memory.block, g.lo, g.hi, mode)
+	k.admit(call, g.memory, mode).Access(g.memory.block, g.lo, g.hi, mode)
 	return g.bytes()
 }
 
 // admit ends the kernel unless it may touch m.
-func (k *Kernel) admit(call string, m *memory) *actors.Running {
+func (k *Kernel) admit(call string, m *memory, mode trace.Mode) *actors.Running {
 	running, w := k.running(call)
 	switch {
 	case m.run.w != w || m.run.ended:
 		panic(misused(call, ErrInvalidHandle, "the buffer belongs to another run"))
-	case m.kind == Pageable:
+	case m.isHostOnly():
 		panic(misused(call, ErrIllegalAddress, "a kernel cannot touch pageable memory"))
-	case m.needsPeerAccess(running.Device()):
-		w.Journal.Varies()
-		if !m.grantedTo(running.Device()) {
-			k.Fail(m.noPeerAccess(running.Device()))
-		}
+	case m.needsGrant(running.Device()):
+		k.checkGrant(m, running.Device(), mode, &running.Accessor().Now.Clock)
 	}
 	return running
 }
@@ -156,13 +153,14 @@ func (b Buffer[T]) Reachable(s *Stream) error {
 	switch m := b.memory; {
 	case b.owner() != s.run:
 		return h.foreign(call, "buffer", b.owner())
-	case m.kind == Pageable:
+	case m.isHostOnly():
 		h.step(trace.OpLaunch)
 		return h.reject(call, "", ErrInvalidValue, "a kernel cannot touch %v", m.block)
-	case m.needsPeerAccess(s.device.index):
+	case m.needsGrant(s.device.index):
 		h.step(trace.OpInspect)
-		if !m.grantedTo(s.device.index) {
-			return h.refuse(call, "A34", m.noPeerAccess(s.device.index))
+		if m.rightOf(s.device.index).access == NoAccess {
+			rule, err := m.denial(s.device.index)
+			return h.refuse(call, rule, err)
 		}
 	}
 	return nil

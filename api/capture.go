@@ -23,8 +23,8 @@ type capture struct {
 	spoiler  *actors.Site // the first illegal call, if source lines are being kept
 	ended    bool
 
-	hasMemory bool   // some node allocates or frees
-	instance  *Graph // the latest, until it is destroyed
+	hasMemory bool // some node allocates or frees
+	isDraft   bool // it is that of [Device.Work]
 }
 
 // captureCell places the captures that begin on s. To the search, all captures
@@ -98,6 +98,9 @@ func (s *Stream) capturing() *branch {
 // captured (A44, A47). The stream's branch is b, or nil if it has none.
 func (s *Stream) waitInCapture(h *Host, call string, b *branch, e *Event, external bool) error {
 	record := e.captured
+	if b != nil && b.capture.isDraft {
+		record, external = nil, true
+	}
 	if record != nil {
 		record.capture.touch(false)
 	}
@@ -192,7 +195,7 @@ func (s *Stream) EndCapture(opts ...Option) (*Graph, error) {
 	if err := h.accept(call, o.given, optNamed); err != nil {
 		return nil, err
 	}
-	if b == nil {
+	if b == nil || b.capture.isDraft {
 		return nil, h.reject(call, "A45", ErrIllegalState, "%s is not capturing", s.title())
 	}
 	c := b.capture

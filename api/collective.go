@@ -18,6 +18,7 @@ type collective string
 
 const (
 	allReduce     collective = "AllReduce"
+	reduce        collective = "Reduce"
 	reduceScatter collective = "ReduceScatter"
 	allGather     collective = "AllGather"
 	broadcast     collective = "Broadcast"
@@ -40,7 +41,7 @@ type share struct {
 	comm     *Comm
 	stream   *Stream
 	dst, src region
-	reduce   func(total, next []byte)
+	reduce   reducer
 	rank     int
 	peer     int
 	sends    bool
@@ -137,6 +138,8 @@ func (sh *share) String() string {
 	switch sh.kind {
 	case broadcast:
 		text += fmt.Sprint(" from rank ", sh.root)
+	case reduce:
+		text += fmt.Sprint(" with ", sh.op, " to rank ", sh.root)
 	case allReduce, reduceScatter:
 		text += fmt.Sprint(" with ", sh.op)
 	}

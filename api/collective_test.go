@@ -151,7 +151,7 @@ func TestA51_ArgumentsAreChecked(t *testing.T) {
 	}
 	for _, p := range []func(*rig) error{
 		func(r *rig) error { c, z := with(r); return api.AllReduce(c, r.a, z, r.x, api.Sum) }, // here
-		func(r *rig) error { c, z := with(r); return api.AllReduce(c, r.a, z, z, api.Max+1) }, // here
+		func(r *rig) error { c, z := with(r); return api.AllReduce(c, r.a, z, z, api.Average+1) }, // here
 		func(r *rig) error {
 			c, z := with(r)
 			return api.AllReduce(c, r.a, z.Slice(0, 2), z.Slice(1, 3), api.Sum) // here

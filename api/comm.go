@@ -1,7 +1,6 @@
 package api
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/streamsim/streamsim/actors"
@@ -28,6 +27,9 @@ type Comm struct {
 	latest  []*actors.Point     // by rank, the end of the latest call that runs serially
 	life    life
 	lenient bool
+
+	isJoined bool            // its ranks come one by one
+	joins    []*actors.Point // by rank, once the first has come
 }
 
 // NewComm returns a communicator whose rank i is devices[i]. It takes [Named] and [Lenient].
@@ -53,47 +55,33 @@ func NewComm(h *Host, devices []*Device, opts ...Option) *Comm {
 		_ = h.reject(call, "A51", ErrInvalidValue, "it needs one or more devices, each once")
 		return c
 	}
-	c.id, c.life, c.callers = r.w.NewID(), alive, make([]*Host, len(devices))
-	c.turns, c.rounds, c.latest = map[turn]int{}, map[roundKey]*round{}, make([]*actors.Point, len(devices))
-	c.info = r.w.Journal.Describe(trace.Object{Kind: trace.Comm, Name: o.name, Device: devices[0].index})
-	r.w.Journal.About(nil, nil, c.info)
+	c.open(o.name, devices[0].index)
+	c.setSize(len(devices))
 	return c
 }
 
-// A ReduceOp combines the ranks' elements, in the order of the ranks.
-type ReduceOp uint8
-
-// The operators.
-const (
-	Sum ReduceOp = iota
-	Product
-	Min
-	Max
-)
-
-func (op ReduceOp) String() string {
-	if op > Max {
-		return fmt.Sprintf("ReduceOp(%d)", op)
-	}
-	return [...]string{"sum", "product", "min", "max"}[op]
+func (c *Comm) open(name string, device int) {
+	w := c.run.w
+	c.id, c.life, c.turns, c.rounds = w.NewID(), alive, map[turn]int{}, map[roundKey]*round{}
+	c.info = w.Journal.Describe(trace.Object{Kind: trace.Comm, Name: name, Device: device})
+	w.Journal.About(nil, nil, c.info)
 }
 
-func reducer[T Number](op ReduceOp) func(total, next []byte) {
-	return func(totalBytes, nextBytes []byte) {
-		total := asElements[T](totalBytes)
-		for i, next := range asElements[T](nextBytes) {
-			switch op {
-			case Sum:
-				total[i] += next
-			case Product:
-				total[i] *= next
-			case Min:
-				total[i] = min(total[i], next)
-			case Max:
-				total[i] = max(total[i], next)
-			}
-		}
+func (c *Comm) setSize(ranks int) {
+	c.callers, c.latest = make([]*Host, ranks), make([]*actors.Point, ranks)
+}
+
+// check returns an error unless c is a communicator of the run.
+func (c *Comm) check(r *run) error {
+	switch {
+	case c == nil || c.run == nil:
+		return because(ErrInvalidHandle, "the communicator is nil")
+	case c.run != r:
+		return because(ErrInvalidHandle, "the communicator belongs to another run")
+	case c.life != alive:
+		return because(ErrInvalidHandle, "the call that was to make the communicator failed")
 	}
+	return nil
 }
 
 func newShare[T Element](kind collective, c *Comm, s *Stream, dst, src Buffer[T]) *share {
@@ -106,14 +94,21 @@ func newShare[T Element](kind collective, c *Comm, s *Stream, dst, src Buffer[T]
 // AllReduce gives every rank, in dst, the reduction of all ranks' src. The two may be one buffer.
 func AllReduce[T Number](c *Comm, s *Stream, dst, src Buffer[T], op ReduceOp) error {
 	sh := newShare(allReduce, c, s, dst, src)
-	sh.op, sh.reduce = op, reducer[T](op)
+	sh.op, sh.reduce = op, reducerOf[T](op)
+	return sh.issue()
+}
+
+// Reduce is [AllReduce] for the root alone. The other ranks' dst is not used, and may be null.
+func Reduce[T Number](c *Comm, s *Stream, dst, src Buffer[T], op ReduceOp, root int) error {
+	sh := newShare(reduce, c, s, dst, src)
+	sh.op, sh.reduce, sh.root, sh.count = op, reducerOf[T](op), root, src.Len()
 	return sh.issue()
 }
 
 // ReduceScatter gives rank i, in dst, the i-th part of the reduction of all ranks' src.
 func ReduceScatter[T Number](c *Comm, s *Stream, dst, src Buffer[T], op ReduceOp) error {
 	sh := newShare(reduceScatter, c, s, dst, src)
-	sh.op, sh.reduce = op, reducer[T](op)
+	sh.op, sh.reduce = op, reducerOf[T](op)
 	return sh.issue()
 }
 
@@ -124,8 +119,14 @@ func AllGather[T Element](c *Comm, s *Stream, dst, src Buffer[T]) error {
 
 // Broadcast gives every rank's b the contents of the root's.
 func Broadcast[T Element](c *Comm, s *Stream, b Buffer[T], root int) error {
-	sh := newShare(broadcast, c, s, b, b)
-	sh.root = root
+	return BroadcastFrom(c, s, b, b, root)
+}
+
+// BroadcastFrom gives every rank's dst, the root's too, the contents of the root's src.
+// The other ranks' src is not used, and may be null.
+func BroadcastFrom[T Element](c *Comm, s *Stream, dst, src Buffer[T], root int) error {
+	sh := newShare(broadcast, c, s, dst, src)
+	sh.root, sh.count = root, dst.Len()
 	return sh.issue()
 }
 

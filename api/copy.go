@@ -168,6 +168,7 @@ func (t *transfer) issue(h *Host, s *Stream, opts []Option) error {
 }
 
 func (t *transfer) admit(h *Host, s *Stream, o *options) (b *branch, err error) {
+	denied := t.checkMappings(s)
 	if t.blocking {
 		err = s.admitUncaptured(h, t.call)
 	} else {
@@ -175,6 +176,9 @@ func (t *transfer) admit(h *Host, s *Stream, o *options) (b *branch, err error) 
 	}
 	if err == nil {
 		err = h.accept(t.call, o.given, t.takes())
+	}
+	if err == nil && denied != nil {
+		err = h.refuse(t.call, "A63", denied)
 	}
 	return b, err
 }
@@ -226,10 +230,14 @@ func (t *transfer) betweenPeers(h *Host) error {
 	for _, s := range streams {
 		s.touch(true)
 	}
+	denied := t.checkMappings(to)
 	for _, s := range streams {
 		if err := s.admitUncaptured(h, t.call); err != nil {
 			return err
 		}
+	}
+	if denied != nil {
+		return h.refuse(t.call, "A63", denied)
 	}
 	task := t.task(w)
 	copied := h.run.betweenFences(others, trace.EdgeDefault, func(ready []actors.Dependency) *actors.Point {

@@ -312,17 +312,17 @@ func TestA34_PoolMemoryNeedsItsOwnAccess(t *testing.T) {
 		s := r.peer.NewStream()
 		pooled := must(api.AllocAsync[int64](s, 1))
 		r.a.Wait(s.Record())
-		assert.NoError(r, errors.Join(r.dev.EnablePeerAccess(r.peer), r.dev.SetPoolAccess(r.peer, r.fixed)))
+		assert.NoError(r, errors.Join(r.dev.EnablePeerAccess(r.peer), r.peer.DefaultPool().SetAccess(r.dev, api.Access(bit(r.fixed))*api.ReadWrite)))
 		r.a.Launch("write", set(pooled, 1)) // here
 	})
 	assert.Contains(t, f.Summary, "device 0 has no access to the memory pool of device 1")
 
 	both(t).finds(trace.Fault, func(r *rig) {
-		assert.NoError(r, r.dev.SetPoolAccess(r.peer, true))
+		assert.NoError(r, r.peer.DefaultPool().SetAccess(r.dev, api.ReadWrite))
 		r.a.Launch("read", read(alloc(r.peer, 1))) // here
 	})
 	both(t).rejects(api.ErrInvalidDevice, func(r *rig) error {
-		return r.dev.SetPoolAccess(r.dev, true) // here
+		return r.dev.DefaultPool().SetAccess(r.dev, api.NoAccess) // here
 	})
 }
 

@@ -36,7 +36,7 @@ func (k *Kernel) Declare(b Buffer[byte], v View, write bool) {
 	if write {
 		mode = trace.Write
 	}
-	running := k.admit(call, g.memory)
+	running := k.admit(call, g.memory, mode)
 	if len(v.Repeats) == 0 {
 		running.Access(g.memory.block, g.lo, g.hi, mode)
 		return

@@ -13,6 +13,8 @@ type Device struct {
 	run    *run
 	index  int
 	legacy *Stream
+
+	firstPool, chosenPool *Pool // nil until they are needed
 }
 
 // The objects, other than handles, by which calls conflict in the search.
@@ -23,6 +25,7 @@ const (
 	gatesObject
 	globalCapturesObject
 	poolAccessObject
+	currentPoolObject
 )
 
 func (d *Device) owner() *run {

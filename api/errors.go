@@ -12,8 +12,8 @@ import (
 // A Code is a class of error, with the number that CUDA gives it.
 type Code int
 
-// The codes. [ErrNotReady], [ErrOutOfMemory] and the sticky errors that follow a
-// fault are answers rather than mistakes, so they are no findings.
+// The codes. [ErrNotReady], [ErrOutOfMemory], [ErrGraphUpdate] and the sticky errors
+// that follow a fault are answers rather than mistakes, so they are no findings.
 const (
 	ErrInvalidValue         Code = 1
 	ErrOutOfMemory          Code = 2
@@ -29,6 +29,7 @@ const (
 	ErrDeviceAssert         Code = 710
 	ErrLaunchFailure        Code = 719
 	ErrNotPermitted         Code = 800
+	ErrNotSupported         Code = 801
 	ErrCaptureUnsupported   Code = 900
 	ErrCaptureInvalidated   Code = 901
 	ErrCaptureMerge         Code = 902
@@ -38,6 +39,7 @@ const (
 	ErrCaptureImplicit      Code = 906
 	ErrCapturedEvent        Code = 907
 	ErrCaptureWrongThread   Code = 908
+	ErrGraphUpdate          Code = 910
 )
 
 var codeText = map[Code]string{
@@ -55,6 +57,7 @@ var codeText = map[Code]string{
 	ErrDeviceAssert:         "device-side assert",
 	ErrLaunchFailure:        "launch failure",
 	ErrNotPermitted:         "not permitted",
+	ErrNotSupported:         "not supported",
 	ErrCaptureUnsupported:   "unsupported during capture",
 	ErrCaptureInvalidated:   "capture invalidated",
 	ErrCaptureMerge:         "captures would merge",
@@ -64,6 +67,7 @@ var codeText = map[Code]string{
 	ErrCaptureImplicit:      "implicit dependency on a capture",
 	ErrCapturedEvent:        "captured event",
 	ErrCaptureWrongThread:   "capture ended by the wrong thread",
+	ErrGraphUpdate:          "graph update failed",
 }
 
 func (c Code) Error() string {

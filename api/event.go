@@ -115,7 +115,13 @@ func (s *Stream) Record(opts ...Option) *Event {
 
 // Record replaces the event's record with the work that s holds now, its waits
 // included (A13). The stream must be on the event's device (A18).
-func (e *Event) Record(s *Stream) error {
+func (e *Event) Record(s *Stream) error { return e.recordOn(s, false) }
+
+// RecordExternal is [Event.Record], except in a capture. There it makes a node that
+// records the event at each launch, for work outside the graph to wait for (A59).
+func (e *Event) RecordExternal(s *Stream) error { return e.recordOn(s, true) }
+
+func (e *Event) recordOn(s *Stream, external bool) error {
 	const call = "Event.Record"
 	h := e.owner().enter(call)
 	defer h.leave()
@@ -134,6 +140,8 @@ func (e *Event) Record(s *Stream) error {
 		return err
 	case e.device.index != s.device.index:
 		return h.reject(call, "A18", ErrInvalidHandle, "%s is on device %d, and %s on device %d", e.title(), e.device.index, s.title(), s.device.index)
+	case b != nil && (external || b.capture.isDraft):
+		b.add(node{event: e, records: true})
 	case b != nil:
 		e.captured = b.snapshot()
 	default:

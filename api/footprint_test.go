@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -18,7 +19,7 @@ import (
 
 var (
 	programs = flag.Int("programs", 30, "how many random programs to search")
-	stride   = flag.Int("stride", 13, "try one in this many pairs of calls")
+	stride   = flag.Int("stride", 23, "try one in this many pairs of calls")
 )
 
 // A scene is what the threads of a random program share.
@@ -30,6 +31,12 @@ type scene struct {
 	graphMemory buffer // what the second graph allocates
 	comms       []*api.Comm
 	remote      buffer
+	built       *api.Graph  // node by node
+	nodes       []*api.Node // its first two
+	instance    *api.Graph  // of that
+	pool        *api.Pool   // of dev
+	physical    api.Physical[int64]
+	mapping     buffer
 	mutex       *api.Mutex
 	channel     *api.Chan[int64]
 	variable    *api.Var[int64]
@@ -49,7 +56,18 @@ func newScene(h *api.Host) *scene {
 		capture(r.b, func() { c.graphMemory = must(api.AllocAsync[int64](r.b, 1)); r.b.Launch("node", set(c.graphMemory, 1)) }),
 		capture(r.b, func() { _ = c.graphMemory.FreeAsync(r.b) }),
 	}
+	c.built, c.pool = r.dev.NewGraph(), must(r.dev.CreatePool())
+	c.nodes = []*api.Node{must(c.built.Add(c.pushing(8))), must(c.built.Add(api.Work{}))}
+	c.instance, c.physical = c.built.Clone(), must(api.CreatePhysical[int64](r.peer, 1))
+	c.mapping = must(c.physical.Map())
 	return c
+}
+
+// pushing is push as a node, whose time shows too.
+func (c *scene) pushing(digit int64) api.Work {
+	return c.dev.Work(func(s *api.Stream) error {
+		return s.Launch("node", c.push(digit), api.Duration(time.Duration(digit)*time.Second))
+	})
 }
 
 // push is a kernel whose order among the others shows in the outcome.
@@ -99,6 +117,61 @@ var subjects = [][]move{
 		func(c *scene, _ *api.Host, s *api.Stream, n int) error { return c.graphs[n].Clone().Launch(s) },
 		func(c *scene, _ *api.Host, s *api.Stream, _ int) error { return c.graphMemory.FreeAsync(s) },
 		func(c *scene, _ *api.Host, _ *api.Stream, _ int) error { return c.graphMemory.Free() },
+	},
+	{ // graphs that are edited
+		func(c *scene, _ *api.Host, s *api.Stream, n int) error {
+			return []*api.Graph{c.built, c.instance}[n%2].Launch(s)
+		},
+		func(c *scene, _ *api.Host, s *api.Stream, n int) error {
+			made, err := []func() (*api.Graph, error){c.built.Copy, func() (*api.Graph, error) { return c.built.Instantiate() }}[n%2]()
+			if err != nil {
+				return err
+			}
+			return made.Launch(s)
+		},
+		func(c *scene, _ *api.Host, _ *api.Stream, n int) error {
+			return errorOf(c.built.Add([]api.Work{c.pushing(9), c.dev.Work(c.event.Record), {}}[n], c.nodes[0]))
+		},
+		func(c *scene, _ *api.Host, _ *api.Stream, n int) error {
+			return []func() error{c.nodes[0].Remove, c.built.Destroy, func() error { return c.built.AddEdge(c.nodes[0], c.nodes[1]) }}[n]()
+		},
+		func(c *scene, _ *api.Host, _ *api.Stream, n int) error {
+			node, err := c.instance.Find(c.nodes[0])
+			if err != nil {
+				return err
+			}
+			return []*api.Node{node, c.nodes[0]}[n%2].Set(c.pushing(6))
+		},
+		func(c *scene, _ *api.Host, s *api.Stream, n int) error {
+			return []func() error{
+				func() error { return c.instance.Update(c.built) },
+				func() error { return c.instance.Upload(s) },
+				func() error { return errorOf(c.graphs[0].AddGraph(c.built)) },
+			}[n]()
+		},
+	},
+	{ // pools and mappings
+		func(c *scene, _ *api.Host, _ *api.Stream, n int) error {
+			return []func() error{
+				c.pool.Destroy, func() error { return c.dev.SetPool(c.pool) }, func() error { return c.pool.SetAccess(c.peer, api.ReadWrite) },
+			}[n]()
+		},
+		func(c *scene, _ *api.Host, s *api.Stream, _ int) error {
+			z, err := api.AllocAsync[int64](s, 1)
+			if err != nil {
+				return err
+			}
+			return answer(bit(z.InReachOf(c.peer)))
+		},
+		func(c *scene, _ *api.Host, _ *api.Stream, n int) error {
+			return []func() error{c.physical.Release, c.mapping.Unmap, func() error { return c.mapping.SetAccess(c.dev, api.ReadWrite) }}[n]()
+		},
+		func(c *scene, _ *api.Host, s *api.Stream, n int) error {
+			if n == 0 {
+				return errorOf(c.physical.Map())
+			}
+			return api.FillAsync(s, c.mapping, 1)
+		},
 	},
 	{ // memory
 		func(c *scene, _ *api.Host, _ *api.Stream, _ int) error { return errorOf(api.Alloc[int64](c.dev, 1)) },

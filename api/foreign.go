@@ -1,5 +1,11 @@
 package api
 
+import (
+	"bytes"
+
+	"github.com/streamsim/streamsim/actors"
+)
+
 // An AddressSpace is memory that only a front end can reach, such as that of another process.
 type AddressSpace interface {
 	Copy(dst, src, size uintptr)
@@ -38,6 +44,26 @@ func AdoptForeignAsync(s *Stream, bytes Foreign, opts ...Option) (Buffer[byte], 
 	return Buffer[byte]{g}, err
 }
 
+// load returns the bytes of g, which are a copy if it is foreign.
+func (g region) load() []byte {
+	f := g.memory.foreign
+	if f == nil {
+		return g.bytes()
+	}
+	data := actors.AlignedBytes(g.size())
+	f.Space.Read(data, f.Address+uintptr(g.lo))
+	return data
+}
+
+// store sets the bytes of g from the start of data.
+func (g region) store(data []byte) {
+	if f := g.memory.foreign; f != nil {
+		f.Space.Write(f.Address+uintptr(g.lo), data[:g.size()])
+	} else {
+		copy(g.bytes(), data)
+	}
+}
+
 func (s *side) isForeign() bool { return s.memory != nil && s.memory.foreign != nil }
 
 // address returns where a row of a foreign side begins.
@@ -49,6 +75,8 @@ func (s *side) address(row int64) uintptr {
 func (t *transfer) moveForeign(row int64, staged []byte) {
 	space, to := t.dst.memory.foreign.Space, t.dst.address(row)
 	switch {
+	case len(t.pattern) > 1:
+		space.Write(to, bytes.Repeat(t.pattern, int(t.width)/len(t.pattern)))
 	case t.pattern != nil:
 		space.Fill(to, uintptr(t.width), t.pattern[0])
 	case t.src.isForeign():

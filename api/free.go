@@ -64,6 +64,8 @@ func (g region) free(opts []Option) (err error) {
 func (g region) giveBack(h *Host, call string) error {
 	m := g.memory
 	switch {
+	case m.isMapping():
+		return h.reject(call, "A63", ErrInvalidValue, "%v is a mapping, which is unmapped and not freed", m.block)
 	case m.lender != nil:
 		return h.reject(call, "A35", ErrInvalidValue, "%v is on loan from an allocator, and goes back to that", m.block)
 	case g.lo != 0:

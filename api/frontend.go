@@ -20,6 +20,12 @@ func (h *Host) Act(role string) Act {
 	return Act{w.ThisCall(role, w.Here()), w.Mark()}
 }
 
+// Act returns the kernel, at its present site, in a role such as "read".
+func (k *Kernel) Act(role string) Act {
+	r, _ := k.running("Kernel.Act")
+	return Act{r.Accessor().As(role), *r.Accessor().Now}
+}
+
 // Inside returns a with the line of an earlier act as the place of its access, as for the launch of a graph.
 func (a Act) Inside(earlier Act) Act {
 	call := *a.call

@@ -135,7 +135,7 @@ func (r *run) enqueueSeats(q *actors.Stream, task actors.Task, shares []*share, 
 
 func attend(running *actors.Running, seats []*seat) {
 	for _, s := range seats {
-		running.Attend(s.gathering.meeting, actors.Role{Seat: s.turn().seat, Gives: s.gives() && s.src.size() > 0, Takes: !s.sends, Beside: len(seats) > 1})
+		running.Attend(s.gathering.meeting, actors.Role{Seat: s.turn().seat, Gives: s.gives() && s.src.size() > 0, Takes: s.takes(), Beside: len(seats) > 1})
 	}
 }
 
@@ -148,6 +148,8 @@ func (sh *share) gives() bool {
 	}
 	return true
 }
+
+func (sh *share) takes() bool { return !sh.sends && (sh.kind != reduce || sh.rank == sh.root) }
 
 // Name implements [actors.MeetingHost].
 func (g *gathering) Name() string {
@@ -172,13 +174,17 @@ func (g *gathering) Read(parties []*actors.Running) {
 		parties[i].Access(s.src.memory.block, s.src.lo, s.src.hi, trace.Read)
 		s.src.noteRead()
 		if s.reduce != nil && g.data != nil {
-			s.reduce(g.data, s.src.bytes())
+			ranks := 0
+			if i == len(g.seats)-1 {
+				ranks = len(g.seats)
+			}
+			s.reduce(g.data, s.src.load(), ranks)
 			continue
 		}
 		if g.data == nil {
 			g.data = actors.AlignedBytes(int64(s.count) * int64(s.element.Size()))[:0]
 		}
-		g.data = append(g.data, s.src.bytes()...)
+		g.data = append(g.data, s.src.load()...)
 	}
 }
 
@@ -187,15 +193,15 @@ func (g *gathering) Write(parties []*actors.Running) time.Duration {
 	data, w := g.data, g.comm.run.w
 	g.data = nil
 	for i, s := range g.seats {
-		if data == nil || s.dst.size() == 0 || s.kind == broadcast && s.gives() {
+		if data == nil || s.dst.size() == 0 || s.kind == broadcast && s.dst == s.src {
 			continue
 		}
 		parties[i].Access(s.dst.memory.block, s.dst.lo, s.dst.hi, trace.Write)
 		s.dst.noteFill()
 		if s.kind == reduceScatter {
-			copy(s.dst.bytes(), data[int64(s.rank)*s.dst.size():])
+			s.dst.store(data[int64(s.rank)*s.dst.size():])
 		} else {
-			copy(s.dst.bytes(), data)
+			s.dst.store(data)
 		}
 	}
 	return transferTime(w, int64(len(data)), w.Costs.LinkBandwidth)

@@ -6,33 +6,58 @@ import (
 	"github.com/streamsim/streamsim/scheduler/vclock"
 )
 
-// A Graph is captured work, ready to launch, with the arguments and the
-// buffers that it was captured with (A43).
+// A Graph is work that has been captured or built node by node, ready to
+// launch, with the arguments and the buffers that it was given (A43, A59).
 type Graph struct {
-	run     *run
-	id      uint64
-	name    string
-	info    *actors.Info
-	capture *capture
-	queues  []actors.Stream // one for each branch
-	latest  *actors.Point   // the end of the latest launch
-	life    life
+	run    *run
+	id     uint64 // for the search; a child has that of the graph that holds it
+	name   string
+	info   *actors.Info
+	device *Device // where its empty nodes are
+	family *family
+	holder *Node // if it is a child
+	life   life
+
+	layout *layout         // nil from an edit until it is needed
+	queues []actors.Stream // one for each branch
+	placed []placement     // where those are
+	latest *actors.Point   // the end of the latest launch
+
+	parts         []*Node // once it is editable
+	keys          int     // how many its nodes have used
+	inheritedKeys int     // how many of those are its source's too
+	identity      uint64
+	source        uint64 // the identity of the graph that it is a copy or an instance of
+
+	isEditable, edited bool
+	hasMemory          bool // some node allocates or frees
+	isInstance         bool
+	freesAtLaunch      bool
 	// executable means that it stands for a cudaGraphExec_t: it is an instance, or has been launched.
 	executable bool
 }
 
+// A family is a graph and its instances.
+type family struct {
+	id       uint64
+	instance *Graph // the live one, if the work allocates or frees
+}
+
 // A node is a piece of work, whether or not it is in a graph.
 type node struct {
-	task   actors.Task
-	serial bool     // it runs alone among callbacks, or among its device's collectives
-	shares []*share // the collectives that it takes part in
-	event  *Event   // or the event that it waits for
-	memory *memory  // or the memory that it allocates or frees
+	task    actors.Task
+	serial  bool     // it runs alone among callbacks, or among its device's collectives
+	shares  []*share // the collectives that it takes part in
+	event   *Event   // or the event that it waits for, or records
+	records bool
+	memory  *memory // or the memory that it allocates or frees
 
 	// The rest is for a node of a graph.
-	branch int
-	tick   vclock.Epoch // of its branch's clock
-	after  []graphEdge  // besides the node before it in its branch
+	tag     any
+	isFence bool // the capture has added it, to stand for several edges
+	branch  int
+	tick    vclock.Epoch // of its branch's clock
+	after   []graphEdge  // besides the node before it in its branch
 }
 
 // A graphEdge makes a node wait for an earlier one.
@@ -44,6 +69,12 @@ type graphEdge struct {
 // enqueue puts a node into a queue, and returns its end.
 func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (end *actors.Point) {
 	task := n.task
+	if n.records {
+		r.w.Machine.EnqueueAfter(q, fenceTask(), after...)
+		n.event.captured = nil
+		r.w.Machine.Record(&n.event.actor, q)
+		return r.w.Machine.EnqueueAfter(q, fenceTask())
+	}
 	if n.event != nil {
 		task.Op, task.Static = trace.OpFence, true
 		if n.event.captured == nil {
@@ -72,21 +103,23 @@ func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (en
 	return end
 }
 
-func (c *capture) newGraph(name string) *Graph {
-	r := c.run
-	g := &Graph{run: r, id: r.w.NewID(), name: name, capture: c}
-	g.info = r.w.Journal.Describe(trace.Object{Kind: trace.Graph, Name: name, Device: c.branches[0].stream.device.index})
-	for _, b := range c.branches {
-		spec := actors.StreamSpec{Kind: actors.Internal, Priority: int(b.stream.priority), Parent: g.info}
-		if g.info != nil {
-			spec.Name = b.stream.queue.Info.Name + " in graph " + g.info.Name
-		}
-		g.queues = append(g.queues, r.w.Machine.NewStream(b.stream.device.index, spec))
-	}
+func (d *Device) newGraph(name string) *Graph {
+	r := d.run
+	g := &Graph{run: r, id: r.w.NewID(), name: name, device: d}
+	g.identity, g.info = g.id, r.w.Journal.Describe(trace.Object{Kind: trace.Graph, Name: name, Device: d.index})
 	r.w.Journal.About(nil, nil, g.info)
 	r.acquire(g.id, "graph", g.info)
 	return g
 }
+
+func (c *capture) newGraph(name string) *Graph {
+	g := c.branches[0].stream.device.newGraph(name)
+	g.family, g.layout, g.keys, g.hasMemory = &family{id: c.id}, c.layout(), len(c.nodes), c.hasMemory
+	g.makeQueues()
+	return g
+}
+
+func (g *Graph) title() string { return title("graph", g.info) }
 
 func (g *Graph) owner() *run {
 	if g == nil {
@@ -109,17 +142,21 @@ func (g *Graph) admit(h *Host, call string) error {
 }
 
 func (g *Graph) nodes() []node {
-	if g.capture == nil {
+	if g.layout == nil {
 		return nil
 	}
-	return g.capture.nodes
+	return g.layout.nodes
 }
 
 // touchNodes notes what a launch needs of the world outside the graph.
 func (g *Graph) touchNodes() {
+	if g.edited {
+		g.run.w.Journal.Varies()
+	}
+	g.layOut()
 	for _, n := range g.nodes() {
 		if n.event != nil {
-			g.run.w.Journal.Touch(n.event.actor.ID, false)
+			g.run.w.Journal.Touch(n.event.actor.ID, n.records)
 		}
 		if m := n.memory; m != nil {
 			m.touchLife(true)
@@ -129,17 +166,31 @@ func (g *Graph) touchNodes() {
 	g.run.w.Journal.About(nil, nil, g.info)
 }
 
+// admitLayout admits a call that needs the graph's layout, which it has tried to make.
+func (g *Graph) admitLayout(h *Host, call string) error {
+	switch err := g.admit(h, call); {
+	case err != nil:
+		return err
+	case g.holder != nil:
+		return h.reject(call, "A59", ErrInvalidValue, "the graph belongs to a node of another")
+	case g.layout == nil:
+		return h.reject(call, "A59", ErrInvalidValue, "the edges of %s form a cycle", g.title())
+	}
+	return nil
+}
+
 func (g *Graph) admitNodes(h *Host, call string) error {
 	for _, n := range g.nodes() {
 		if n.event != nil && n.event.life != alive {
-			return h.reject(call, "A10", ErrInvalidHandle, "%s waits for %s, which has been destroyed", title("graph", g.info), n.event.title())
+			verb := map[bool]string{false: "waits for", true: "records"}[n.records]
+			return h.reject(call, "A10", ErrInvalidHandle, "%s %s %s, which has been destroyed", g.title(), verb, n.event.title())
 		}
 	}
-	return g.accountForMemory(h, call)
+	return nil
 }
 
 // Launch enqueues the graph as one piece of work on s, which also follows the
-// graph's earlier launches on any stream. Inside it only the captured edges order (A50).
+// graph's earlier launches on any stream. Inside it only its edges order (A50).
 // As in CUDA, a launch cannot itself be captured.
 func (g *Graph) Launch(s *Stream) error {
 	const call = "Graph.Launch"
@@ -155,13 +206,20 @@ func (g *Graph) Launch(s *Stream) error {
 	if err := s.admitUncaptured(h, call); err != nil {
 		return err
 	}
-	if err := g.admit(h, call); err != nil {
+	if err := g.admitLayout(h, call); err != nil {
 		return err
 	}
 	if err := g.admitNodes(h, call); err != nil {
 		return err
 	}
+	if g.freesAtLaunch {
+		g.freeLeftovers(s)
+	}
+	if err := g.accountForMemory(h, call); err != nil {
+		return err
+	}
 	g.executable = true
+	g.makeQueues()
 	g.enqueue(s)
 	if r.w.Stalls && !r.replaysVersion1() {
 		h.mayBlock(trace.OpCollective, g.peerLaunches()) // A58
@@ -172,17 +230,14 @@ func (g *Graph) Launch(s *Stream) error {
 func (g *Graph) enqueue(s *Stream) {
 	r := g.run
 	edge := func(p *actors.Point) actors.Dependency { return actors.Dependency{Point: p, Kind: trace.EdgeGraph} }
-	var after []actors.Dependency
-	if g.latest != nil {
-		after = append(after, edge(g.latest))
-	}
+	after := g.afterLatest()
 	boundary := &actors.Task{Op: trace.OpGraph, Name: g.name, Static: true}
 	start := r.w.Machine.EnqueueAfter(&s.queue, boundary, after...)
 
-	nodeEnds := make([]*actors.Point, len(g.capture.nodes))
+	nodeEnds := make([]*actors.Point, len(g.layout.nodes))
 	branchEnds := make([]*actors.Point, len(g.queues))
-	for i := range g.capture.nodes {
-		n := &g.capture.nodes[i]
+	for i := range g.layout.nodes {
+		n := &g.layout.nodes[i]
 		after = after[:0]
 		if branchEnds[n.branch] == nil {
 			after = append(after, edge(start))
@@ -201,6 +256,33 @@ func (g *Graph) enqueue(s *Stream) {
 		}
 	}
 	g.latest = r.w.Machine.EnqueueAfter(&s.queue, boundary, after...)
+}
+
+func (g *Graph) afterLatest() []actors.Dependency {
+	if g.latest == nil {
+		return nil
+	}
+	return []actors.Dependency{{Point: g.latest, Kind: trace.EdgeGraph}}
+}
+
+// Upload is cudaGraphUpload: an item of s that runs no node, but is ordered with the graph's launches as one of them is (A50).
+func (g *Graph) Upload(s *Stream) error {
+	const call = "Graph.Upload"
+	h := g.owner().enter(call)
+	defer h.leave()
+	g.begin(h, call, trace.OpGraph, true)
+	if s.owner() != g.run {
+		return h.foreign(call, "stream", s.owner())
+	}
+	s.touch(true)
+	if err := s.admitUncaptured(h, call); err != nil {
+		return err
+	}
+	if err := g.admit(h, call); err != nil {
+		return err
+	}
+	g.latest = g.run.w.Machine.EnqueueAfter(&s.queue, fenceTask(), g.afterLatest()...)
+	return nil
 }
 
 // peerLaunches returns the launches, by every rank, that the latest launch's collectives need.
@@ -225,31 +307,48 @@ func (g *Graph) Clone() *Graph {
 
 // Instantiate is cudaGraphInstantiate: it returns the same work as a graph whose
 // launches are not ordered with this one's. Work that allocates or frees memory
-// can have one instance at a time (A50).
-func (g *Graph) Instantiate() (*Graph, error) {
+// can have one instance at a time (A50). Instantiate takes [FreeAtLaunch].
+func (g *Graph) Instantiate(opts ...Option) (*Graph, error) {
 	const call = "Graph.Clone"
 	h := g.owner().enter(call)
 	defer h.leave()
+	given := h.parse(opts).given
 	g.begin(h, call, trace.OpCreate, false)
 	limited := g.touchInstances()
-	if err := g.admit(h, call); err != nil {
+	g.layOut()
+	if err := g.admitLayout(h, call); err != nil {
 		return nil, err
 	}
-	if limited && g.capture.instance != nil {
-		return nil, h.reject(call, "A50", ErrInvalidValue, "%s allocates or frees memory, and has an instance already", title("graph", g.info))
+	if err := h.accept(call, given, optFreeAtLaunch); err != nil {
+		return nil, err
 	}
-	instance := g.capture.newGraph(g.name)
-	instance.executable, g.capture.instance = true, instance
+	if limited && g.family.instance != nil {
+		return nil, g.rejectSecondInstance(h, call)
+	}
+	instance := g.device.newGraph(g.name)
+	instance.family, instance.isInstance, instance.executable, instance.freesAtLaunch = g.family, true, true, given != 0
+	instance.copyFrom(g)
+	instance.makeQueues()
+	if limited {
+		g.family.instance = instance
+	}
 	return instance, nil
+}
+
+func (g *Graph) rejectSecondInstance(h *Host, call string) error {
+	return h.reject(call, "A50", ErrInvalidValue, "%s allocates or frees memory, and has an instance already", g.title())
 }
 
 // touchInstances reports whether the graph's work is limited to one instance.
 // If so, it notes that the current step may make or destroy that.
 func (g *Graph) touchInstances() (limited bool) {
-	if g.capture == nil || !g.capture.hasMemory || g.run.replaysVersion1() {
+	if g.edited {
+		g.run.w.Journal.Varies()
+	}
+	if !g.hasMemory || g.run.replaysVersion1() {
 		return false
 	}
-	g.run.w.Journal.Touch(g.capture.id, true)
+	g.run.w.Journal.Touch(g.family.id, true)
 	return true
 }
 
@@ -265,18 +364,27 @@ func (g *Graph) Destroy() error {
 	if err := g.admit(h, call); err != nil {
 		return err
 	}
+	if g.holder != nil {
+		return h.reject(call, "A59", ErrInvalidValue, "the graph belongs to a node of another")
+	}
 	if g.executable {
 		if err := checkSafeInCapture(h, call); err != nil {
 			return err
 		}
 	}
-	g.life = destroyed
-	if g.capture.instance == g {
-		g.capture.instance = nil
+	g.end()
+	if g.family.instance == g {
+		g.family.instance = nil
 	}
-	for i := range g.queues {
-		g.run.w.Machine.DestroyStream(&g.queues[i])
-	}
+	g.destroyQueues()
 	g.run.release(g.id)
 	return nil
+}
+
+// end withdraws the handles of the graph and of its nodes.
+func (g *Graph) end() {
+	g.life = destroyed
+	for _, n := range g.parts {
+		n.end()
+	}
 }

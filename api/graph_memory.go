@@ -10,6 +10,9 @@ import (
 // allocate adds the node that allocates m. The memory does not exist until a launch runs that node.
 func (b *branch) allocate(m *memory) *memory {
 	m.captured, m.gone = true, true
+	if m.access != nil {
+		m.access = m.access.frozen() // A62
+	}
 	m.run.release(m.block.ID)
 	m.block.BornAt(m.run.w.NewPoint(nil), m.run.w.ThisCall("alloc", nil))
 	begin := func(r *actors.Running) { r.Rebirth(m.block) }
@@ -35,6 +38,17 @@ func (b *branch) free(h *Host, call string, g region) error {
 	}
 	b.capture.spoil()
 	return h.reject(call, "A39", ErrInvalidValue, "%v %s", m.block, problem)
+}
+
+// freeLeftovers frees on s what the graph's last launch allocated, unless that has been freed (A61).
+func (g *Graph) freeLeftovers(s *Stream) {
+	for _, n := range g.nodes() {
+		if m := n.memory; n.task.Op == trace.OpAllocAsync && !m.gone {
+			m.toggle()
+			task := m.freeTask()
+			g.run.w.Machine.EnqueueAfter(&s.queue, &task, g.afterLatest()...)
+		}
+	}
 }
 
 // accountForMemory marks the graph's buffers as allocated or freed, as a launch

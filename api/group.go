@@ -13,6 +13,7 @@ import (
 type group struct {
 	depth  int
 	shares []*share
+	joins  []*actors.Point // that its end waits for
 }
 
 // Group is ncclGroupStart, f, and ncclGroupEnd. The collectives that f calls are
@@ -54,6 +55,10 @@ func closeGroup(h *Host, enqueue bool) error {
 		return nil
 	}
 	h.group = nil
+	if enqueue && len(g.joins) > 0 {
+		h.step(trace.OpCreate)
+		h.await(trace.OpCreate, trace.EdgeHost, g.joins...)
+	}
 	if !enqueue || len(g.shares) == 0 {
 		return nil
 	}
@@ -82,35 +87,41 @@ func (sh *share) issue() error {
 func (sh *share) check(r *run) error {
 	c, device := sh.comm, sh.stream.device.index
 	invalid := func(format string, args ...any) error { return becausef(ErrInvalidValue, format, args...) }
-	switch {
-	case c == nil || c.run == nil:
-		return because(ErrInvalidHandle, "the communicator is nil")
-	case c.run != r:
-		return because(ErrInvalidHandle, "the communicator belongs to another run")
-	case c.life != alive:
-		return because(ErrInvalidHandle, "the call that was to make the communicator failed")
+	if err := c.check(r); err != nil {
+		return err
+	}
+	if !c.isReady() {
+		return invalid("the call is not ordered after every rank's joining of %s", title("communicator", c.info))
 	}
 	rank, ok := c.ranks[device]
 	if !ok {
 		return invalid("%s has no rank on device %d", title("communicator", c.info), device)
 	}
 	sh.rank = rank
+	isRoot := rank == sh.root
+	switch {
+	case sh.kind == reduce && !isRoot:
+		sh.dst = region{}
+	case sh.kind == broadcast && !isRoot:
+		sh.src = region{}
+	}
 	for _, g := range []region{sh.dst, sh.src} {
 		switch m := g.memory; {
 		case m == nil:
 		case m.run != r:
 			return because(ErrInvalidHandle, "a buffer belongs to another run")
-		case m.kind == Pageable, m.isRemoteTo(device) && !c.lenient && !r.replaysVersion1():
+		case m.isHostOnly(), m.isRemoteTo(device) && !c.lenient && !r.replaysVersion1():
 			return invalid("rank %d is on device %d, and cannot use %v", rank, device, m.block)
 		}
 	}
 	ranks, dst, src := int64(len(c.ranks)), sh.dst.size(), sh.src.size()
 	switch {
-	case sh.op > Max:
+	case sh.op > Average:
 		return invalid("there is no %v", sh.op)
 	case min(sh.root, sh.peer) < 0 || int64(max(sh.root, sh.peer)) >= ranks:
 		return invalid("there is no rank %d among %d", sh.root+sh.peer, ranks)
-	case sh.kind == allReduce && dst != src, sh.kind == allGather && dst != src*ranks, sh.kind == reduceScatter && src != dst*ranks:
+	case (sh.kind == allReduce || isRoot && (sh.kind == reduce || sh.kind == broadcast)) && dst != src,
+		sh.kind == allGather && dst != src*ranks, sh.kind == reduceScatter && src != dst*ranks:
 		width := int64(sh.element.Size())
 		return invalid("a source of length %d and a target of length %d do not fit %d ranks", src/width, dst/width, ranks)
 	case sh.overlaps():
@@ -124,7 +135,7 @@ func (sh *share) check(r *run) error {
 func (sh *share) checkPeers() (err error) {
 	device := sh.stream.device.index
 	for _, g := range []region{sh.dst, sh.src} {
-		if m := g.memory; m != nil && m.needsPeerAccess(device) && !m.grantedTo(device) {
+		if m := g.memory; m != nil && m.needsGrant(device) && m.rightOf(device).access == NoAccess {
 			err = becausef(ErrInvalidValue, "rank %d is on device %d, which has no peer access to %v", sh.rank, device, m.block)
 		}
 	}

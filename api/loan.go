@@ -27,7 +27,7 @@ func (b Buffer[T]) Lend(opts ...Option) Buffer[T] {
 	if o.cache != nil && !r.replaysVersion1() {
 		o.cache.offers.Admit(&loan.Block)
 	}
-	loan.memory = memory{run: r, block: &loan.Block, device: m.device, lender: m, start: b.lo, end: b.hi, kind: m.kind}
+	loan.memory = memory{run: r, block: &loan.Block, device: m.device, lender: m, start: b.lo, end: b.hi, kind: m.kind, access: m.access, isMapped: m.isMapped}
 	if r.fencesPending {
 		h.followLoan(&loan.memory, o.cache)
 	}
@@ -50,7 +50,7 @@ func (b Buffer[T]) Release() error {
 	h.step(trace.OpRelease)
 	m.touchLife(true)
 	switch {
-	case m.lender == nil:
+	case m.lender == nil || m.isMapping():
 		return h.reject(call, "", ErrInvalidValue, "%v is not on loan from an allocator", m.block)
 	case m.gone:
 		return h.reject(call, "C18", ErrInvalidValue, "%v has already been released", m.block)

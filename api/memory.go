@@ -14,7 +14,7 @@ type MemoryKind uint8
 const (
 	DeviceMemory MemoryKind = iota // kernels of its device, and of peers with access
 	Pinned                         // the host and every kernel
-	Pageable                       // the host alone; allocating and freeing it are not runtime calls
+	Pageable                       // the host alone, unless A64 applies; allocating and freeing it are not runtime calls
 	Managed                        // the host and every kernel; it counts against its device's capacity
 )
 
@@ -36,9 +36,12 @@ type memory struct {
 	lender     *memory       // nil for an allocation
 	allocated  *actors.Point // the end of its latest stream-ordered allocation
 	contents   *contents     // of a loan, if they are followed
+	access     *accessList   // of its pool or its mapping, if it has one
 	start, end int64
+	mappings   int32 // of physical memory, those that have not been undone
 	kind       MemoryKind
 	gone       bool
+	isMapped   bool // it is a mapping, or a loan of part of one
 	ordered    bool // it came from AllocAsync
 	captured   bool // it came from a captured AllocAsync, so each launch allocates it anew
 }
@@ -61,14 +64,16 @@ const maxBytes = 1 << 44
 
 // A request is an allocation that has been asked for.
 type request struct {
-	call    string
-	device  *Device
-	stream  *Stream // if it is stream-ordered
-	branch  *branch // if that stream is capturing
-	length  int
-	width   int64
-	data    []byte // the caller's own memory, if any
-	foreign *Foreign
+	call     string
+	device   *Device
+	stream   *Stream // if it is stream-ordered
+	branch   *branch // if that stream is capturing
+	length   int
+	width    int64
+	data     []byte // the caller's own memory, if any
+	foreign  *Foreign
+	pool     *Pool // if it is stream-ordered
+	physical bool
 }
 
 // Alloc returns n elements of new memory, or [ErrOutOfMemory] (A35). They read
@@ -90,7 +95,7 @@ func MustAlloc[T Element](d *Device, n int, opts ...Option) Buffer[T] {
 
 // AllocAsync returns at once n elements of device memory that exist when s gets
 // to this call. Every access must be ordered after that (A38). It takes [Named]
-// and [PoolOf].
+// and [InPool].
 //
 // In a capture, each launch of the graph allocates the buffer anew, and it must
 // be freed, in the graph or outside it, before the next.
@@ -106,7 +111,7 @@ func (r *run) allocate(q *request, opts []Option) (region, error) {
 	if q.stream != nil {
 		q.device = q.stream.device
 		if o.pool.owner() == r {
-			q.device = o.pool
+			q.device = o.pool.device
 		}
 	}
 	exhausted := r.injecting && o.kind != Pageable && h.injects(OutOfMemory, q.call, o.name)
@@ -146,7 +151,13 @@ func beginAlloc(h *Host, q *request, o *options) (err error) {
 		h.begin(q.call, o.name, trace.OpAllocAsync)
 		q.stream.touch(true)
 		q.device.touchCapacity(true)
+		q.choosePool(o.pool)
 		q.branch, err = q.stream.admit(h, q.call)
+	case q.physical:
+		allowed = optNamed
+		h.begin(q.call, o.name, trace.OpAlloc)
+		q.device.touchCapacity(true)
+		err = q.device.admit(h, q.call)
 	case o.kind == Pageable:
 		h.step(trace.OpAlloc)
 		err = h.checkDevice(q.call, q.device.index)
@@ -157,14 +168,25 @@ func beginAlloc(h *Host, q *request, o *options) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case o.has(optPool) && (o.pool.owner() != h.run || !h.run.hasDevice(o.pool.index)):
-		return h.reject(q.call, "A11", ErrInvalidDevice, "the pool's device is not one of this run")
-	case q.length < 0:
+	case o.has(optPool) && o.pool.owner() != h.run:
+		return h.foreign(q.call, "pool", o.pool.owner())
+	case q.pool != nil && (q.pool.life != alive || !h.run.hasDevice(q.device.index)):
+		return q.pool.admit(h, q.call)
+	case q.length < 0, q.length == 0 && q.physical:
 		return h.reject(q.call, "A35", ErrInvalidValue, "the length is %d", q.length)
 	case o.kind > Managed:
 		return h.reject(q.call, "", ErrInvalidValue, "there is no %v", o.kind)
 	}
 	return h.accept(q.call, o.given, allowed)
+}
+
+// choosePool takes the pool that the call names, or else the device's current one.
+func (q *request) choosePool(named *Pool) {
+	q.pool = named
+	if named.owner() != q.device.run {
+		q.pool = q.device.currentPool(false)
+	}
+	q.pool.touch(false)
 }
 
 // admitUnsafe makes the checks of an allocation or a free, which a capture may
@@ -198,9 +220,12 @@ func (r *run) newMemory(q *request, o *options, size int64) *memory {
 	})
 	r.w.Checker.Allocate(&a.Allocation, &actors.BlockSpec{
 		Name: o.name, Memory: o.kind.String(), Device: q.device.index, Size: size, Data: q.data, Written: q.data != nil || q.foreign != nil,
-		Foreign: q.foreign != nil, Private: q.foreign != nil && q.foreign.Private, Read: q.foreign.reader(),
+		Foreign: q.foreign != nil, Private: q.foreign != nil && q.foreign.Private, Read: q.foreign.reader(), SystemMemory: r.w.SystemMemory,
 	})
 	a.memory = memory{run: r, block: &a.Block, device: q.device, foreign: q.foreign, end: size, kind: o.kind, ordered: q.stream != nil}
+	if q.pool != nil && !r.replaysVersion1() {
+		a.access = &q.pool.access
+	}
 	if q.data != nil {
 		r.noteAdoption(q, &a.memory)
 	}

@@ -352,12 +352,12 @@ func TestA39_FreeMustFollowItsAllocation(t *testing.T) {
 
 func TestA38_AllocationFromAnotherDevicesPool(t *testing.T) {
 	both(t).verified(func(r *rig) {
-		z, there := must(api.AllocAsync[int64](r.a, 1, api.PoolOf(r.peer))), r.peer.NewStream()
+		z, there := must(api.AllocAsync[int64](r.a, 1, api.InPool(r.peer.DefaultPool()))), r.peer.NewStream()
 		assert.Equal(r, 1, must(z.Attributes()).Device)
 		there.Wait(r.a.Record())
 		there.Launch("write", set(z, 1))
 	})
-	both(t).rejects(api.ErrInvalidDevice, func(r *rig) error {
-		return errorOf(api.AllocAsync[int64](r.a, 1, api.PoolOf(nil))) // here
+	both(t).rejects(api.ErrInvalidHandle, func(r *rig) error {
+		return errorOf(api.AllocAsync[int64](r.a, 1, api.InPool(nil))) // here
 	})
 }

@@ -37,12 +37,13 @@ const (
 	optPreferReaders
 	optUnowned
 	optPrompt
+	optFreeAtLaunch
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
-	"Lenient", "From", "PoolOf", "Background", "PreferReaders", "Unowned", "Prompt",
+	"Lenient", "From", "InPool", "Background", "PreferReaders", "Unowned", "Prompt", "FreeAtLaunch",
 }
 
 type options struct {
@@ -53,7 +54,7 @@ type options struct {
 	priority  int
 	duration  time.Duration
 	rows      *rows
-	pool      *Device
+	pool      *Pool
 	after     *Mark
 	cache     *Cache
 }
@@ -108,8 +109,11 @@ func Timing() Option { return Option{flag: optTiming} }
 // In chooses the kind of memory to allocate. The default is [DeviceMemory].
 func In(kind MemoryKind) Option { return Option{optIn, func(o *options) { o.kind = kind }} }
 
-// PoolOf makes [AllocAsync] take its memory from a device other than its stream's (A38).
-func PoolOf(d *Device) Option { return Option{optPool, func(o *options) { o.pool = d }} }
+// InPool makes [AllocAsync] take its memory from a pool, which may be another device's than its stream's (A62).
+func InPool(p *Pool) Option { return Option{optPool, func(o *options) { o.pool = p }} }
+
+// FreeAtLaunch makes an instance whose launch first frees what its last launch allocated and nothing has freed (A61).
+func FreeAtLaunch() Option { return Option{flag: optFreeAtLaunch} }
 
 // Static promises that which bytes a kernel or a [Host.Access] touches does not
 // depend on what it reads. The search then never repeats an execution on its account.

@@ -26,6 +26,9 @@ func (f FrontEnd) LeapingClock() bool { return f.run.w.LeapingClock }
 // Strict reports whether the run is under the strict rules.
 func (f FrontEnd) Strict() bool { return f.run.w.Strict }
 
+// SystemMemory reports whether kernels may touch pageable memory (A64).
+func (f FrontEnd) SystemMemory() bool { return f.run.w.SystemMemory }
+
 // OnFindings has word give each finding its sentences, and found then hear of it. It needs a run with source lines.
 func (f FrontEnd) OnFindings(word func(trace.Finding) trace.Finding, found func(trace.Finding)) {
 	f.run.w.Journal.Word, f.run.w.Journal.OnFinding = word, found

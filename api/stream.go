@@ -105,6 +105,15 @@ func (s *Stream) Device() *Device {
 	return s.device
 }
 
+// ID returns a number that no other stream of the run has, even once this one is destroyed.
+// It is the same under every schedule.
+func (s *Stream) ID() uint64 {
+	if s == nil {
+		panic(misused("Stream.ID", ErrInvalidHandle, "the stream is nil"))
+	}
+	return uint64(s.queue.ID)
+}
+
 // Priority returns the stream's priority, as clamped.
 func (s *Stream) Priority() int {
 	if s == nil {

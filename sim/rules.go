@@ -84,6 +84,9 @@ func MessageGrain() Option { return func(s *settings) { s.MessageGrain = true } 
 // PeerAccess lets every device's kernels touch every other's memory (A34).
 func PeerAccess() Option { return func(s *settings) { s.PeerAccess = true } }
 
+// SystemMemory lets kernels touch pageable memory, as they may on a system with HMM or ATS (A64).
+func SystemMemory() Option { return func(s *settings) { s.SystemMemory = true } }
+
 // ReportLeaks reports the memory, streams and events that are still live at the end.
 func ReportLeaks() Option { return func(s *settings) { s.ReportLeaks = true } }
 

@@ -32,6 +32,7 @@ const (
 	OpRelease      Op = "release"
 	OpInspect      Op = "inspect" // asks about a buffer, a device or a capture
 	OpPeerAccess   Op = "peer-access"
+	OpEdit         Op = "edit" // a graph or a pool is changed
 	OpBeginCapture Op = "begin-capture"
 	OpEndCapture   Op = "end-capture"
 	OpAccess       Op = "access"     // the host reads or writes memory

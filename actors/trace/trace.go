@@ -58,6 +58,7 @@ const (
 	Event      ObjectKind = "event"
 	Buffer     ObjectKind = "buffer"
 	Graph      ObjectKind = "graph"
+	Pool       ObjectKind = "pool"
 	Comm       ObjectKind = "comm"
 	Sync       ObjectKind = "sync" // a host mutex, flag, channel or variable
 )

@@ -11,9 +11,9 @@ import (
 func ExampleParseBuild() {
 	_, err := native.ParseBuild(strings.Fields("-O2 -arch=sm_80 -o app app.cu"))
 	fmt.Println(err)
-	_, err = native.ParseBuild(strings.Fields("app.cu -lcublas"))
+	_, err = native.ParseBuild(strings.Fields("app.cu -rdc=yes"))
 	fmt.Println(err)
 	// Output:
 	// <nil>
-	// -lcublas: the library cublas is not simulated
+	// -rdc=yes: want true or false
 }

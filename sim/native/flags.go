@@ -28,6 +28,7 @@ type Build struct {
 	preprocess, compile, link []string
 	cuda                      []string // macros that only .cu files get
 	dependencies              []string // -MD and its kin
+	libraries                 []string // the simulated ones that it links
 	optionFiles               int      // read so far
 }
 
@@ -186,7 +187,9 @@ func findFlag(name string) (flag, bool) {
 func (b *Build) parseOne(args []string) (used int, err error) {
 	arg := args[0]
 	if !strings.HasPrefix(arg, "-") {
-		b.inputs = append(b.inputs, input{arg: arg})
+		if !b.takeLibrary(libraryName(arg)) {
+			b.inputs = append(b.inputs, input{arg: arg})
+		}
 		return 1, nil
 	}
 	name, value, attached := strings.Cut(arg, "=")
@@ -274,21 +277,15 @@ func (b *Build) setDefaultStream(kind string) error {
 	return nil
 }
 
-// The real libraries of these would not find their runtime, so linking one is refused.
-var unsimulated = []string{"cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvrtc"}
-
 // llvmOpenMP has the functions of GCC's library too, and unlike that it says how its threads synchronise.
 const llvmOpenMP = ":libomp.so.5"
 
 func (b *Build) addLibraries(names string) error {
 	for name := range strings.SplitSeq(names, ",") {
-		if slices.ContainsFunc(unsimulated, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			return fmt.Errorf("the library %s is not simulated", name)
-		}
 		if name == "gomp" {
 			name = llvmOpenMP
 		}
-		if !slices.Contains([]string{"cuda", "cudart", "cudart_static", "cudadevrt", "nvToolsExt", "openreg"}, name) {
+		if !b.takeLibrary(name) {
 			b.inputs = append(b.inputs, input{arg: "-l" + name})
 		}
 	}

@@ -16,8 +16,12 @@ func (j *job) linkFiles(ctx context.Context, files []string) error {
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", library, err)
 	}
+	libraries, err := j.libraryObjects(ctx)
+	if err != nil {
+		return err
+	}
 	// The runtime must precede the C library, some of whose functions it replaces.
-	err = j.run(ctx, []string{"-o", j.product(), "-pthread"}, j.compile, files, j.link, []string{
+	err = j.run(ctx, []string{"-o", j.product(), "-pthread"}, j.compile, files, libraries, j.link, []string{
 		filepath.Join(j.kit.lib(), accessHooks), "-Wl,--no-as-needed", library, "-Xlinker", "-rpath", "-Xlinker", j.kit.lib(),
 	}, wraps)
 	if err != nil {

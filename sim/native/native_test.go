@@ -22,7 +22,6 @@ func TestBadCommandLines(t *testing.T) {
 		"a.cu --ptx":                         "--ptx: not a flag",
 		"a.cu -o":                            "needs a value",
 		"a.cu -o ./a.cu":                     "would overwrite a.cu",
-		"a.cu -lcublas":                      "cublas is not simulated",
 		"a.cu -Xcompiler -fsanitize=address": "would keep loads and stores from the checker",
 		"a.cu --default-stream=mine":         "want legacy or per-thread",
 		"-M a.cu b.cu -MF a.d":               "would make several",

@@ -60,6 +60,8 @@ type BlockSpec struct {
 	Written bool
 	// Foreign memory has no bytes here. In Private memory, the search does not reorder the host's accesses.
 	Foreign, Private bool
+	// SystemMemory means that kernels may touch pageable memory.
+	SystemMemory bool
 	// Read, if set, fetches the bytes of foreign memory for [Checker.KeptMemory].
 	Read func(into []byte)
 }
@@ -67,7 +69,7 @@ type BlockSpec struct {
 // Allocate sets up a in the current step.
 func (c *Checker) Allocate(a *Allocation, spec *BlockSpec) {
 	a.own = storage{root: &a.Block, size: spec.Size, data: spec.Data, written: spec.Written, adopted: spec.Data != nil}
-	a.own.foreign, a.own.private, a.own.pageable = spec.Foreign, spec.Private, spec.Private && spec.Memory == "pageable"
+	a.own.foreign, a.own.private, a.own.pageable = spec.Foreign, spec.Private, spec.Private && spec.Memory == "pageable" && !spec.SystemMemory
 	a.ID, a.storage = c.roster.NewID(), &a.own
 	if c.journal.Detail {
 		c.describe(a, spec)

@@ -61,10 +61,14 @@ func (b *Block) EndedBefore(now agent.Mark) bool {
 type birth struct {
 	point *agent.Point
 	use   *journal.Use
+	rule  string
 }
 
 // BornAt says that every access to b must be ordered after p, which the given call leads to.
-func (b *Block) BornAt(p *agent.Point, call *journal.Use) { b.birth = &birth{p, call} }
+func (b *Block) BornAt(p *agent.Point, call *journal.Use) { b.birth = &birth{p, call, "A38"} }
+
+// MappedAt is BornAt for a mapping (A63).
+func (b *Block) MappedAt(p *agent.Point, call *journal.Use) { b.birth = &birth{p, call, "A63"} }
 
 // CheckBorn reports a free of b that is not ordered after the allocation that it undoes (A39).
 func (a *Accessor) CheckBorn(b *Block, allocated *agent.Point) {

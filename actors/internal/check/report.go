@@ -131,7 +131,7 @@ func (c *Checker) reportPossibleReuse(old, write *use) {
 
 func (c *Checker) reportEarlyUse(b *Block, u *use) {
 	c.journal.Report(trace.UseAfterFree, func() trace.Finding {
-		return b.finding(trace.BeforeAllocation, "A38", journal.InIssueOrder(b.birth.use, &u.Use)...)
+		return b.finding(trace.BeforeAllocation, b.birth.rule, journal.InIssueOrder(b.birth.use, &u.Use)...)
 	})
 }
 

@@ -40,6 +40,7 @@ type Options struct {
 	Seed            uint64
 	SystemThreads   bool // the system orders the threads, and time is real
 	Strict          bool
+	SystemMemory    bool          // kernels may touch the host's own memory (A64)
 	AllowErrors     bool          // a call that returns an error is no finding
 	SameDeviceWaits bool          // OpenReg rejects a wait for another device's event (B30)
 	NoStacks        bool          // a report has only the lines of calls, and not their callers
@@ -63,7 +64,7 @@ func Parse(text string) (Options, error) {
 func (o *Options) set(item string) (err error) {
 	switches := map[string]*bool{
 		"strict": &o.Strict, "allow-errors": &o.AllowErrors, "same-device-waits": &o.SameDeviceWaits, "no-stacks": &o.NoStacks,
-		"halt": &o.Halt, "system-threads": &o.SystemThreads,
+		"halt": &o.Halt, "system-threads": &o.SystemThreads, "system-memory": &o.SystemMemory,
 	}
 	if on := switches[item]; on != nil {
 		*on = true
@@ -99,7 +100,7 @@ func (o *Options) set(item string) (err error) {
 		}
 	default:
 		return errors.New("the options are suppressions=FILE, log=FILE, halt, " +
-			"devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, allow-errors, no-stacks, system-threads and same-device-waits")
+			"devices=N, schedule=NAME, seed=N, patience=TIME, ranges=N, strict, system-memory, allow-errors, no-stacks, system-threads and same-device-waits")
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 #pragma once
 #pragma GCC system_header
 
+#include "streamsim/graph_types.h"
 #include "streamsim/types.h"
 
 #ifdef __cplusplus
@@ -47,12 +48,14 @@ cudaError_t cudaThreadSynchronize(void);
 cudaError_t cudaDeviceReset(void);
 cudaError_t cudaThreadExit(void);
 cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer);
+cudaError_t cudaDeviceGetP2PAttribute(int *value, cudaDeviceP2PAttr attribute, int device, int peer);
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags);
 cudaError_t cudaDeviceDisablePeerAccess(int peer);
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value);
 cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit);
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks);
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference);
+cudaError_t cudaCtxResetPersistingL2Cache(void);
 cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache preference);
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *kernel);
@@ -65,6 +68,8 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags);
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority);
+STREAMSIM_STREAMED(cudaStreamGetId, cudaStream_t stream, unsigned long long *id);
+STREAMSIM_STREAMED(cudaStreamGetDevice, cudaStream_t stream, int *device);
 STREAMSIM_STREAMED(cudaStreamQuery, cudaStream_t stream);
 STREAMSIM_STREAMED(cudaStreamSynchronize, cudaStream_t stream);
 STREAMSIM_STREAMED(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags STREAMSIM_OR(0));
@@ -106,11 +111,21 @@ STREAMSIM_STREAMED(cudaMemPrefetchAsync, const void *pointer, size_t size, int d
 STREAMSIM_STREAMED(cudaStreamAttachMemAsync, cudaStream_t stream, void *pointer, size_t size STREAMSIM_OR(0),
                    unsigned flags STREAMSIM_OR(cudaMemAttachSingle));
 cudaError_t cudaMemAdvise(const void *pointer, size_t size, cudaMemoryAdvise advice, int device);
+
+/* Pools, and the memory of graphs */
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *properties);
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device);
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool);
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value);
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value);
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *list, size_t count);
+cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags *flags, cudaMemPool_t pool, cudaMemLocation *location);
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t keep);
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void *value);
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void *value);
+cudaError_t cudaDeviceGraphMemTrim(int device);
 
 /* Copies and fills */
 STREAMSIM_STREAMED(cudaMemcpy, void *dst, const void *src, size_t size, cudaMemcpyKind kind);
@@ -152,6 +167,50 @@ STREAMSIM_STREAMED(cudaGraphUpload, cudaGraphExec_t executable, cudaStream_t str
 STREAMSIM_STREAMED(cudaGraphLaunch, cudaGraphExec_t executable, cudaStream_t stream);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags);
+cudaError_t cudaGraphClone(cudaGraph_t *clone, cudaGraph_t graph);
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *info);
+
+/* The nodes and edges of graphs */
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count);
+cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count);
+cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to, size_t *count);
+cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to, size_t count);
+cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to, size_t count);
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t *nodes, size_t *count);
+cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t *nodes, size_t *count);
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType *type);
+cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *found, cudaGraphNode_t node, cudaGraph_t clone);
+cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node, unsigned enabled);
+cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node, unsigned *enabled);
+cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node);
+
+#define STREAMSIM_ADDS(name, ...) \
+  cudaError_t name(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count, ##__VA_ARGS__)
+/* The calls that add a node, change it, and change an executable graph's copy of it. */
+#define STREAMSIM_NODE(adder, setter, executableSetter, ...) \
+  STREAMSIM_ADDS(adder, __VA_ARGS__);                        \
+  cudaError_t setter(cudaGraphNode_t node, __VA_ARGS__);     \
+  cudaError_t executableSetter(cudaGraphExec_t executable, cudaGraphNode_t node, __VA_ARGS__)
+
+STREAMSIM_NODE(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphExecMemcpyNodeSetParams, const cudaMemcpy3DParms *copy);
+STREAMSIM_NODE(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D, cudaGraphExecMemcpyNodeSetParams1D, void *dst,
+               const void *src, size_t size, cudaMemcpyKind kind);
+STREAMSIM_NODE(cudaGraphAddMemsetNode, cudaGraphMemsetNodeSetParams, cudaGraphExecMemsetNodeSetParams, const cudaMemsetParams *fill);
+STREAMSIM_NODE(cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams, const cudaHostNodeParams *function);
+STREAMSIM_NODE(cudaGraphAddEventRecordNode, cudaGraphEventRecordNodeSetEvent, cudaGraphExecEventRecordNodeSetEvent, cudaEvent_t event);
+STREAMSIM_NODE(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent, cudaGraphExecEventWaitNodeSetEvent, cudaEvent_t event);
+STREAMSIM_ADDS(cudaGraphAddEmptyNode);
+STREAMSIM_ADDS(cudaGraphAddChildGraphNode, cudaGraph_t child);
+STREAMSIM_ADDS(cudaGraphAddMemAllocNode, cudaMemAllocNodeParams *allocation);
+STREAMSIM_ADDS(cudaGraphAddMemFreeNode, void *pointer);
+cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node, cudaGraph_t child);
+cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms *copy);
+cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams *fill);
+cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams *function);
+cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t *child);
+cudaError_t cudaGraphEventRecordNodeGetEvent(cudaGraphNode_t node, cudaEvent_t *event);
+cudaError_t cudaGraphEventWaitNodeGetEvent(cudaGraphNode_t node, cudaEvent_t *event);
 
 #pragma GCC visibility pop
 

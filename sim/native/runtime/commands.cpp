@@ -67,8 +67,8 @@ ss_message map(Reader &in) {
 }
 
 ss_message callSystem(Reader &in) {
-  const Word number = in.word(), first = in.word(), second = in.word(), third = in.word();
-  const long result = syscall(long(number), first, second, third);
+  const Word number = in.word(), first = in.word(), second = in.word(), third = in.word(), fourth = in.word(), fifth = in.word();
+  const long result = syscall(long(number), first, second, third, fourth, fifth);
   return answerWith(result, result == -1 ? errno : 0);
 }
 
@@ -78,6 +78,12 @@ ss_message runKernel(Reader &in) {
   ss_kernel_result result = {};
   runtime.run_kernel(&kernel, in.bytes().data, &result);
   return answerWith(runtime.heap_begin, runtime.heap_end, result.fault, result.reason, Bytes{result.ranges, result.count * sizeof(ss_range)});
+}
+
+void compute(Reader &in) {
+  const auto function = reinterpret_cast<void (*)(const void *)>(in.word());
+  const Unwatched unwatched;
+  function(in.bytes().data);
 }
 
 void runTask(Reader &in) {
@@ -141,6 +147,7 @@ ss_message obey(ss_message command) {
     case SS_SYSCALL: return callSystem(in);
     case SS_RUN_KERNEL: return runKernel(in);
     case SS_MODULES: return listModules();
+    case SS_COMPUTE: compute(in); break;
     case SS_RUN_TASK: runTask(in); break;
     case SS_SET_GUARDED: changeGuard(in); break;
     case SS_START_TASK: return startTaskOf(in);

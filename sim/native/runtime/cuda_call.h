@@ -27,6 +27,14 @@
 #define REQUIRE_FLAGS(known) REQUIRE(!(flags & ~(known)), "unknown flags")
 #define TRY(...) \
   if (cudaError_t error = CALL(__VA_ARGS__)) return error
+// Managed memory can be prefetched and advised on, and so can the host's own if kernels may touch it.
+#define REQUIRE_MIGRATABLE(pointer, size)                                                             \
+  ss_block block;                                                                                     \
+  bool isSystemMemory = false;                                                                        \
+  TRY(goFindBlock, uintptr_t(pointer), &block);                                                       \
+  if (block.kind == SS_PAGEABLE) TRY(goHasSystemMemory, &isSystemMemory);                             \
+  REQUIRE(isSystemMemory || (block.kind == SS_MANAGED && (size) <= block.base + block.size - uintptr_t(pointer)), \
+          "the range is not managed memory")
 
 namespace streamsim {
 

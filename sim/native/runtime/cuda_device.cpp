@@ -83,6 +83,8 @@ cudaDeviceProp describe(int device, size_t memory) {
   p.asyncEngineCount = 2;
   p.deviceOverlap = p.concurrentKernels = p.streamPrioritiesSupported = p.unifiedAddressing = 1;
   p.canMapHostMemory = p.managedMemory = p.concurrentManagedAccess = p.memoryPoolsSupported = 1;
+  p.globalL1CacheSupported = p.localL1CacheSupported = p.computePreemptionSupported = 1;
+  p.canUseHostPointerForRegisteredMem = p.hostRegisterSupported = 1;
   return p;
 }
 
@@ -133,6 +135,21 @@ int attributeOf(const cudaDeviceProp &p, cudaDeviceAttr attribute) {
     case cudaDevAttrCooperativeLaunch: return p.cooperativeLaunch;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return p.sharedMemPerBlockOptin;
     case cudaDevAttrMaxBlocksPerMultiprocessor: return p.maxBlocksPerMultiProcessor;
+    case cudaDevAttrGlobalL1CacheSupported:
+    case cudaDevAttrLocalL1CacheSupported:
+    case cudaDevAttrComputePreemptionSupported:
+    case cudaDevAttrCanUseHostPointerForRegisteredMem:
+    case cudaDevAttrHostRegisterSupported: return 1;
+    case cudaDevAttrIsMultiGpuBoard:
+    case cudaDevAttrHostNativeAtomicSupported:
+    case cudaDevAttrCooperativeMultiDeviceLaunch:
+    case cudaDevAttrPageableMemoryAccessUsesHostPageTables:
+    case cudaDevAttrDirectManagedMemAccessFromHost:
+    case cudaDevAttrMaxPersistingL2CacheSize:
+    case cudaDevAttrMaxAccessPolicyWindowSize:
+    case cudaDevAttrHostRegisterReadOnlySupported:
+    case cudaDevAttrMemoryPoolSupportedHandleTypes:
+    case cudaDevAttrClusterLaunch: return 0;
   }
   return -1;
 }
@@ -144,13 +161,16 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
   size_t available, total;
   TRY(goMemInfo, device, &available, &total);
   *properties = describe(device, total);
+  TRY(goHasSystemMemory, &properties->pageableMemoryAccess);
   return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
   REQUIRE_OUTPUT(value);
   TRY(goCheckDevice, device);
-  int found = attributeOf(describe(device, 0), attribute);
+  cudaDeviceProp properties = describe(device, 0);
+  if (attribute == cudaDevAttrPageableMemoryAccess) TRY(goHasSystemMemory, &properties.pageableMemoryAccess);
+  int found = attributeOf(properties, attribute);
   REQUIRE(found >= 0, "unknown attribute");
   *value = found;
   return cudaSuccess;
@@ -210,6 +230,7 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
 
 // These tune a GPU, and a CPU has nothing to tune.
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return cudaSuccess; }
+cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
 cudaError_t cudaFuncSetCacheConfig(const void *, cudaFuncCache) { return cudaSuccess; }
 
 // The banks of a device of this generation have one size, whatever is asked for.
@@ -241,6 +262,16 @@ cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
   TRY(goCheckDevice, device);
   TRY(goCheckDevice, peer);
   *can = device != peer;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int *value, cudaDeviceP2PAttr attribute, int device, int peer) {
+  REQUIRE_OUTPUT(value);
+  TRY(goCheckDevice, device);
+  TRY(goCheckDevice, peer);
+  REQUIRE_OR(cudaErrorInvalidDevice, device != peer, "the two devices are the same");
+  REQUIRE(cudaDevP2PAttrPerformanceRank <= attribute && attribute <= cudaDevP2PAttrCudaArrayAccessSupported, "unknown attribute");
+  *value = attribute == cudaDevP2PAttrAccessSupported || attribute == cudaDevP2PAttrNativeAtomicSupported;
   return cudaSuccess;
 }
 

@@ -117,6 +117,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const vo
   ss_block block;
   TRY(goFindBlock, uintptr_t(pointer), &block);
   bool inReach = block.kind != SS_PAGEABLE;
+  if (block.kind == SS_PAGEABLE) TRY(goHasSystemMemory, &inReach);
   if (block.kind == SS_DEVICE) TRY(goInReach, uintptr_t(pointer), &inReach);
   attributes->type = cudaMemoryType(block.kind);
   attributes->device = block.kind == SS_PAGEABLE ? cudaInvalidDeviceId : block.device;
@@ -128,10 +129,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const vo
 // Advice moves pages and changes no value.
 cudaError_t cudaMemAdvise(const void *pointer, size_t size, cudaMemoryAdvise advice, int) {
   REQUIRE(cudaMemAdviseSetReadMostly <= advice && advice <= cudaMemAdviseUnsetAccessedBy, "unknown advice");
-  ss_block block;
-  TRY(goFindBlock, uintptr_t(pointer), &block);
-  REQUIRE(block.kind == SS_MANAGED && size <= block.base + block.size - uintptr_t(pointer),
-          "the range is not managed memory");
+  REQUIRE_MIGRATABLE(pointer, size);
   return cudaSuccess;
 }
 
@@ -155,15 +153,3 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
   REQUIRE_OUTPUT(mode);
   return CALL(goExchangeCaptureMode, *mode, mode);
 }
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph, unsigned long long flags) {
-  REQUIRE_OUTPUT(executable);
-  REQUIRE_OR(cudaErrorNotSupported, !flags, "flags are not simulated");
-  return CALL(goGraphInstantiate, handleAt(executable), uintptr_t(graph));
-}
-
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *, cudaGraph_t, unsigned long long)
-    __attribute__((alias("cudaGraphInstantiate")));
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return CALL(goGraphDestroy, uintptr_t(graph)); }
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return CALL(goGraphDestroy, uintptr_t(executable)); }

@@ -1,4 +1,4 @@
-// CUDA's calls that set and read back a device's flags, limits and pool, and the reset that undoes them.
+// CUDA's calls that set and read back a device's flags and limits, and the reset that undoes them.
 #include <iterator>
 
 #include "cuda_call.h"
@@ -7,12 +7,10 @@ using namespace streamsim;
 
 namespace {
 
-// Nothing that can be checked depends on these: kernels have more room than any limit gives,
-// and reuse within a pool orders nothing (A39).
+// Nothing that can be checked depends on these: kernels have more room than any limit gives.
 struct Settings {
   unsigned flags = 0;
-  size_t limits[3] = {1 << 10, 1 << 20, 8 << 20};  // by cudaLimit
-  uint64_t releaseThreshold = 0;
+  size_t limits[7] = {1 << 10, 1 << 20, 8 << 20, 2, 2048, 64, 0};  // by cudaLimit
 };
 
 constexpr size_t kMaxDevices = 1024;  // as the option devices allows
@@ -33,7 +31,6 @@ void restore(Settings &own) {
   constexpr Settings kDefault;
   store(own.flags, kDefault.flags);
   for (size_t i = 0; i < std::size(own.limits); i++) store(own.limits[i], kDefault.limits[i]);
-  store(own.releaseThreshold, kDefault.releaseThreshold);
 }
 
 }  // namespace
@@ -42,12 +39,6 @@ void restore(Settings &own) {
   int device;                  \
   TRY(goGetDevice, &device);   \
   Settings &name = settings[device]
-
-// A pool's handle is one more than its device's index.
-#define POOL_SETTINGS(name)                                                 \
-  REQUIRE(uintptr_t(pool) - 1 < kMaxDevices, "the handle is not a pool's"); \
-  TRY(goCheckDevice, int(uintptr_t(pool) - 1));                             \
-  Settings &name = settings[uintptr_t(pool) - 1]
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
   REQUIRE_FLAGS(0xff);
@@ -75,47 +66,6 @@ cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {
   CURRENT_SETTINGS(own);
   REQUIRE(size_t(limit) < std::size(own.limits), "unknown limit");
   *value = load(own.limits[limit]);
-  return cudaSuccess;
-}
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
-  REQUIRE_OUTPUT(pool);
-  TRY(goCheckDevice, device);
-  *handleAt(pool) = device + 1;
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value) {
-  REQUIRE_POINTER(value);
-  REQUIRE(attribute == cudaMemPoolAttrReleaseThreshold, "unknown attribute");
-  POOL_SETTINGS(own);
-  store(own.releaseThreshold, *static_cast<uint64_t *>(value));
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value) {
-  REQUIRE_POINTER(value);
-  REQUIRE(attribute == cudaMemPoolAttrReleaseThreshold, "unknown attribute");
-  POOL_SETTINGS(own);
-  OUTPUT(static_cast<uint64_t *>(value));
-  *static_cast<uint64_t *>(value) = load(own.releaseThreshold);
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *list, size_t count) {
-  REQUIRE(list || !count, "the list is null");
-  REQUIRE(uintptr_t(pool) - 1 < kMaxDevices, "the handle is not a pool's");
-  for (const cudaMemAccessDesc *access = list; access != list + count; access++) {
-    bool allow = access->flags == cudaMemAccessFlagsProtReadWrite;
-    REQUIRE(access->location.type == cudaMemLocationTypeDevice, "the location is not a device");
-    REQUIRE(allow || access->flags == cudaMemAccessFlagsProtNone, "unknown flags");
-    TRY(goPoolAccess, access->location.id, int(uintptr_t(pool) - 1), allow);
-  }
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
-  REQUIRE_POINTER(pool);
   return cudaSuccess;
 }
 

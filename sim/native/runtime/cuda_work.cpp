@@ -36,6 +36,18 @@ char *at(const ss_block &block, size_t offset) { return reinterpret_cast<char *>
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return QUERY(goStreamQuery, stream); }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return CALL(goStreamSynchronize, uintptr_t(stream)); }
 
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id) {
+  REQUIRE_OUTPUT(id);
+  int device;
+  return CALL(goStreamIdentity, uintptr_t(stream), id, &device);
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int *device) {
+  REQUIRE_OUTPUT(device);
+  unsigned long long id;
+  return CALL(goStreamIdentity, uintptr_t(stream), &id, device);
+}
+
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   REQUIRE_FLAGS(cudaEventWaitExternal);
   return CALL(goStreamWait, uintptr_t(stream), uintptr_t(event), flags != 0);
@@ -46,8 +58,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-  REQUIRE_FLAGS(0);
-  return CALL(goEventRecord, uintptr_t(event), uintptr_t(stream));
+  REQUIRE_FLAGS(cudaEventRecordExternal);
+  return CALL(flags ? goEventRecordNode : goEventRecord, uintptr_t(event), uintptr_t(stream));
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
@@ -85,10 +97,7 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
 // A prefetch moves pages and changes no value, so it can race with nothing.
 cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t size, int device, cudaStream_t stream) {
   if (device != cudaCpuDeviceId) TRY(goCheckDevice, device);
-  ss_block block;
-  TRY(goFindBlock, uintptr_t(pointer), &block);
-  REQUIRE(block.kind == SS_MANAGED && size <= block.base + block.size - uintptr_t(pointer),
-          "the range is not managed memory");
+  REQUIRE_MIGRATABLE(pointer, size);
   if (size) return CALL(goEmptyItem, uintptr_t(stream));
   bool blocking;
   int priority;

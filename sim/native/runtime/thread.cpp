@@ -318,6 +318,8 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
     abort();
   }
   Thread &thread = self();
+  if (thread.behalf.pc) pc = thread.behalf.pc;
+  if (thread.behalf.name) name = thread.behalf.name;
   whereabouts().unchecked = false;
   flushBeforeCall(thread);
   if (!started) {

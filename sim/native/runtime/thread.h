@@ -45,6 +45,11 @@ struct Thread {
 
   Stacks stacks;
   unsigned labelChanges = 0;  // those that the engine has heard of
+
+  struct {
+    const char *name;
+    uintptr_t pc;
+  } behalf = {};  // see OnBehalf
 };
 
 // The thread whose program code is running here; null inside the runtime and on the engine's own threads.
@@ -123,7 +128,7 @@ __attribute__((always_inline)) inline void record(const volatile void *address, 
 // Notes that a runtime call gives a result through a pointer.
 template <class T>
 void recordOutput(T *output, uintptr_t pc, size_t count = 1) {
-  if (output && checksAll() && host()) record(output, count * sizeof(T), SS_WRITE, pc);
+  if (output && checksAll() && host()) record(output, count * sizeof(T), SS_WRITE, watched->behalf.pc ? watched->behalf.pc : pc);
 }
 
 // Tells the engine of the thread's accesses so far.

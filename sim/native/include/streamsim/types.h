@@ -53,6 +53,7 @@
   X(cudaErrorStreamCaptureImplicit, 906, "operation would make the legacy stream depend on a capturing blocking stream") \
   X(cudaErrorCapturedEvent, 907, "operation not permitted on an event last recorded in a capturing stream") \
   X(cudaErrorStreamCaptureWrongThread, 908, "attempt to terminate a thread-local capture sequence from another thread") \
+  X(cudaErrorGraphExecUpdateFailure, 910, "the executable graph cannot take the other graph's work") \
   X(cudaErrorUnknown, 999, "unknown error")
 
 #define STREAMSIM_ENUMERATOR(name, value, text) name = value,
@@ -77,6 +78,7 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaEventBlockingSync 1
 #define cudaEventDisableTiming 2
 #define cudaEventRecordDefault 0
+#define cudaEventRecordExternal 1
 #define cudaEventWaitDefault 0
 #define cudaEventWaitExternal 1
 #define cudaHostAllocDefault 0
@@ -86,6 +88,7 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaHostRegisterDefault 0
 #define cudaHostRegisterPortable 1
 #define cudaHostRegisterMapped 2
+#define cudaHostRegisterReadOnly 8
 #define cudaMemAttachGlobal 1
 #define cudaMemAttachHost 2
 #define cudaMemAttachSingle 4
@@ -172,12 +175,46 @@ typedef enum cudaSharedMemConfig {
   cudaSharedMemBankSizeEightByte = 2
 } cudaSharedMemConfig;
 
-typedef enum cudaLimit { cudaLimitStackSize = 0, cudaLimitPrintfFifoSize = 1, cudaLimitMallocHeapSize = 2 } cudaLimit;
+typedef enum cudaLimit {
+  cudaLimitStackSize = 0,
+  cudaLimitPrintfFifoSize = 1,
+  cudaLimitMallocHeapSize = 2,
+  cudaLimitDevRuntimeSyncDepth = 3,
+  cudaLimitDevRuntimePendingLaunchCount = 4,
+  cudaLimitMaxL2FetchGranularity = 5,
+  cudaLimitPersistingL2CacheSize = 6
+} cudaLimit;
 
-typedef enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 } cudaMemPoolAttr;
+typedef enum cudaDeviceP2PAttr {
+  cudaDevP2PAttrPerformanceRank = 1,
+  cudaDevP2PAttrAccessSupported = 2,
+  cudaDevP2PAttrNativeAtomicSupported = 3,
+  cudaDevP2PAttrCudaArrayAccessSupported = 4
+} cudaDeviceP2PAttr;
 
-typedef enum cudaMemLocationType { cudaMemLocationTypeInvalid = 0, cudaMemLocationTypeDevice = 1 } cudaMemLocationType;
-typedef enum cudaMemAccessFlags { cudaMemAccessFlagsProtNone = 0, cudaMemAccessFlagsProtReadWrite = 3 } cudaMemAccessFlags;
+typedef enum cudaMemPoolAttr {
+  cudaMemPoolReuseFollowEventDependencies = 1,
+  cudaMemPoolReuseAllowOpportunistic = 2,
+  cudaMemPoolReuseAllowInternalDependencies = 3,
+  cudaMemPoolAttrReleaseThreshold = 4,
+  cudaMemPoolAttrReservedMemCurrent = 5,
+  cudaMemPoolAttrReservedMemHigh = 6,
+  cudaMemPoolAttrUsedMemCurrent = 7,
+  cudaMemPoolAttrUsedMemHigh = 8
+} cudaMemPoolAttr;
+
+typedef enum cudaMemLocationType {
+  cudaMemLocationTypeInvalid = 0,
+  cudaMemLocationTypeDevice = 1,
+  cudaMemLocationTypeHost = 2,
+  cudaMemLocationTypeHostNuma = 3
+} cudaMemLocationType;
+
+typedef enum cudaMemAccessFlags {
+  cudaMemAccessFlagsProtNone = 0,
+  cudaMemAccessFlagsProtRead = 1,
+  cudaMemAccessFlagsProtReadWrite = 3
+} cudaMemAccessFlags;
 
 typedef struct cudaMemLocation {
   cudaMemLocationType type;
@@ -233,7 +270,22 @@ typedef enum cudaDeviceAttr {
   cudaDevAttrCooperativeLaunch = 95,
   cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
   cudaDevAttrMaxBlocksPerMultiprocessor = 106,
-  cudaDevAttrMemoryPoolsSupported = 115
+  cudaDevAttrMemoryPoolsSupported = 115,
+  cudaDevAttrGlobalL1CacheSupported = 79,
+  cudaDevAttrLocalL1CacheSupported = 80,
+  cudaDevAttrIsMultiGpuBoard = 84,
+  cudaDevAttrHostNativeAtomicSupported = 86,
+  cudaDevAttrComputePreemptionSupported = 90,
+  cudaDevAttrCanUseHostPointerForRegisteredMem = 91,
+  cudaDevAttrCooperativeMultiDeviceLaunch = 96,
+  cudaDevAttrHostRegisterSupported = 99,
+  cudaDevAttrPageableMemoryAccessUsesHostPageTables = 100,
+  cudaDevAttrDirectManagedMemAccessFromHost = 101,
+  cudaDevAttrMaxPersistingL2CacheSize = 108,
+  cudaDevAttrMaxAccessPolicyWindowSize = 109,
+  cudaDevAttrHostRegisterReadOnlySupported = 113,
+  cudaDevAttrMemoryPoolSupportedHandleTypes = 119,
+  cudaDevAttrClusterLaunch = 120
 } cudaDeviceAttr;
 
 typedef struct CUuuid_st {
@@ -252,5 +304,14 @@ typedef struct cudaDeviceProp {
   int computeMode, integrated, pciBusID, pciDeviceID, pciDomainID;
   int deviceOverlap, concurrentKernels, asyncEngineCount, streamPrioritiesSupported;
   int unifiedAddressing, canMapHostMemory, managedMemory, concurrentManagedAccess, memoryPoolsSupported;
-  int pageableMemoryAccess, cooperativeLaunch, ECCEnabled, kernelExecTimeoutEnabled, tccDriver; /* all 0 */
+  int pageableMemoryAccess, cooperativeLaunch, ECCEnabled, kernelExecTimeoutEnabled, tccDriver;
+  int globalL1CacheSupported, localL1CacheSupported, computePreemptionSupported;
+  int canUseHostPointerForRegisteredMem, hostRegisterSupported;
+  /* The rest is 0, since the device has none of it. */
+  int isMultiGpuBoard, multiGpuBoardGroupID, hostNativeAtomicSupported, cooperativeMultiDeviceLaunch, clusterLaunch;
+  int pageableMemoryAccessUsesHostPageTables, directManagedMemAccessFromHost, hostRegisterReadOnlySupported;
+  int persistingL2CacheMaxSize, accessPolicyMaxWindowSize;
+  int maxTexture1D, maxTexture2D[2], maxTexture3D[3], maxTexture1DLayered[2], maxTexture2DLayered[3];
+  size_t surfaceAlignment, texturePitchAlignment, reservedSharedMemPerBlock;
+  unsigned memoryPoolSupportedHandleTypes;
 } cudaDeviceProp;

@@ -36,7 +36,8 @@ type handler func(r *request) int
 
 type table map[string]handler
 
-var handlers = merged(sessionCalls, scheduledCalls, deviceCalls, memoryCalls, workCalls, orderCalls, reportCalls, frameworkCalls)
+var handlers = merged(sessionCalls, scheduledCalls, deviceCalls, memoryCalls, workCalls, orderCalls, reportCalls, frameworkCalls,
+	graphCalls, poolCalls, mappingCalls, libraryCalls)
 
 func merged(tables ...table) table {
 	all := table{}
@@ -88,7 +89,7 @@ func checked(serve func(c driver.Caller, r *request) error) handler {
 }
 
 // giving adapts a call that has one output, which a failure leaves alone.
-func giving[T ~int | ~uintptr](serve func(c driver.Caller, r *request) (T, error)) handler {
+func giving[T ~int | ~uint8 | ~uint64 | ~uintptr](serve func(c driver.Caller, r *request) (T, error)) handler {
 	return func(r *request) int {
 		output, err := serve(r.caller(), r)
 		return r.give(err, uintptr(output))

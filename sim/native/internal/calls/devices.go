@@ -2,7 +2,10 @@
 
 package calls
 
-import "github.com/streamsim/streamsim/sim/native/internal/driver"
+import (
+	"github.com/streamsim/streamsim/sim/native/internal/driver"
+	"github.com/streamsim/streamsim/sim/native/internal/wire"
+)
 
 // caller shortens the tables.
 type caller = driver.Caller
@@ -17,7 +20,7 @@ var deviceCalls = table{
 	"DeviceSynchronize": checked(func(c caller, _ *request) error { return c.SynchronizeDevice() }),
 	"DeviceReset":       checked(func(c caller, _ *request) error { return c.ResetDevice() }),
 	"PeerAccess":        checked(func(c caller, r *request) error { return c.SetPeerAccess(r.Int(), r.Bool()) }),
-	"PoolAccess":        checked(func(c caller, r *request) error { return c.SetPoolAccess(r.Int(), r.Int(), r.Bool()) }),
+	"HasSystemMemory":   func(r *request) int { return r.give(nil, wire.FromBool(r.Session().HasSystemMemory())) },
 	"MemInfo": func(r *request) int {
 		available, total, err := r.caller().MemoryInfo(r.Int())
 		return r.give(err, uintptr(available), uintptr(total))

@@ -9,7 +9,7 @@ import (
 
 var memoryCalls = table{
 	"Alloc":      making(func(c caller, r *request) (uintptr, error) { return c.Allocate(r.Word(), driver.MemoryKind(r.Int())) }),
-	"AllocAsync": making(func(c caller, r *request) (uintptr, error) { return c.AllocateAsync(r.Word(), r.Int(), r.handle()) }),
+	"AllocAsync": making(func(c caller, r *request) (uintptr, error) { return c.AllocateAsync(r.Word(), r.handle(), r.handle()) }),
 	"Free":       checked(func(c caller, r *request) error { return c.Free(r.Word(), r.Bool()) }),
 	"FreeAsync":  checked(func(c caller, r *request) error { return c.FreeAsync(r.Word(), r.handle()) }),
 	"Register":   checked(func(c caller, r *request) error { return c.Register(r.Word(), r.Word()) }),
@@ -24,6 +24,9 @@ var memoryCalls = table{
 	"Copy":     checked(func(c caller, r *request) error { return c.Copy(r.transfer()) }),
 	"CopyPeer": checked(func(c caller, r *request) error { return c.CopyPeer(r.transfer(), r.Int(), r.Int()) }),
 	"Fill":     checked(func(c caller, r *request) error { return c.Fill(r.transfer(), byte(r.Word())) }),
+	"FillWith": checked(func(c caller, r *request) error {
+		return c.FillWith(r.transfer(), driver.Pattern{Value: uint32(r.Word()), Size: r.Word()})
+	}),
 
 	"OpenRegExpose": checked(func(c caller, r *request) error { return c.ExposeOpenReg(r.Word(), r.Int()) }),
 	"OpenRegFree":   checked(func(c caller, r *request) error { return c.FreeOpenReg(r.Word()) }),

@@ -28,6 +28,7 @@ const (
 	commandNoteFinding
 	commandExit
 	commandHalt
+	commandCompute
 	commandReply
 	commandExitAtOnce
 	commandStartWorker
@@ -118,6 +119,13 @@ func (p *Process) RunKernel(k driver.Kernel, closure []byte) driver.KernelResult
 	// The driver asks for more while it checks them.
 	result.Ranges = append(result.Ranges, wire.Array[driver.Range](&answer)...)
 	return result
+}
+
+// Compute implements [driver.Process].
+func (p *Process) Compute(function uintptr, closure []byte) {
+	command := wire.Of(commandCompute, function)
+	command.PutBytes(closure)
+	p.Link.Tell(command)
 }
 
 // KernelHeap implements [driver.Process].

@@ -22,10 +22,15 @@ var workCalls = table{
 		blocking, priority, err := r.caller().StreamInfo(r.handle())
 		return r.give(err, wire.FromBool(blocking), uintptr(priority))
 	},
+	"StreamIdentity": func(r *request) int {
+		id, device, err := r.caller().StreamIdentity(r.handle())
+		return r.give(err, uintptr(id), uintptr(device))
+	},
 
 	"EventCreate":      giving(func(c caller, r *request) (driver.Handle, error) { return c.CreateEvent(r.Bool()) }),
 	"EventDestroy":     checked(func(c caller, r *request) error { return c.DestroyEvent(r.handle()) }),
 	"EventRecord":      checked(func(c caller, r *request) error { return c.RecordEvent(r.handle(), r.handle()) }),
+	"EventRecordNode":  checked(func(c caller, r *request) error { return c.RecordEventExternally(r.handle(), r.handle()) }),
 	"EventQuery":       checked(func(c caller, r *request) error { return c.QueryEvent(r.handle()) }),
 	"EventSynchronize": checked(func(c caller, r *request) error { return c.SynchronizeEvent(r.handle()) }),
 	"EventElapsed": func(r *request) int {
@@ -37,10 +42,6 @@ var workCalls = table{
 	"BeginCapture":        checked(func(c caller, r *request) error { return c.BeginCapture(r.handle(), r.Int()) }),
 	"EndCapture":          making(func(c caller, r *request) (driver.Handle, error) { return c.EndCapture(r.handle()) }),
 	"ExchangeCaptureMode": giving(func(c caller, r *request) (int, error) { return c.ExchangeCaptureMode(r.Int()) }),
-	"GraphInstantiate":    giving(func(c caller, r *request) (driver.Handle, error) { return c.InstantiateGraph(r.handle()) }),
-	"GraphUpload":         checked(func(c caller, r *request) error { return c.UploadGraph(r.handle(), r.handle()) }),
-	"GraphLaunch":         checked(func(c caller, r *request) error { return c.LaunchGraph(r.handle(), r.handle()) }),
-	"GraphDestroy":        checked(func(c caller, r *request) error { return c.DestroyGraph(r.handle()) }),
 	"CaptureInfo": func(r *request) int {
 		status, id, err := r.caller().CaptureInfo(r.handle())
 		return r.give(err, uintptr(status), uintptr(id))

@@ -25,20 +25,32 @@ func (from Caller) Allocate(size uintptr, kind MemoryKind) (address uintptr, err
 	return address, err
 }
 
-// AllocateAsync is [Caller.Allocate] in a stream's order. A pool is one more than its
-// device's index, or 0 for that of the stream's device.
-func (from Caller) AllocateAsync(size uintptr, pool int, handle Handle) (address uintptr, err error) {
+// AllocateAsync is [Caller.Allocate] in a stream's order, from a pool or, if that is 0, from the current one of the stream's device.
+func (from Caller) AllocateAsync(size uintptr, poolHandle, handle Handle) (address uintptr, err error) {
 	err = from.serve(onStream(handle, func(c call, s stream) (err error) {
-		device := s.Device().Index()
-		if pool != 0 {
-			device = pool - 1
+		p := c.currentPool(s.Device().Index())
+		var options []api.Option
+		if poolHandle != 0 {
+			p, err = c.pool(poolHandle)
+			if err != nil {
+				return err
+			}
+			options = append(options, api.InPool(p.Pool))
 		}
-		if device < 0 || device >= c.deviceCount || c.oldToken && device != s.Device().Index() {
+		b := &block{Allocation: Allocation{Size: size, Kind: Device, Device: p.Device().Index()}, pooled: true, usage: &p.usage}
+		b.ofGraph = !c.oldToken && c.capturing(s)
+		switch {
+		case c.oldToken && p.Device() != s.Device():
 			return c.reject(api.ErrInvalidValue, "the handle is not that of a pool that the stream can use")
+		case b.ofGraph:
+			b.usage = c.graphUsage(b.Device)
+		case p.limit != 0 && uint64(size) > p.limit-p.used:
+			return c.outOfMemory(size, "the pool is full")
 		}
-		address, err = c.allocate(&block{Allocation: Allocation{Size: size, Kind: Device, Device: device}, pooled: true}, func(bytes api.Foreign) (buffer, error) {
-			return api.AdoptForeignAsync(s.Stream, bytes, api.PoolOf(c.host.Device(device)))
-		})
+		address, err = c.allocate(b, func(bytes api.Foreign) (buffer, error) { return api.AdoptForeignAsync(s.Stream, bytes, options...) })
+		if address != 0 && b.ofGraph {
+			c.tag(s, nodeTag{memory: b})
+		}
 		return err
 	}))
 	return address, err
@@ -69,10 +81,23 @@ func (c call) allocate(b *block, adopt func(api.Foreign) (buffer, error)) (uintp
 	}
 	c.memory.blocks.Set(b.Base, b)
 	c.memory.setGuarded(b, true)
-	c.memory.used[b.Device] += b.charge
+	if b.ofGraph {
+		b.freed = true // until a launch
+	} else {
+		c.memory.take(b)
+	}
 	// The system may have used these addresses before.
 	c.memory.pageable.slice(Span{b.Base, b.Base + b.extent}).Forget()
 	return b.Base, nil
+}
+
+// take counts a block as in use.
+func (m *memory) take(b *block) {
+	b.freed = false
+	m.used[b.Device] += b.charge
+	if b.usage != nil {
+		b.usage.add(b.charge)
+	}
 }
 
 // outOfMemory is an answer, and so no finding.

@@ -114,6 +114,7 @@ func (c call) withdrawAll(device *api.Device) error {
 	}
 	if err == nil {
 		c.resetVariables(device.Index())
+		c.defaultPool(device.Index()).settings = defaultPoolSettings
 	}
 	return err
 }
@@ -146,19 +147,5 @@ func (from Caller) SetPeerAccess(peer int, enable bool) error {
 			return err
 		}
 		return change()
-	})
-}
-
-// SetPoolAccess lets a device's kernels touch the stream-ordered memory of another, or stops them.
-func (from Caller) SetPoolAccess(user, owner int, allow bool) error {
-	return from.serve(func(c call) error {
-		err := cmp.Or(c.checkDevice(user), c.checkDevice(owner))
-		switch {
-		case err != nil || user == owner && allow:
-			return err
-		case user == owner:
-			return c.reject(api.ErrInvalidDevice, "a device cannot lose access to its own pool")
-		}
-		return c.host.Device(user).SetPoolAccess(c.host.Device(owner), allow)
 	})
 }

@@ -54,6 +54,19 @@ func (from Caller) RecordEvent(handle, streamHandle Handle) error {
 	}))
 }
 
+// RecordEventExternally is [Caller.RecordEvent], but makes a node if the stream is capturing or is [nodeStream].
+func (from Caller) RecordEventExternally(handle, streamHandle Handle) error {
+	return from.serve(func(c call) error {
+		return c.events.with(c, handle, func(e event) error {
+			record := func(_ call, s stream) error { return e.RecordExternal(s.Stream) }
+			if streamHandle == nodeStream {
+				return c.describeNode(e.Device(), record)
+			}
+			return onStream(streamHandle, record)(c)
+		})
+	})
+}
+
 // WaitForEvent holds back a stream's later work until an event's record completes.
 func (from Caller) WaitForEvent(streamHandle, handle Handle, external bool) error {
 	return from.serve(onStream(streamHandle, func(c call, s stream) error {

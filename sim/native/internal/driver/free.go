@@ -12,7 +12,7 @@ import (
 func (from Caller) Free(address uintptr, pinned bool) error {
 	defer from.Thread.reclaim()
 	return from.serve(func(c call) error {
-		return c.free(address, pinned, func(b buffer) error { return b.Free() })
+		return c.free(address, pinned, func(b *block) error { return c.memory.retire(b, b.bytes.Free()) })
 	})
 }
 
@@ -20,12 +20,19 @@ func (from Caller) Free(address uintptr, pinned bool) error {
 func (from Caller) FreeAsync(address uintptr, handle Handle) error {
 	defer from.Thread.reclaim()
 	return from.serve(onStream(handle, func(c call, s stream) error {
-		return c.free(address, false, func(b buffer) error { return b.FreeAsync(s.Stream) })
+		return c.free(address, false, func(b *block) error {
+			err := b.bytes.FreeAsync(s.Stream)
+			if err == nil && b.ofGraph && c.capturing(s) {
+				c.tag(s, nodeTag{memory: b, frees: true})
+				return nil
+			}
+			return c.memory.retire(b, err)
+		})
 	}))
 }
 
 // free checks that an address is an allocation of the right side, and ends it with how.
-func (c call) free(address uintptr, pinned bool, how func(buffer) error) error {
+func (c call) free(address uintptr, pinned bool, how func(*block) error) error {
 	b := c.memory.at(address)
 	switch {
 	case address == 0:
@@ -35,14 +42,17 @@ func (c call) free(address uintptr, pinned bool, how func(buffer) error) error {
 	case pinned != (b.Kind == Pinned):
 		return c.reject(api.ErrInvalidValue, "cudaFreeHost frees pinned memory, and cudaFree the rest")
 	}
-	return c.memory.retire(b, how(b.bytes))
+	return how(b)
 }
 
 // retire notes that a block is freed, unless its free failed.
 func (m *memory) retire(b *block, failure error) error {
-	if failure == nil {
+	if failure == nil && !b.freed {
 		b.freed = true
 		m.used[b.Device] -= b.charge
+		if b.usage != nil {
+			b.usage.used -= b.charge
+		}
 		m.setGuarded(b, false)
 		m.keepFreed(b)
 	}
@@ -50,6 +60,10 @@ func (m *memory) retire(b *block, failure error) error {
 }
 
 func (m *memory) keepFreed(b *block) {
+	if b.listed {
+		return
+	}
+	b.listed = true
 	m.freed = append(m.freed, b)
 	m.freedBytes += b.extent
 }
@@ -64,6 +78,7 @@ func (m *memory) takeOldestFreed() (oldest []*block) {
 	}
 	for len(m.freed) > maxFreedBlocks/2 || m.freedBytes > maxFreedBytes/2 {
 		oldest = append(oldest, m.freed[0])
+		m.freed[0].listed = false
 		m.freedBytes -= m.freed[0].extent
 		m.freed = m.freed[1:]
 	}
@@ -93,7 +108,12 @@ func (t *Thread) reclaim() {
 
 // discard ignores a failure, which only leaves the pages in use.
 func (m *memory) discard(b *block) {
-	m.blocks.Delete(b.Base)
+	if !b.freed { // A graph has allocated it again.
+		return
+	}
+	if !b.ofGraph {
+		m.blocks.Delete(b.Base)
+	}
 	if b.alias != 0 {
 		_, _ = m.process.Syscall(unix.SYS_MADVISE, b.alias, b.extent, unix.MADV_REMOVE)
 	} else {

@@ -101,6 +101,7 @@ func (c call) checkHostSides(t Transfer, s stream) {
 	if c.oldToken {
 		return
 	}
+	tag := nodeTag{NodeParameters: NodeParameters{Transfer: t}}
 	for _, side := range []struct {
 		span Span
 		role string
@@ -113,15 +114,16 @@ func (c call) checkHostSides(t Transfer, s stream) {
 			continue
 		}
 		act := c.host.Act(side.role)
-		if id, status := s.Capture(); status == api.Capturing {
-			c.captures[id] = append(c.captures[id], c.ended.capture(side.span, c.from.PC, act))
+		if c.capturing(s) {
+			tag.uses = append(tag.uses, c.ended.capture(side.span, c.from.PC, act))
 		}
 	}
+	c.tag(s, tag)
 }
 
-// checkCapturedUses follows the launch of a graph, and reports its copies whose memory has ended.
-func (c call) checkCapturedUses(g graph) {
-	for _, use := range g.uses {
+// checkCapturedUses follows the launch of a graph, and reports the sides of a copy whose memory has ended.
+func (c call) checkCapturedUses(uses []*capturedUse) {
+	for _, use := range uses {
 		if use.ended != nil {
 			c.memory.pageable.slice(use.Span).ReportUseAfterFree(c.host.Act("").Inside(use.act), *use.ended)
 		}

@@ -8,10 +8,7 @@ import (
 	"github.com/streamsim/streamsim/api"
 )
 
-type graph struct {
-	*api.Graph
-	uses []*capturedUse
-}
+type graph struct{ *api.Graph }
 
 // These are in the order of CUDA's values.
 var (
@@ -40,15 +37,7 @@ func (from Caller) BeginCapture(handle Handle, mode int) error {
 // EndCapture returns the graph that a stream has captured.
 func (from Caller) EndCapture(handle Handle) (made Handle, err error) {
 	err = from.serve(onStream(handle, func(c call, s stream) error {
-		var id uint64
-		if len(c.captures) > 0 {
-			id, _ = s.Capture()
-		}
-		captured, err := s.EndCapture()
-		if err == nil {
-			made = c.graphs.add(graph{captured, c.captures[id]})
-			delete(c.captures, id)
-		}
+		made, err = c.addGraph(s.EndCapture())
 		return err
 	}))
 	return made, err
@@ -85,13 +74,13 @@ func (from Caller) ExchangeCaptureMode(mode int) (previous int, err error) {
 }
 
 // InstantiateGraph returns a graph with the same work, whose launches are its own.
-func (from Caller) InstantiateGraph(handle Handle) (executable Handle, err error) {
+func (from Caller) InstantiateGraph(handle Handle, options ...api.Option) (executable Handle, err error) {
 	err = from.serve(func(c call) error {
 		return c.graphs.with(c, handle, func(g graph) error {
 			return c.constructing(func() error {
-				made, err := g.Instantiate()
+				made, err := g.Instantiate(options...)
 				if err == nil {
-					executable = c.graphs.add(graph{made, g.uses})
+					executable = c.graphs.add(graph{made})
 				}
 				return err
 			})
@@ -100,10 +89,15 @@ func (from Caller) InstantiateGraph(handle Handle) (executable Handle, err error
 	return executable, err
 }
 
-// UploadGraph gives its stream's order alone, though CUDA also puts an upload after the graph's earlier launches.
+// UploadGraph enqueues the upload of a graph.
 func (from Caller) UploadGraph(handle, streamHandle Handle) error {
 	return from.serve(onStream(streamHandle, func(c call, s stream) error {
-		return c.graphs.with(c, handle, func(graph) error { return c.enqueueNothing(s) })
+		return c.graphs.with(c, handle, func(g graph) error {
+			if c.oldToken {
+				return c.enqueueNothing(s)
+			}
+			return g.Upload(s.Stream)
+		})
 	}))
 }
 
@@ -113,14 +107,36 @@ func (from Caller) LaunchGraph(handle, streamHandle Handle) error {
 		return c.graphs.with(c, handle, func(g graph) error {
 			err := g.Launch(s.Stream)
 			if err == nil {
-				c.checkCapturedUses(g)
+				c.followLaunch(g)
 			}
 			return err
 		})
 	}))
 }
 
+// followLaunch does for the nodes of a launch what the driver does after the calls that they were made from.
+func (c call) followLaunch(g graph) {
+	for value := range g.Tags() {
+		tag := value.(*nodeTag)
+		c.checkCapturedUses(tag.uses)
+		if tag.memory != nil {
+			_ = c.memory.retire(tag.memory, nil) // An allocation may free what the last launch left.
+		}
+		if tag.memory != nil && !tag.frees {
+			c.memory.take(tag.memory)
+		}
+	}
+}
+
 // DestroyGraph withdraws a graph's handle. Its launches still run.
 func (from Caller) DestroyGraph(handle Handle) error {
-	return from.serve(func(c call) error { return c.graphs.destroy(c, handle, graph.Destroy) })
+	return from.serve(func(c call) error {
+		return c.graphs.destroy(c, handle, func(g graph) error {
+			err := g.Destroy()
+			if err == nil {
+				c.nodes.forget(g.Graph)
+			}
+			return err
+		})
+	})
 }

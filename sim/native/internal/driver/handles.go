@@ -37,6 +37,16 @@ func (h *handles[T]) get(c call, handle Handle) (T, error) {
 	return object, c.reject(api.ErrInvalidHandle, "the %s was never created", h.kind)
 }
 
+// find returns the handle of the one object that matches, or 0.
+func (h *handles[T]) find(matches func(T) bool) Handle {
+	for handle, object := range h.live {
+		if matches(object) {
+			return handle
+		}
+	}
+	return 0
+}
+
 // with calls use on the object of a valid handle.
 func (h *handles[T]) with(c call, handle Handle, use func(T) error) error {
 	object, err := h.get(c, handle)

@@ -17,6 +17,7 @@ var roles = map[RangeKind]string{Write: "write", Read: "read", Atomic: "atomic"}
 func (t *Thread) Access(ranges []Range) {
 	t.do(func() {
 		t.session.report.call = hostAccess
+		t.session.noteFreeSites(ranges)
 		for len(ranges) > 0 {
 			same := sameInstruction(ranges)
 			switch same[0].Kind {
@@ -50,7 +51,7 @@ func sameInstruction(ranges []Range) []Range {
 // pageableCanRace is false while the program is one thread whose every use of pageable memory has
 // ended when its call returns (A28, A29). Its heap, which may be large and scattered, then needs no history.
 func (s *Session) pageableCanRace() bool {
-	return s.hasGraphs || s.options.Strict || s.replaying && s.live != nil || s.config.OpenReg || s.config.Process.Activity().Concurrent
+	return s.hasGraphs || s.options.Strict || s.options.SystemMemory || s.replaying && s.live != nil || s.config.OpenReg || s.config.Process.Activity().Concurrent
 }
 
 // forget drops the history of host memory, and of the locks and atomics in it, before it finds a new use.

@@ -66,8 +66,10 @@ func (s *Session) kernelAccess(k *api.Kernel, p piece, kind RangeKind) string {
 		touch(k, s.memory.own[k.Device()].slice(p.Span), kind)
 	case p.Begin < lowestAddress:
 		return "it follows a null pointer"
+	case s.options.SystemMemory:
+		s.touchSystemMemory(k, p.Span, kind)
 	default:
-		return "it touches memory that is not device, pinned or managed memory"
+		return "it touches memory that is not device, pinned or managed memory; on a system where kernels may, use the option system-memory"
 	}
 	return ""
 }

@@ -40,6 +40,11 @@ type block struct {
 	origin origin
 	pooled bool // it is stream-ordered
 	freed  bool
+	listed bool // it is among the freed blocks that are kept
+
+	usage    *usage    // that it counts in, besides its device's
+	ofGraph  bool      // each launch of a graph allocates it, so it can come back once it is freed
+	physical *physical // that it maps
 
 	alias   uintptr // the same memory, never protected; only for OpenReg's device memory
 	exposed int     // unprotects less protects (B23)
@@ -50,6 +55,7 @@ type origin int
 const (
 	allocated origin = iota
 	registered
+	mapped
 	linked // a global variable
 )
 
@@ -65,6 +71,7 @@ type memory struct {
 	shared   space   // global variables that both the host and kernels may touch
 	own      []space // each device's global variables, and what its kernels allocate
 
+	reserved  btree.Map[uintptr, uintptr] // the sizes of the ranges that are for mappings
 	protected arena
 	used      []uint64 // bytes, by device
 
@@ -114,7 +121,9 @@ func (m *memory) open(h *api.Host, process Process) (err error) {
 	return err
 }
 
-func (m *memory) available(device int) uint64 { return deviceMemory - m.used[device] }
+func (m *memory) available(device int) uint64 {
+	return deviceMemory - min(m.used[device], deviceMemory)
+}
 
 // at returns the block whose extent holds an address, or nil.
 func (m *memory) at(address uintptr) (found *block) {
@@ -144,7 +153,7 @@ func (from Caller) Find(address uintptr) (found Allocation, err error) {
 		}
 		found = Allocation{Base: address, Kind: Pageable}
 		b := c.memory.at(address)
-		if b != nil && !b.freed && (c.config.OpenReg || address-b.Base < b.Size) {
+		if b != nil && (!b.freed || b.ofGraph) && (c.config.OpenReg || address-b.Base < b.Size) {
 			found = b.Allocation
 		}
 		return nil
@@ -156,7 +165,7 @@ func (from Caller) Find(address uintptr) (found Allocation, err error) {
 func (from Caller) InReach(address uintptr) (reaches bool, err error) {
 	err = from.serve(func(c call) error {
 		b := c.memory.at(address)
-		reaches = b != nil && !b.freed && (c.oldToken || b.bytes.InReachOf(c.currentDevice()))
+		reaches = b != nil && (!b.freed || b.ofGraph) && (c.oldToken || b.bytes.InReachOf(c.currentDevice()))
 		return nil
 	})
 	return reaches, err

@@ -44,7 +44,7 @@ func (p *pendingTasks) mayRunAfter(h *api.Host) bool {
 // the end of some of the host's own memory. The thread then waits only if some work could use that.
 func (t *Thread) FinishWorkFor(ownMemory bool) {
 	s := t.session
-	anyWorkMay := s.hasGraphs || s.options.Strict || s.config.OpenReg || s.hasRegistered
+	anyWorkMay := s.hasGraphs || s.options.Strict || s.options.SystemMemory || s.config.OpenReg || s.hasRegistered
 	if !ownMemory || anyWorkMay || s.scheduling.pending.mayRunAfter(t.host) {
 		s.FinishQueuedWork()
 	}

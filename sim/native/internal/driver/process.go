@@ -12,11 +12,13 @@ import (
 // driver's, so the driver reaches the program's memory in no other way.
 type Process interface {
 	api.AddressSpace
-	// Map is mmap in the program. Syscall is any other system call there, with up to three arguments.
+	// Map is mmap in the program. Syscall is any other system call there, with up to five arguments.
 	Map(address, size, protection, flags, file uintptr) (uintptr, error)
 	Syscall(number uintptr, args ...uintptr) (uintptr, error)
 	// RunKernel runs a whole grid.
 	RunKernel(kernel Kernel, closure []byte) KernelResult
+	// Compute calls a function of a library's with a copy of its closure. No access of that is reported.
+	Compute(function uintptr, closure []byte)
 	// RunTask calls a host function, whose own calls come as the given thread.
 	RunTask(task Task, as *Thread, status int)
 	// Attempt tries an operation of a scheduled thread's, such as the taking of a semaphore.

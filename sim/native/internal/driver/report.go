@@ -30,6 +30,7 @@ type reporter struct {
 	latestToken string             // replays the run up to the latest finding
 	rank        *rank              // nil unless the process is one
 	rounded     map[*api.Site]bool // the instructions whose accesses were rounded
+	freeSites   map[*api.Site]bool // see nameEarlyFree
 	suppressed  suppress.Tally
 	tests       testState
 
@@ -76,6 +77,7 @@ func (r *reporter) listen(host *api.Host) (err error) {
 
 // keeps reports whether a finding is one for the user to see.
 func (r *reporter) keeps(f *trace.Finding) bool {
+	r.nameEarlyFree(f)
 	switch {
 	case f.Kind == trace.Deadlock: // It ends the process, which must not seem to have passed.
 		return true

@@ -95,6 +95,8 @@ func (r *rig) RunTask(task Task, as *Thread, _ int) {
 	body(as)
 }
 
+func (r *rig) Compute(uintptr, []byte) {}
+
 func (r *rig) Attempt(Attempt) api.Effect { return api.Failed }
 func (r *rig) Modules() []Module          { return nil }
 func (r *rig) Activity() Activity {

@@ -98,6 +98,9 @@ func SearchOptions(o settings.Options) []sim.Option {
 	if o.Strict {
 		rules = append(rules, sim.Strict())
 	}
+	if o.SystemMemory {
+		rules = append(rules, sim.SystemMemory())
+	}
 	return rules
 }
 

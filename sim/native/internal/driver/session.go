@@ -58,7 +58,11 @@ type Session struct {
 	streams       handles[stream]
 	events        handles[event]
 	graphs        handles[graph]
-	captures      map[uint64][]*capturedUse // of the captures that are open, by id
+	nodes         nodeHandles
+	pools         pools
+	physicals     handles[*physical]
+	comms         handles[*api.Comm]
+	members       handles[Member]
 	ended         endedMemory
 	doubts        map[uintptr]*doubts             // by instruction
 	hostObjects   btree.Map[uintptr, *hostObject] // by key
@@ -84,9 +88,11 @@ func newSession(config Config) *Session {
 	s := &Session{
 		config: config, workers: workers{byStream: map[*api.Stream]*worker{}},
 		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[graph]("graph"),
-		unawaited: unawaited{}, captures: map[uint64][]*capturedUse{}, waits: map[*Thread]wait{}, doubts: map[uintptr]*doubts{},
+		nodes: newNodeHandles(), pools: newPools(), physicals: newHandles[*physical]("memory"),
+		comms: newHandles[*api.Comm]("unique id"), members: newHandles[Member]("communicator"),
+		unawaited: unawaited{}, waits: map[*Thread]wait{}, doubts: map[uintptr]*doubts{},
 	}
-	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}}
+	s.report = &reporter{session: s, rounded: map[*api.Site]bool{}, freeSites: map[*api.Site]bool{}}
 	return s
 }
 
@@ -132,7 +138,7 @@ func (s *Session) start(host *api.Host) (err error) {
 	s.modules = newModules(s.config.Process, s.config.Symbols, !s.config.OpenReg)
 	host.Do(func() {
 		host.At(api.NewSite("", 0))
-		s.deviceCount = host.Devices()
+		s.deviceCount, s.options.SystemMemory = host.Devices(), api.FrontEndOf(host).SystemMemory()
 		err = cmp.Or(s.report.listen(host), s.memory.open(host, s.config.Process))
 	})
 	return err

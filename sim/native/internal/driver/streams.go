@@ -17,19 +17,25 @@ const (
 	perThreadStream
 )
 
-func (c call) stream(handle Handle) (stream, error) {
+func (c call) stream(handle Handle) (stream, error) { return c.streamOn(c.currentDevice(), handle) }
+
+// streamOn returns the stream of a handle. If that is a default one, it is d's.
+func (c call) streamOn(d *api.Device, handle Handle) (stream, error) {
 	switch {
 	case c.config.OpenReg || handle > perThreadStream:
 		return c.streams.get(c, handle)
 	case handle == perThreadStream || handle == defaultStream && c.from.PerThread:
-		return stream{Stream: c.currentDevice().PerThreadStream(), blocking: true}, nil
+		return stream{Stream: d.PerThreadStream(), blocking: true}, nil
 	}
-	return stream{Stream: c.currentDevice().LegacyStream(), blocking: true}, nil
+	return stream{Stream: d.LegacyStream(), blocking: true}, nil
 }
 
 // onStream returns the body of a call that names a stream.
 func onStream(handle Handle, body func(c call, s stream) error) func(call) error {
 	return func(c call) error {
+		if handle == nodeStream && !c.config.OpenReg {
+			return c.describeNode(c.currentDevice(), body)
+		}
 		s, err := c.stream(handle)
 		if err != nil {
 			return err
@@ -75,6 +81,15 @@ func (from Caller) StreamInfo(handle Handle) (blocking bool, priority int, err e
 		return nil
 	}))
 	return blocking, priority, err
+}
+
+// StreamIdentity returns a stream's id and its device.
+func (from Caller) StreamIdentity(handle Handle) (id uint64, device int, err error) {
+	err = from.serve(onStream(handle, func(c call, s stream) error {
+		id, device = s.ID(), s.Device().Index()
+		return c.admitQuestion()
+	}))
+	return id, device, err
 }
 
 // EnqueueNothing serves a call that changes no value, but takes its turn in a stream and so can be a barrier (A3).

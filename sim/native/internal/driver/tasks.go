@@ -57,6 +57,9 @@ func (from Caller) EnqueueTask(task Task, wantsStatus bool) error {
 		}
 		// A report gives the line of a callback's access, so the name gives that of its call.
 		err := s.Callback(c.modules.place(from.PC), body, options...)
+		if err == nil && captured {
+			c.tag(s, nodeTag{NodeParameters: NodeParameters{Task: task}})
+		}
 		if err == nil && !captured {
 			session.tasks.left.Add(1)
 		}

@@ -17,6 +17,9 @@ type Thread struct {
 	isTask  bool
 	fences  fences
 	ranges  string // NVTX's, from the outermost
+
+	described api.Work // see nodeStream
+	group     group
 }
 
 // openRegState is what OpenReg keeps for each thread. The tasks of one stream share it.

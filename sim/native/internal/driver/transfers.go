@@ -66,13 +66,18 @@ func (c call) operands(t Transfer) (dst, src buffer, err error) {
 }
 
 // serveTransfer serves a copy or a fill. One of no bytes does nothing.
-func (from Caller) serveTransfer(t Transfer, body func(c call, s stream) error) error {
+func (from Caller) serveTransfer(t Transfer, body func(c call, s stream, part Transfer) error) error {
 	return from.serve(onStream(t.Stream, func(c call, s stream) error {
 		if t.Width == 0 || t.Height == 0 {
 			return nil
 		}
 		c.host.UsePerThreadDefault(from.PerThread)
-		return body(c, s)
+		for _, part := range c.memory.splitAtMappings(t) {
+			if err := body(c, s, part); err != nil {
+				return err
+			}
+		}
+		return nil
 	}))
 }
 
@@ -86,7 +91,7 @@ func (from Caller) Copy(t Transfer) error {
 		session.staged.Store(0)
 		session.RunDevices()
 	}
-	return from.serveTransfer(t, func(c call, s stream) error {
+	return from.serveTransfer(t, func(c call, s stream, t Transfer) error {
 		if t.Direction < 0 || t.Direction >= len(directions) {
 			return c.reject(api.ErrInvalidDirection, "%d is not a direction", t.Direction)
 		}
@@ -115,7 +120,7 @@ func (from Caller) Copy(t Transfer) error {
 
 // CopyPeer is cudaMemcpyPeer and cudaMemcpyPeerAsync.
 func (from Caller) CopyPeer(t Transfer, dstDevice, srcDevice int) error {
-	return from.serveTransfer(t, func(c call, s stream) error {
+	return from.serveTransfer(t, func(c call, s stream, t Transfer) error {
 		if err := cmp.Or(c.checkDevice(dstDevice), c.checkDevice(srcDevice)); err != nil {
 			return err
 		}
@@ -130,16 +135,41 @@ func (from Caller) CopyPeer(t Transfer, dstDevice, srcDevice int) error {
 	})
 }
 
+// A Pattern is what a fill repeats: a value of 1, 2 or 4 bytes.
+type Pattern struct {
+	Value uint32
+	Size  uintptr
+}
+
 // Fill is cudaMemset and its kin.
 func (from Caller) Fill(t Transfer, value byte) error {
-	return from.serveTransfer(t, func(c call, s stream) error {
-		dst, err := c.operand("target", t.Dst, t.DstPitch, t)
-		switch {
-		case err != nil:
-			return err
-		case t.Async:
-			return api.FillAsync(s.Stream, dst, value, t.shape()...)
+	return from.FillWith(t, Pattern{uint32(value), 1})
+}
+
+// FillWith is [Caller.Fill] for any pattern.
+func (from Caller) FillWith(t Transfer, p Pattern) error {
+	return from.serveTransfer(t, func(c call, s stream, t Transfer) error {
+		fillWith := fills[p.Size]
+		if fillWith == nil || t.Dst%p.Size != 0 || t.DstPitch%p.Size != 0 {
+			return c.reject(api.ErrInvalidValue, "the elements must have 1, 2 or 4 bytes, and the target and its pitch be aligned for them")
 		}
-		return api.Fill(c.host, dst, value, t.shape()...)
+		dst, err := c.operand("target", t.Dst, t.DstPitch, t)
+		if err == nil {
+			err = fillWith(c, s, dst, t, p)
+		}
+		if err == nil {
+			c.tag(s, nodeTag{NodeParameters: NodeParameters{Transfer: t, Pattern: p}})
+		}
+		return err
 	})
+}
+
+var fills = map[uintptr]func(call, stream, buffer, Transfer, Pattern) error{1: fill[uint8], 2: fill[uint16], 4: fill[uint32]}
+
+func fill[T uint8 | uint16 | uint32](c call, s stream, dst buffer, t Transfer, p Pattern) error {
+	t.Width, t.DstPitch = t.Width/p.Size, t.DstPitch/p.Size
+	if t.Async {
+		return api.FillAsync(s.Stream, api.Cast[T](dst), T(p.Value), t.shape()...)
+	}
+	return api.Fill(c.host, api.Cast[T](dst), T(p.Value), t.shape()...)
 }

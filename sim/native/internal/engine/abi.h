@@ -38,6 +38,7 @@ enum {
   SS_NOTE_FINDING,
   SS_EXIT,
   SS_HALT,
+  SS_COMPUTE,
   /* These are for a scheduled program alone. */
   SS_REPLY,
   SS_EXIT_AT_ONCE,

@@ -73,7 +73,7 @@ WORKS(settings_that_are_refused) {  // options: allow-errors
   cudaFuncAttributes a;
   OK(cudaDeviceSetSharedMemConfig(cudaSharedMemBankSizeEightByte));
   CHECK(cudaDeviceSetSharedMemConfig(cudaSharedMemConfig(3)) == cudaErrorInvalidValue);
-  CHECK(cudaDeviceGetLimit(&value, cudaLimit(3)) == cudaErrorInvalidValue);
+  CHECK(cudaDeviceGetLimit(&value, cudaLimit(7)) == cudaErrorInvalidValue);
   CHECK(cudaMemPoolGetAttribute(nullptr, cudaMemPoolAttrReleaseThreshold, &value) == cudaErrorInvalidValue);
   CHECK(cudaDeviceGetPCIBusId(id, sizeof id, 2) == cudaErrorInvalidDevice);
   CHECK(cudaFuncGetAttributes(&a, nullptr) == cudaErrorInvalidDeviceFunction);

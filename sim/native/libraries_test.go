@@ -1,0 +1,38 @@
+package native_test
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/streamsim/streamsim/sim/native"
+)
+
+func TestNCCLAndNVML(t *testing.T) {
+	t.Parallel()
+	const cases = "testdata/libraries/nccl.cpp"
+	runCases(t, build(t, "-Itestdata", "testdata/cases.cpp", cases, "-lnccl", "-lnvidia-ml"), cases)
+}
+
+func TestCuBLAS(t *testing.T) {
+	t.Parallel()
+	needCompiler(t)
+	if exec.Command("clang++", "-shared", "-l:libblas.so.3", "-o", os.DevNull).Run() != nil {
+		t.Skip("no BLAS is installed")
+	}
+	const cases = "testdata/libraries/cublas.cpp"
+	runCases(t, build(t, "-Itestdata", "testdata/cases.cpp", cases, "-lcublas", "-lcublasLt"), cases)
+}
+
+func TestAnAbsentCallOfALibraryFailsTheLinkByName(t *testing.T) {
+	t.Parallel()
+	program := source(t, "a.c", `#include <nccl.h>
+int cufftDestroy(int);
+int main(void) { return ncclCommAbort(0) + cufftDestroy(0); }`)
+	log, err := cc(t, program, "-lnccl", "-lcufft", "-o", program+".out")
+	require.ErrorIs(t, err, native.ErrCompile)
+	assert.Regexp(t, `(?s)undefined.*ncclCommAbort.*undefined.*cufftDestroy`, log)
+}
