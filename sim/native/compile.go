@@ -28,6 +28,9 @@ func (k Kit) Compile(ctx context.Context, b *Build, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if slices.Contains(b.compile, "--version") { // Builds ask this way which host compiler nvcc uses.
+		return (&job{Build: b, log: log}).runTool(ctx, cxx.cxx, cmp.Or(b.Stdout, log), []string{"--version"})
+	}
 	work, err := os.MkdirTemp("", "streamsim-cc-")
 	if err != nil {
 		return err

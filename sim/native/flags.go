@@ -22,6 +22,7 @@ type Build struct {
 	goal      goal
 	version   bool
 	verbose   bool
+	forwards  bool // a flag that is not known goes to the host compiler
 	compiler  string
 	standard  string
 
@@ -104,7 +105,9 @@ var flags = []flag{
 	{"-MM --generate-nonsystem-dependencies", false, making(rules, add(depending, "-MM"))},
 	{"-V --version", false, func(b *Build, _ string) error { b.version = true; return nil }},
 	{"-v --verbose", false, func(b *Build, _ string) error { b.verbose = true; return nil }},
-	{"-ccbin --compiler-bindir", true, func(b *Build, v string) error { b.compiler = v; return nil }},
+	{"-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -forward-unknown-opts --forward-unknown-opts", false,
+		func(b *Build, _ string) error { b.forwards = true; return nil }},
+	{"-ccbin --compiler-bindir", true, (*Build).setCompiler},
 	{"-std --std", true, func(b *Build, v string) error { b.standard = v; return nil }},
 	{"-x --x", true, (*Build).setLanguage},
 	{"-O --optimize", true, func(b *Build, v string) error { return b.hostOptions("-O" + v) }},
@@ -135,10 +138,16 @@ var flags = []flag{
 	{"-arch --gpu-architecture -code --gpu-code -gencode --generate-code -keep-dir --keep-dir " +
 		"-Xptxas --ptxas-options -Xnvlink --nvlink-options -Xfatbin -Xcudafe -maxrregcount --maxrregcount " +
 		"-cudart --cudart -t --threads -ftz --ftz -prec-div --prec-div -prec-sqrt --prec-sqrt -fmad --fmad " +
-		"-diag-suppress --diag-suppress -Werror --Werror", true, ignore},
+		"-diag-suppress --diag-suppress -diag-warn --diag-warn -diag-error --diag-error -Werror --Werror " +
+		"-compress-mode --compress-mode -Xarchive --archive-options -dopt --dopt -split-compile --split-compile " +
+		"-cudadevrt --cudadevrt -m --machine -time --time -static-global-template-stub --static-global-template-stub " +
+		"-device-entity-has-hidden-visibility --device-entity-has-hidden-visibility", true, ignore},
 	{"-g --debug -G --device-debug -lineinfo --generate-line-info -m64 --m64 -use_fast_math --use_fast_math " +
 		"-keep --keep -save-temps --save-temps -Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets " +
-		"-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -res-usage --resource-usage " +
+		"-res-usage --resource-usage -dlto --dlink-time-opt -no-compress --no-compress -src-in-ptx --source-in-ptx " +
+		"-restrict --restrict -extra-device-vectorization --extra-device-vectorization -err-no --display-error-number " +
+		"-no-err-no --no-display-error-number -use-local-env --use-local-env --Wreorder --Wno-deprecated-declarations " +
+		"-forward-unknown-to-host-linker --forward-unknown-to-host-linker " +
 		"-allow-unsupported-compiler --allow-unsupported-compiler -link --link", false, ignore},
 }
 
@@ -154,12 +163,15 @@ func ParseBuild(args []string) (*Build, error) {
 	return b, b.finish()
 }
 
+const cudaRelease = "12.8.0"
+
 // Version returns what --version prints, or "" if it was not given. Build scripts read the release from it.
 func (b *Build) Version() string {
 	if !b.version {
 		return ""
 	}
-	return "streamsim cc, which stands in for nvcc\nCuda compilation tools, release 12.8, V12.8.0\n"
+	// CMake knows nvcc by the words of the first line.
+	return "streamsim cc, which stands in for nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release 12.8, V" + cudaRelease + "\n"
 }
 
 func (b *Build) parse(args []string) error {
@@ -199,7 +211,7 @@ func (b *Build) parseOne(args []string) (used int, err error) {
 		value, attached = arg[2:], true
 	}
 	switch {
-	case !known && isForHost(arg):
+	case !known && (isForHost(arg) || b.forwards && !slices.Contains(otherProducts, name)):
 		return 1, b.hostOption(arg)
 	case !known:
 		return 0, errors.New("not a flag that streamsim cc supports; -Xcompiler passes one to the host compiler")
@@ -212,6 +224,9 @@ func (b *Build) parseOne(args []string) (used int, err error) {
 	}
 	return 2, f.apply(b, args[1])
 }
+
+// otherProducts are nvcc's flags for what only a GPU could use, or that would otherwise mean something else to clang.
+var otherProducts = strings.Fields("-ptx --ptx -cubin --cubin -fatbin --fatbin -cuda --cuda -optix-ir --optix-ir -run --run -dryrun --dryrun")
 
 func isForHost(arg string) bool {
 	prefixes := []string{"-pthread", "-W", "-f", "-march=", "-mtune=", "-mcpu="}
@@ -245,6 +260,13 @@ func (b *Build) hostOption(option string) error {
 		b.link = append(b.link, option)
 	case option != "":
 		b.compile = append(b.compile, option)
+	}
+	return nil
+}
+
+func (b *Build) setCompiler(path string) error {
+	if !isToolkitBin(path) && !isToolkitBin(filepath.Dir(path)) {
+		b.compiler = path
 	}
 	return nil
 }

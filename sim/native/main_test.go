@@ -23,6 +23,7 @@ import (
 var scratch string
 
 func TestMain(m *testing.M) {
+	serveAsTool()
 	var err error
 	if scratch, err = os.MkdirTemp("", "streamsim-native-"); err != nil {
 		panic(err)

@@ -87,6 +87,9 @@ func hostFunctionCall(imported []string) string {
 // isChecked reports whether an input of the linker's was compiled by cc, or needs no checking.
 func (j *job) isChecked(input string) bool {
 	name, isSearched := strings.CutPrefix(input, "-l")
+	if !isSearched && strings.HasPrefix(input, "-") {
+		return true // It is one of the linker's flags.
+	}
 	if !isSearched {
 		return isInstrumented(input) || hasNoCode(input)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func nativeCommands() []*cobra.Command {
-	return []*cobra.Command{ccCommand(), runCommand(), kitCommand()}
+	return []*cobra.Command{ccCommand(), runCommand(), kitCommand(), execCommand(), toolCommand()}
 }
 
 func ccCommand() *cobra.Command {
@@ -29,6 +29,9 @@ The first use builds the runtime, which needs Go and streamsim's sources.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
 				return cmd.Help()
+			}
+			if err := native.LeaveToolkits(); err != nil {
+				return err
 			}
 			build, err := native.ParseBuild(args)
 			if err != nil {
