@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/report"
+	"github.com/streamsim/streamsim/sim/native/internal/child"
 	"github.com/streamsim/streamsim/sim/native/internal/remote"
 )
 
@@ -28,9 +30,10 @@ type pass struct {
 	calledRuntime bool
 	timedOut      bool
 	readClock     habit
-	waited        habit // for a condition
-	succeeded     bool  // some execution did
-	gaveUp        bool  // some execution failed, and was excused
+	waited        habit  // for a condition
+	succeeded     bool   // some execution did
+	excused       string // the least of the failures that were, if any
+	outwaited     bool
 	overBudget    bool
 	doubt         string
 	unscheduled   string
@@ -65,13 +68,13 @@ func (p *pass) note(e remote.Execution) (failure string) {
 	p.calledRuntime = p.calledRuntime || e.CalledRuntime
 	p.readClock.note(e.ReadClock, p.runs)
 	p.waited.note(e.Waited, p.runs)
+	p.outwaited = p.outwaited || e.Outwaited
 	p.timedOut = p.timedOut || e.TimedOut
 	p.unscheduled, p.err = cmp.Or(p.unscheduled, e.Unscheduled), cmp.Or(p.err, e.Err)
 	p.noteSuppressed(e.Suppressed)
 	if e.Finished {
 		p.err = cmp.Or(p.err, e.Ending.Err)
-		// The least, so that it does not matter which worker comes first.
-		p.doubt = min(cmp.Or(p.doubt, e.Doubt), cmp.Or(e.Doubt, p.doubt))
+		p.doubt = least(p.doubt, e.Doubt)
 	}
 	p.overBudget = p.overBudget || p.runs >= LeastRuns && p.outOfTime != nil && p.outOfTime()
 	if p.overBudget || p.unscheduled != "" || p.err != nil {
@@ -81,7 +84,9 @@ func (p *pass) note(e remote.Execution) (failure string) {
 	gaveUp := e.GaveUp && e.Deliberate && !p.excusesNothing
 	if e.Finished {
 		p.succeeded = p.succeeded || e.Failure == ""
-		p.gaveUp = p.gaveUp || gaveUp && e.Failure != ""
+		if gaveUp && e.Failure != "" {
+			p.excused = least(p.excused, lastWords(e))
+		}
 	}
 	excused := gaveUp || p.ignoresFailures && !e.TimedOut || !e.Finished || e.Unscheduled != ""
 	if !excused {
@@ -91,6 +96,19 @@ func (p *pass) note(e remote.Execution) (failure string) {
 		p.output = e.Output
 	}
 	return failure
+}
+
+// least returns the lesser of two texts that is not empty, so that it does not matter which worker comes first.
+func least(a, b string) string { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// lastWords returns how an execution has failed, with the last line that it printed.
+func lastWords(e remote.Execution) string {
+	const longest = 200
+	words, output := strings.TrimPrefix(e.Failure, child.FailurePrefix), strings.TrimSpace(string(e.Output))
+	if output == "" {
+		return words
+	}
+	return fmt.Sprintf("%s after printing %.*q", words, longest, output[strings.LastIndexByte(output, '\n')+1:])
 }
 
 func (p *pass) noteSuppressed(counts []report.Suppressed) {
@@ -151,8 +169,11 @@ func (p *pass) assumptions() (assumed []string) {
 	if p.PollBound > 0 {
 		assumed = append(assumed, "a polling loop never gives up after 100,000 rounds, or after ten million if it does nothing else")
 	}
-	if p.gaveUp {
-		assumed = append(assumed, "the program is right to fail, as it does when a wait times out or a watchdog fires")
+	if p.excused != "" {
+		assumed = append(assumed, "the program is right to fail when it runs out of time, where it "+p.excused)
+	}
+	if p.outwaited {
+		assumed = append(assumed, "a thread that keeps loading an atomic soon gets its latest value")
 	}
 	return assumed
 }

@@ -76,7 +76,15 @@ func (s Search) Program(ctx context.Context) (program sim.Program, options []sim
 }
 
 func (r *searcher) rules() []sim.Option {
-	return append(driver.SearchOptions(r.options), sim.ForProcess(sim.Process{OutOfTime: r.outOfTime}), sim.Coroutines(), sim.HangTimeout(0))
+	return append(driver.SearchOptions(r.options), r.asProcess(sim.Process{}), sim.Coroutines(), sim.HangTimeout(0))
+}
+
+func (r *searcher) asProcess(p sim.Process) sim.Option {
+	p.OutOfTime = r.outOfTime
+	if r.Budget > 0 {
+		p.Deadline = r.started.Add(r.Budget)
+	}
+	return sim.ForProcess(p)
 }
 
 func (r *searcher) outOfTime() bool { return r.Budget > 0 && time.Since(r.started) > r.Budget }
@@ -124,7 +132,7 @@ func (r *searcher) search(ctx context.Context) *pass {
 		options = append(options, sim.All())
 	}
 	first := r.run(ctx, &pass{}, r.withShare(options)...)
-	if first.Exhaustive && len(first.Findings) == 0 && first.gaveUp && !first.succeeded && r.Share.Count == 0 {
+	if first.Exhaustive && len(first.Findings) == 0 && first.excused != "" && !first.succeeded && r.Share.Count == 0 {
 		// A program that can do nothing but give up has failed.
 		first = r.run(ctx, &pass{excusesNothing: true}, options...)
 	}
@@ -168,13 +176,12 @@ func (r *searcher) searchAgain(ctx context.Context, first *pass, h habit, unusua
 	if h.seenByAll {
 		options = r.withShare(options)
 	}
-	unusual.OutOfTime = r.outOfTime
-	second := r.run(ctx, &pass{}, append(slices.Clip(options), sim.ForProcess(unusual))...)
+	second := r.run(ctx, &pass{}, append(slices.Clip(options), r.asProcess(unusual))...)
 	if !second.isClean() || first.Exhaustive && !second.Exhaustive {
 		return second
 	}
 	first.Executions += second.Executions
-	first.gaveUp = first.gaveUp || second.gaveUp
+	first.excused = cmp.Or(first.excused, second.excused)
 	return first
 }
 

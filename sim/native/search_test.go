@@ -95,7 +95,7 @@ func TestSearch(t *testing.T) {
 
 	t.Run("a verdict says what it takes on trust", func(t *testing.T) {
 		t.Parallel()
-		assert.Contains(t, strings.Join(mustRun(t, searchOf(program, "to_fail_after_a_timeout_is_no_finding", "fixed")).Assumes, "\n"), "times out")
+		assert.Contains(t, strings.Join(mustRun(t, searchOf(program, "to_fail_after_a_timeout_is_no_finding", "fixed")).Assumes, "\n"), "runs out of time, where it ended with exit status 1")
 		assert.Empty(t, mustRun(t, searchOf(program, "a_load_overtakes_a_release", "fixed")).Assumes)
 	})
 

@@ -15,16 +15,12 @@ func (h history) blameEvent(fix *report.Fix) {
 	first := fix.First
 	wait := h.lastWait(first, fix.Second)
 	if wait == nil {
+		h.blameEarlierWait(fix)
 		return
 	}
-	isRecord := func(s *trace.Step) bool {
-		return s.Op == trace.OpRecord && s.Phase == trace.Call && s.Event == wait.Event && s.Error == ""
-	}
+	isRecord := recordsOf(wait.Event)
 	taken, meant := h.last(wait.Index, isRecord), h.next(first.Step, isRecord)
-	blame := func(cause report.Cause, record int) {
-		fix.Cause, fix.Waited = cause, report.TellingLine(wait.Site, wait.Stack, h.Steps[record].Stack)
-		fix.Faulty = report.Event{Name: h.Object(wait.Event).Name, Recorded: h.Steps[record].Site, Stack: h.Steps[record].Stack}
-	}
+	blame := func(cause report.Cause, record int) { h.blame(fix, cause, wait, record) }
 	switch {
 	case taken > first.Step:
 		if meant != taken && h.Steps[meant].Stream == first.Stream.ID && h.Steps[taken].Stream != first.Stream.ID {
@@ -43,6 +39,44 @@ func (h history) blameEvent(fix *report.Fix) {
 	case h.canMoveRecord(meant, first):
 		blame(report.WaitedEarly, meant)
 		fix.Remedy = report.MoveRecord
+	}
+}
+
+func recordsOf(event trace.ID) func(*trace.Step) bool {
+	return func(s *trace.Step) bool {
+		return s.Op == trace.OpRecord && s.Phase == trace.Call && s.Event == event && s.Error == ""
+	}
+}
+
+func (h history) blame(fix *report.Fix, cause report.Cause, wait *trace.Step, record int) {
+	fix.Cause, fix.Waited = cause, report.TellingLine(wait.Site, wait.Stack, h.Steps[record].Stack)
+	fix.Faulty = report.Event{Name: h.Object(wait.Event).Name, Recorded: h.Steps[record].Site, Stack: h.Steps[record].Stack}
+}
+
+// blameEarlierWait looks for a wait that comes before even the work whose record it was meant for. That record
+// cannot move up, so the wait moves down. It then holds back no less, since its stream is given no work meanwhile.
+func (h history) blameEarlierWait(fix *report.Fix) {
+	first, second := fix.First, fix.Second
+	if !h.knows(first, second) || second.OnHost() || first.Thread != second.Thread {
+		return
+	}
+	at := h.last(second.Step, func(s *trace.Step) bool {
+		return s.Phase == trace.Call && (s.Stream == second.Stream.ID && s.Op != trace.OpCreate || addsWork(s, second.Stream.ID))
+	})
+	if at == inspect.None || h.Steps[at].Op != trace.OpWait || h.Steps[at].Agent != second.Thread || h.Steps[at].Error != "" {
+		return
+	}
+	wait := &h.Steps[at]
+	taken, meant := h.last(at, recordsOf(wait.Event)), h.next(at, recordsOf(wait.Event))
+	if meant < first.Step || meant > second.Step || taken != inspect.None && h.Steps[taken].Stream != first.Stream.ID {
+		return
+	}
+	record := &h.Steps[meant]
+	waited := report.TellingLine(wait.Site, wait.Stack, record.Stack)
+	sameCapture := (len(record.Enqueued) == 0) == (len(h.Steps[second.Step].Enqueued) == 0)
+	if record.Stream == first.Stream.ID && record.Agent == wait.Agent && sameCapture && h.calls(record) == h.calls(wait) && h.onlyOrders(wait, waited) {
+		h.blame(fix, report.WaitedEarly, wait, meant)
+		fix.Remedy = report.MoveWait
 	}
 }
 

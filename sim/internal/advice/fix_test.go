@@ -49,6 +49,8 @@ func TestTheFixNamesTheCause(t *testing.T) {
 			"move the record at line 5 to just after line 6",
 		"launch x = 1 on a; sync e; read r = x; record e on a": "event e is waited for at line 6 before it is recorded: " +
 			"move the record at line 8 to just after line 5",
+		"wait e on b; launch x = 1 on a; record e on a; launch x = 2 on b": "event e is waited for at line 5 before it is recorded: " +
+			"move the wait to just after the record at line 7",
 		"repeat 3 {; launch x = 1 on a; wait e on b; record e on a; launch x = 2 on b; sync b; }": "event e is waited for at line 7 " +
 			"before it is recorded: move the record at line 8 to just after line 6",
 		"launch x = 1 on a; record e on a; record e on b; sync e; read r = x": "event e is recorded again at line 7, on another stream, " +

@@ -11,7 +11,17 @@ import (
 // Row returns the columns that show a step: its number, agent, action and line.
 func (r *Run) Row(step int) []string {
 	s := &r.Steps[step]
-	return []string{fmt.Sprint("step ", step), r.Title(s.Agent), r.Describe(step), report.Place(s.Site)}
+	return []string{fmt.Sprint("step ", step), r.Title(s.Agent), r.Describe(step), placeOf(s)}
+}
+
+// placeOf returns a step's line, and those of its nearest callers, since the line itself may be a helper's.
+func placeOf(s *trace.Step) string {
+	const mostCallers = 2
+	place, own := report.Place(s.Site), s.Stack.Own()
+	for i := 1; i < len(own) && i <= mostCallers; i++ {
+		place += " < " + report.Place(own[i].Site())
+	}
+	return place
 }
 
 // SourceLine returns the text of a line with spaces for its tabs, and whether the trace has it.

@@ -61,6 +61,12 @@ func (p *Patch) apply(fix report.Fix) bool {
 			return false
 		}
 		p.move(record, first)
+	case report.MoveWait:
+		record := fix.Faulty.Recorded.Line
+		if p.original.At(record) == nil || p.original.At(fix.Waited.Line) == nil || p.gone[record] {
+			return false
+		}
+		p.move(fix.Waited.Line, record)
 	default:
 		return false
 	}

@@ -21,6 +21,7 @@ const (
 	RecordStream    // the allocator is told of First's stream before Second, the release
 	DelayFree       // First, the free, moves to after Second
 	MoveRecord      // the Faulty record moves to just after First
+	MoveWait        // the wait on the line Waited moves to just after the Faulty record
 
 	OrderFails        // Failed would have ordered the two
 	ThreadsUnordered  // the two calls come in no fixed order
@@ -145,6 +146,8 @@ func (fix Fix) instruction() string {
 		return fmt.Sprintf("before %s, synchronize %s", second, fix.event())
 	case MoveRecord:
 		return fmt.Sprintf("move the record at %s to just after %s", fix.line(fix.Faulty.Recorded), fix.call(fix.First))
+	case MoveWait:
+		return "move the wait to just after the record at " + fix.line(fix.Faulty.Recorded)
 	case RecordStream:
 		return fmt.Sprintf("after %s, and before the release at %s, call RecordStream on %s for %s",
 			fix.call(fix.First), second, named("block", fix.Block), StreamName(fix.First.Stream))

@@ -30,6 +30,9 @@ type sitting struct {
 func sit(ctx context.Context, p Program, s *Settings) Result {
 	shared := &sitting{startedAt: time.Now()}
 	shared.deadlineAt, _ = ctx.Deadline()
+	if s.Process != nil && shared.deadlineAt.IsZero() {
+		shared.deadlineAt = s.Process.Deadline
+	}
 	if s.Resume.Path == "" {
 		_, r := searchUntilPlanFits(ctx, p, s, shared)
 		return r

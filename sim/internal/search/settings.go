@@ -58,7 +58,11 @@ type Settings struct {
 }
 
 // A Process is a program that is slow to start, and may be slow to run.
-type Process struct{ OutOfTime func() bool }
+type Process struct {
+	OutOfTime func() bool
+	// Deadline, if set, is about when its caller will end the search.
+	Deadline time.Time
+}
 
 // processStartSteps is about how many steps take as long as the start of a process.
 const processStartSteps = 4000

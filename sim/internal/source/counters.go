@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // names are variables and fields, by their last names.
@@ -41,13 +42,78 @@ func (r *round) checkCounters(function, loop ast.Node) {
 		}
 	}
 	r.Tally = r.tally(changing, function, loop)
+	if name := r.readElsewhere(changing, function, loop); name != "" {
+		r.doubt("changes %s in every round, and other code reads it", name)
+	}
+}
+
+// readElsewhere returns a name that the rounds change, and that code outside them reads for more than a log, or "".
+func (r *round) readElsewhere(changing names, function, loop ast.Node) string {
+	outliving := maps.Clone(changing)
+	if counting, isFor := loop.(*ast.ForStmt); isFor {
+		for _, name := range declaredBy(counting.Init) {
+			delete(outliving, name)
+		}
+	}
+	shared := r.sharedAmong(outliving, function)
 	for node := range ast.Preorder(function) {
-		if node.Pos() > loop.End() {
-			for _, test := range testsOf(node, changing) {
-				check(test)
+		if signature, isSignature := node.(*ast.FuncType); isSignature && signature.Results != nil {
+			if name := shared.firstIn(signature.Results); name != "" {
+				return name
 			}
 		}
 	}
+	name := outliving.firstRead(function, func(node ast.Node) bool { return node.Pos() > loop.End() })
+	others := r.nodes[0].dir.functions
+	for _, key := range slices.Sorted(maps.Keys(others)) {
+		for _, other := range others[key] {
+			if name == "" && other.node != function && !r.followed[other.node] {
+				name = shared.firstRead(other.node, func(ast.Node) bool { return true })
+			}
+		}
+	}
+	return name
+}
+
+// sharedAmong returns those of some names that a round stores to, and that are no locals: fields, globals and results.
+func (r *round) sharedAmong(all names, function ast.Node) names {
+	_, fresh := r.assignments()
+	shared := maps.Clone(all)
+	maps.DeleteFunc(shared, func(name string, _ bool) bool { return fresh[name] || !r.isAssigned(name) })
+	for node := range ast.Preorder(function) {
+		for _, name := range declaredBy(node) {
+			delete(shared, name)
+		}
+	}
+	return shared
+}
+
+// firstRead returns one of the names that some code reads where it counts, other than to log it or to add to it, or "".
+func (n names) firstRead(code ast.Node, counts func(ast.Node) bool) (found string) {
+	ast.Inspect(code, func(node ast.Node) bool {
+		_, isStep := node.(*ast.IncDecStmt)
+		if node == nil || found != "" || isStep || isLog(node) {
+			return false
+		}
+		if n[nameOf(node)] && counts(node) {
+			found = nameOf(node)
+		}
+		return true
+	})
+	return found
+}
+
+func isLog(node ast.Node) bool {
+	call, isCall := node.(*ast.CallExpr)
+	if !isCall {
+		return false
+	}
+	selector, isSelector := call.Fun.(*ast.SelectorExpr)
+	if !isSelector {
+		return false
+	}
+	receiver, name := nameOf(selector.X), selector.Sel.Name
+	return receiver == "log" || receiver == "slog" || receiver == "fmt" && strings.HasPrefix(name, "Print") || name == "Log" || name == "Logf"
 }
 
 // testsOf returns what a node branches on, unless all that hangs on that is how long to pause.
@@ -59,6 +125,11 @@ func testsOf(node ast.Node, changing names) []ast.Node {
 		}
 	case *ast.ForStmt:
 		return []ast.Node{node.Cond}
+	case *ast.IndexExpr: // It panics at some count, unless it wraps round or is capped.
+		wrapped, isBinary := node.Index.(*ast.BinaryExpr)
+		if calledName(node.Index) != "min" && (!isBinary || wrapped.Op != token.REM && wrapped.Op != token.AND) {
+			return []ast.Node{node.Index}
+		}
 	case *ast.SwitchStmt:
 		return []ast.Node{node.Tag}
 	case *ast.CaseClause:

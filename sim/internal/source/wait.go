@@ -34,8 +34,14 @@ func doesMoreThanPause(statement ast.Stmt) bool {
 	if !isPause(statement) {
 		return true
 	}
-	call, isCall := statement.(*ast.ExprStmt).X.(*ast.CallExpr)
-	return isCall && slices.ContainsFunc(call.Args, hasEffects)
+	pause := statement.(*ast.ExprStmt).X
+	if receive, isReceive := pause.(*ast.UnaryExpr); isReceive {
+		pause = receive.X
+	}
+	if call, isCall := pause.(*ast.CallExpr); isCall {
+		return hasEffects(call.Fun) || slices.ContainsFunc(call.Args, hasEffects)
+	}
+	return hasEffects(pause)
 }
 
 // hasEffects reports whether working out an expression calls anything, or receives.

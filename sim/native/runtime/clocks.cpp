@@ -47,11 +47,21 @@ void orderReading(uintptr_t pc) {
   if (isScheduled() && !inOpenMP(pc) && ordered++ < kOrderedReadings) change(uintptr_t(&readings), pc);
 }
 
-// Each reading takes longer than the one before, so that a loop which waits for a deadline gets there.
+// Each reading takes longer than the one before, so that a loop which polls until a deadline gets there.
+// A row of them with no call between soon becomes quick, so that a loop which catches up with the clock does too.
 int64_t readClock(clockid_t clock, uintptr_t pc) {
-  constexpr int64_t kReadingsPerStep = 16, kMostSteps = 1000, kLeap = kSecond * 24 * 3600;
+  constexpr int64_t kReadingsPerStep = 16, kMostSteps = 1000, kLeap = kSecond * 2 * 3600, kQuickReading = 10 * kMicrosecond;
+  constexpr uint64_t kSlowInARow = 3;
+  static thread_local unsigned readAt;
+  static thread_local uint64_t inARow;
   if (runtime.direct) return timeOf(clock);
+  inARow = readAt == portOf(*watched).sent() ? inARow + 1 : 1;
+  if (inARow > kSlowInARow) {
+    passTime(kQuickReading);
+    return timeOf(clock);
+  }
   if (runtime.leaping_clock) orderReading(pc);
+  readAt = portOf(*watched).sent();
   const int64_t earlier = readings++;
   if (earlier == 0) {
     Thread &thread = *watched;

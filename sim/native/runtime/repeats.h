@@ -12,27 +12,33 @@ namespace streamsim {
 // What a thread has polled since it last made any other call.
 class Repeats {
  public:
-  // Returns how often the instruction has had the same answer from the same thing before.
-  unsigned count(uintptr_t what, uintptr_t pc, uint64_t answer) {
+  struct Poll {
+    uintptr_t what, pc;
+    uint64_t answer;  // the latest
+    unsigned count;   // how often in a row it has had that
+  };
+
+  // Returns what is known of an instruction's polls of one thing.
+  Poll &of(uintptr_t what, uintptr_t pc) {
     if (sent_ != portOf(*watched).sent()) *this = {};
     auto *found = std::find_if(polls_.begin(), polls_.end(), [&](const Poll &old) { return old.what == what && old.pc == pc; });
-    if (found != polls_.end() && found->answer == answer) return ++found->repeats;
-    *(found != polls_.end() ? found : &polls_[next_++ % polls_.size()]) = {what, pc, answer, 0};
-    return 0;
+    return found != polls_.end() ? *found : polls_[next_++ % polls_.size()] = {what, pc, 0, 0};
   }
 
   // Says that the thread's calls so far do not end the row.
   void keep() { sent_ = portOf(*watched).sent(); }
 
  private:
-  struct Poll {
-    uintptr_t what, pc;
-    uint64_t answer;
-    unsigned repeats;
-  };
   std::array<Poll, 4> polls_ = {};
   unsigned next_ = 0, sent_ = 0;
 };
+
+// Notes a poll's answer, and returns how often in a row it has had that.
+inline unsigned note(Repeats::Poll &poll, uint64_t answer) {
+  poll.count = poll.answer == answer ? poll.count + 1 : 1;
+  poll.answer = answer;
+  return poll.count;
+}
 
 // Reports whether a repeat is to reach the driver. That parks a thread well within the first ones.
 inline bool isSent(unsigned repeats, unsigned stride) {
@@ -48,7 +54,7 @@ Status queryAgain(const void *handle, uintptr_t pc, Status notReady, Query query
   constexpr size_t kBytesOfAnIdleLoop = 64;
   static thread_local Repeats failures;
   if (!scheduled || !host()) return query();
-  const unsigned repeats = failures.count(uintptr_t(handle), pc, 0);
+  const unsigned repeats = note(failures.of(uintptr_t(handle), pc), 0);
   if (!isSent(repeats, kStrideOfSearch) && watched->log.openBytes() <= kBytesOfAnIdleLoop) return notReady;
   const Status status = query();
   if (status == notReady) failures.keep();

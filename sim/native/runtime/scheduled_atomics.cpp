@@ -28,11 +28,14 @@ uint64_t valueAt(const volatile void *address, size_t size) {
 
 std::optional<uint64_t> beforeLoad(const Atomic &load) {
   constexpr unsigned kStrideOfDirectRun = 4096;
-  const unsigned repeats = atomicLoads.count(uintptr_t(load.address), load.pc, valueAt(load.address, load.size));
-  if (repeats == 0) record(load.address, load.size, SS_ATOMIC, load.pc);
+  Repeats::Poll &earlier = atomicLoads.of(uintptr_t(load.address), load.pc);
+  if (earlier.count == 0) record(load.address, load.size, SS_ATOMIC, load.pc);
+  // The value before the step depends on when the thread last ran, so it may decide only whether a long loop's load is sent.
+  const bool isNews = isSent(earlier.count, runtime.direct ? kStrideOfDirectRun : kStrideOfSearch) || earlier.answer != valueAt(load.address, load.size);
   uint64_t value = 0;
-  const bool picked = isSent(repeats, runtime.direct ? kStrideOfDirectRun : kStrideOfSearch) &&
-                      call(enterAtomic(load), goLoad, uintptr_t(load.address), acquires(load.order), load.order == __ATOMIC_SEQ_CST, &value) != 0;
+  const bool picked =
+      isNews && call(enterAtomic(load), goLoad, uintptr_t(load.address), acquires(load.order), load.order == __ATOMIC_SEQ_CST, &value) != 0;
+  note(earlier, picked ? value : valueAt(load.address, load.size));
   atomicLoads.keep();
   return picked ? std::optional(value) : std::nullopt;
 }
@@ -61,7 +64,7 @@ void beforeUpdate(const Atomic &update) {
 void maySpinOn(const volatile void *address, size_t size, uintptr_t pc) {
   constexpr unsigned kSpin = 1 << 16;
   if (!scheduled || !host()) return;
-  if (unseenLoads.count(uintptr_t(address), pc, valueAt(address, size)) == kSpin) {
+  if (note(unseenLoads.of(uintptr_t(address), pc), valueAt(address, size)) == kSpin) {
     call(enterScheduler("a load", pc), goSpin);
   } else {
     unseenLoads.keep();

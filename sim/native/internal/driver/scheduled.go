@@ -33,6 +33,7 @@ type scheduling struct {
 	readClock      bool
 
 	waitedForCondition bool
+	outwaited          bool
 	atomics            atomicLog
 
 	doubt  string // the first reason why a search would not be complete
@@ -166,6 +167,7 @@ type Ending struct {
 	HasFindings   bool
 	ReadClock     bool
 	Waited        bool // for a condition
+	Outwaited     bool // a load has got the latest value only because its thread had had enough older ones
 	Suppressed    []report.Suppressed
 	Err           error // a mistake in the use of streamsim.h
 	// GaveUp means that the schedule made a wait time out, or a polling loop run long.
@@ -186,7 +188,7 @@ func (s *Session) Ending() Ending {
 	e := Ending{
 		Doubt: c.doubt, CalledRuntime: c.calledRuntime, HasFindings: s.report.findings.Load() > 0,
 		Suppressed: s.report.suppressed.Counts(), Err: s.report.tests.unended(),
-		ReadClock: c.readClock, Waited: c.waitedForCondition,
+		ReadClock: c.readClock, Waited: c.waitedForCondition, Outwaited: c.outwaited,
 		GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.polledLong(),
 	}
 	if s.isConcurrent() || c.hasQueries {

@@ -11,6 +11,12 @@ import (
 // An atomic load may get an older value than the latest, unless something rules that out. Mostly that is the same as
 // loading earlier, which the search tries anyway. It is not if other atomic operations show that the load came after
 // the store, without ordering it so (Lahav and Margalit, PLDI 2019). Only there does the schedule pick the value.
+//
+// Say one thread stores x and then y, both relaxed, and another loads the new y and then x. The log has the load of y
+// after the store of y, so the store of x shows as earlier than the load of x, which may still get the old value.
+
+// maxOlderLoads is how often a thread may miss one store. A loop that waits for it must end.
+const maxOlderLoads = 3
 
 // An atomicLog has an execution's atomic operations and sequentially consistent fences, oldest first.
 type atomicLog []atomicEvent
@@ -33,7 +39,7 @@ type version struct {
 	released api.Mark
 	event    int        // its store, in the log
 	known    []api.Mark // its store, and each thread's first load of it; none for the first value
-	offered  []*Thread  // those that have had their chance of an older value
+	offered  []*Thread  // each once for each chance of an older value
 }
 
 func (v *version) isKnownAt(now api.Mark) bool {
@@ -131,13 +137,26 @@ func (t *Thread) candidates(h *atomicHistory, sequential bool) (found []*version
 	for _, v := range slices.Backward(h.versions) {
 		isLatest := len(found) == 0
 		found = append(found, v)
-		if v.isKnownAt(now) || slices.Contains(v.offered, t) {
+		if v.isKnownAt(now) {
 			break
 		}
 		earlier, visible := t.session.scheduling.atomics.judge(v, now, sequential)
 		if visible || isLatest && !earlier {
 			break
 		}
+		if v.offersTo(t) == maxOlderLoads {
+			t.session.scheduling.outwaited = true
+			break
+		}
 	}
 	return found
+}
+
+func (v *version) offersTo(t *Thread) (count int) {
+	for _, offered := range v.offered {
+		if offered == t {
+			count++
+		}
+	}
+	return count
 }

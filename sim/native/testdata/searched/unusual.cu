@@ -96,7 +96,7 @@ BUG(a_load_overtakes_a_release, "race(.|\n)*older value") {
   skipWaitIf([] {
     return neitherSeesTheOther([](auto &own, auto &other) {
       own.store(1, fixed ? memory_order_seq_cst : memory_order_release);
-      return other.load();
+      return other.load() + other.load();
     });
   });
 }
@@ -152,4 +152,24 @@ BUG(a_loop_gives_up_after_millions_of_queries, "race") {
   for (int i = 0; i < 2000000 && cudaStreamQuery(stream) == cudaErrorNotReady; i++) continue;
   waitIfFixed(stream);
   use(values[0]);  // <-
+}
+
+WORKS(a_loop_catches_up_with_the_clock) {
+  using namespace std::chrono;
+  auto next = steady_clock::now();
+  for (int tick = 0; tick < 2; tick++) {
+    onDevice();
+    while (next < steady_clock::now()) next += 10ms;
+    std::this_thread::sleep_until(next);
+  }
+}
+
+// What the second atomic holds while the first is loaded must not decide which steps follow.
+WORKS(a_loop_loads_two_atomics) {
+  onDevice();
+  std::atomic<int> first{0}, second{0};
+  static volatile int rounds = 2;
+  together([&] { second = 1; }, [&] {
+    for (int i = 0; i < rounds; i++) use(first + second);
+  });
 }
