@@ -433,7 +433,7 @@ func TestA57_CycleThroughACallback(t *testing.T) {
 	assert.Equal(t, `deadlock: each waits for the next, and the last for the first
 thread main waits in sync for stream s0
 collective "AllReduce on c" on stream s0 waits for rank 1, whose AllReduce is behind other work
-stream s1 waits for its callback
+callback "log" on stream s1 waits for its callback
 callback "log" on stream s1 waits in lock for mutex log, which thread main holds`, waitCycle(f))
 }
 

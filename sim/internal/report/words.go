@@ -96,7 +96,7 @@ func (t Terms) blocked(p trace.Party) string {
 	}
 	switch {
 	case p.Wait.Callback:
-		who, target = "stream "+p.On, "its "+t.callback()
+		target = "its " + t.callback()
 	case p.Wait.Kind != "":
 		target = string(p.Wait.Kind) + " " + p.Wait.Name
 	}

@@ -39,7 +39,7 @@ func TestTermsChangeOurWordsAndNotTheUsers(t *testing.T) {
 	}
 	assert.Equal(t, []string{
 		"thread main waits in sync for stream callback",
-		"stream callback waits for its task",
+		`task "callback" on stream callback waits for its task`,
 		`task "callback" on stream callback waits in await for a signal of flag f`,
 	}, said)
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"maps"
@@ -63,16 +64,41 @@ func (r *round) readElsewhere(changing names, function, loop ast.Node) string {
 			}
 		}
 	}
-	name := outliving.firstRead(function, func(node ast.Node) bool { return node.Pos() > loop.End() })
+	name := outliving.firstReadAfter(function, loop)
 	others := r.nodes[0].dir.functions
 	for _, key := range slices.Sorted(maps.Keys(others)) {
 		for _, other := range others[key] {
 			if name == "" && other.node != function && !r.followed[other.node] {
-				name = shared.firstRead(other.node, func(ast.Node) bool { return true })
+				name = shared.firstSteering(other.node, loop)
 			}
 		}
 	}
 	return name
+}
+
+// firstSteering returns one of the names that a function branches on or returns, outside a loop, or "".
+func (n names) firstSteering(function, loop ast.Node) (found string) {
+	seen := maps.Clone(n)
+	holdsLoop := function.Pos() <= loop.Pos() && loop.End() <= function.End()
+	ast.Inspect(function, func(node ast.Node) bool {
+		if !holdsLoop {
+			for _, own := range declaredBy(node) {
+				delete(seen, own)
+			}
+		}
+		switch node := node.(type) {
+		case *ast.IfStmt:
+			found = cmp.Or(found, seen.firstIn(node.Cond))
+		case *ast.SwitchStmt:
+			found = cmp.Or(found, seen.firstIn(node.Tag))
+		case *ast.ReturnStmt:
+			if !contains(node, func(inner ast.Node) bool { return inner == loop }) {
+				found = cmp.Or(found, seen.firstIn(node))
+			}
+		}
+		return node != loop
+	})
+	return found
 }
 
 // sharedAmong returns those of some names that a round stores to, and that are no locals: fields, globals and results.
@@ -88,14 +114,14 @@ func (r *round) sharedAmong(all names, function ast.Node) names {
 	return shared
 }
 
-// firstRead returns one of the names that some code reads where it counts, other than to log it or to add to it, or "".
-func (n names) firstRead(code ast.Node, counts func(ast.Node) bool) (found string) {
-	ast.Inspect(code, func(node ast.Node) bool {
+// firstReadAfter returns one of the names that a function reads after a loop, other than to log it or to add to it, or "".
+func (n names) firstReadAfter(function, loop ast.Node) (found string) {
+	ast.Inspect(function, func(node ast.Node) bool {
 		_, isStep := node.(*ast.IncDecStmt)
 		if node == nil || found != "" || isStep || isLog(node) {
 			return false
 		}
-		if n[nameOf(node)] && counts(node) {
+		if n[nameOf(node)] && node.Pos() > loop.End() {
 			found = nameOf(node)
 		}
 		return true
@@ -113,7 +139,7 @@ func isLog(node ast.Node) bool {
 		return false
 	}
 	receiver, name := nameOf(selector.X), selector.Sel.Name
-	return receiver == "log" || receiver == "slog" || receiver == "fmt" && strings.HasPrefix(name, "Print") || name == "Log" || name == "Logf"
+	return receiver == "log" || receiver == "slog" || receiver == "fmt" && strings.HasPrefix(name, "Print") || name == "Log" || name == "Logf" || name == "Observe"
 }
 
 // testsOf returns what a node branches on, unless all that hangs on that is how long to pause.
