@@ -163,14 +163,17 @@ func (l *LiveRun) pick() *Agent {
 
 // Advance takes one step of the devices, if one is enabled.
 func (l *LiveRun) Advance() bool {
-	if l.idle() {
+	if l.idle() && (!l.w.Spinners.retryOne(LastHope) || l.idle()) {
 		return false
 	}
 	l.move(l.pick())
 	return true
 }
 
-func (l *LiveRun) idle() bool { return l.w.roster.Enabled.Len() == 0 }
+func (l *LiveRun) idle() bool {
+	l.w.Spinners.wakeChanged()
+	return l.w.roster.Enabled.Len() == 0
+}
 
 func (l *LiveRun) move(a *Agent) {
 	l.w.move(a)

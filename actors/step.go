@@ -28,7 +28,7 @@ func (w *World) Step(op trace.Op) {
 
 // mayGoOn reports whether nothing but the strategy has a say in the next step.
 func (w *World) mayGoOn() bool {
-	return !w.stopped && !w.Live && w.Journal.Steps < w.StepLimit && w.Watchdog.Attention.Load() == 0
+	return !w.stopped && !w.Live && w.Journal.Steps < w.StepLimit && w.Watchdog.Attention.Load() == 0 && len(w.Spinners.waiting) == 0
 }
 
 // begin starts a step of a thread that has the turn.
@@ -112,6 +112,9 @@ func (w *World) advance(t *Thread) bool {
 
 // pick asks the strategy for the next agent to move. It returns nil if there is none yet.
 func (w *World) pick() *Agent {
+	if len(w.Spinners.waiting) > 0 {
+		w.Spinners.wakeChanged()
+	}
 	enabled := &w.roster.Enabled
 	n := enabled.Len()
 	switch {
@@ -145,7 +148,7 @@ func (w *World) whenQuiet() {
 		return
 	}
 	if w.mustGoOn() {
-		if w.Timeouts.wakeOne() {
+		if w.wakeOne() {
 			return
 		}
 		if !w.exited {
@@ -180,7 +183,7 @@ func (w *World) move(a *Agent) {
 func (w *World) runStream(s *core.StreamActor) {
 	defer w.recoverKernel()
 	w.roster.Turn.Steps = 1
-	if !w.Live {
+	if !w.Live && len(w.Spinners.waiting) == 0 {
 		w.roster.Turn.Steps = min(w.roster.Enabled.Promised(), w.StepLimit-w.Journal.Steps)
 	}
 	w.Machine.Run(s)

@@ -32,6 +32,7 @@ type World struct {
 	Journal  journal.Journal   // footprints, the trace and findings
 	Polling  Polling           // what keeps polling loops finite
 	Timeouts Timeouts          // what ends the waits that have a time limit
+	Spinners Spinners          // those who wait for memory to change
 	Aside    Aside             // the threads that wait in a way that we cannot see
 	LiveRun  LiveRun           // what a live run has in place of the step loop
 	Watchdog watchdog.Watchdog // says where a run is stuck
@@ -153,6 +154,7 @@ func (w *World) Start(config *Config) {
 	w.Polling, w.Timeouts, w.Shortcuts = Polling{w: w}, Timeouts{w: w}, Shortcuts{}
 	w.threads, w.next, w.stopped, w.aborted, w.end = w.threads[:0], nil, false, false, End{}
 	w.backgrounds, w.exited, w.Aside, w.Variations = false, false, Aside{w: w}, Variations{w: w}
+	w.Spinners = Spinners{w: w}
 	w.startMainThread()
 }
 

@@ -102,7 +102,7 @@ func (b Buffer[T]) Write(a Accessor) []T {
 }
 
 // Atomic is [Buffer.Write] for atomic updates, which do not race with each
-// other. They order nothing.
+// other. They have the system's scope, and order nothing; see [Buffer.Publish].
 func (b Buffer[T]) Atomic(a Accessor) []T {
 	view := b.view("Buffer.Atomic", a, trace.Atomic)
 	if b.isFollowed() {

@@ -13,7 +13,7 @@ type kernelBody func(*Kernel)
 
 func (f kernelBody) Run(r *actors.Running) { f((*Kernel)(r)) }
 
-// Launch enqueues a kernel and returns (A2). The kernel runs as one step, and
+// Launch enqueues a kernel and returns (A2). The kernel runs as one step unless it spins, and
 // may use nothing of this package but its buffers and its [Kernel]. If it
 // panics, the devices are lost (A41). Launch takes [Static] and [Duration].
 //

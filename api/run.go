@@ -39,6 +39,7 @@ type run struct {
 
 // rareRun is what most executions do without.
 type rareRun struct {
+	published    map[flagKey]*publications
 	goroutines   map[int64]*Host         // in a live run, those that we started
 	released     map[uintptr]actors.Mark // in a live run, by the key of [Release]
 	globals      values

@@ -71,8 +71,8 @@ var simulatorDefects = []plantedDefect{
 	},
 	{
 		"the checker takes the host's write for a read", byModel, checkPackage,
-		"history.Access(lo, b.bound(hi), mode,",
-		"history.Access(lo, b.bound(hi), map[bool]trace.Mode{true: trace.Read, false: mode}[a.Issued == &a.Now.Clock],",
+		"history.AccessIn(a.Scope, lo, b.bound(hi), mode,",
+		"history.AccessIn(a.Scope, lo, b.bound(hi), map[bool]trace.Mode{true: trace.Read, false: mode}[a.Issued == &a.Now.Clock],",
 	},
 	{
 		"a free does not spare earlier work", byModel, "api",

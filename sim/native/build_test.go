@@ -30,11 +30,34 @@ func TestWhatNVCCBuildsBuilds(t *testing.T) {
 		"types.c":   "#include <vector_types.h>" + qualified,
 		"assume.cu": "__global__ void k(int *p) { __builtin_assume(p != 0); }",
 		"own.cu":    "__device__ int __dp4a(int, int, int c) { return c; }\n__global__ void k(int *p) { *p = __dp4a(1, 2, 3); }",
+		"late.cu":   "__host__ __device__ [[nodiscard]] __noinline__ int f() { return 1; }\n#include <memory>",
 		"host.cpp":  "#ifdef __NVCC__\n#error\n#endif",
 	} {
 		log, err := cc(t, "-c", source(t, name, text), "-odir", t.TempDir())
 		assert.NoError(t, err, "%s: %s", name, log)
 	}
+}
+
+func TestAnInstructionThatWeLackIsNamedWithItsLines(t *testing.T) {
+	t.Parallel()
+	log, err := cc(t, "-c", "-odir", t.TempDir(), "-D__CUDA_ARCH__=800", "-U__CUDA_ARCH__", source(t, "a.cu", `
+__device__ void wait() { asm volatile("wgmma.fence.sync.aligned;"); }
+__global__ void k() { wait(); }`))
+	require.ErrorIs(t, err, native.ErrCompile)
+	assert.Contains(t, log, "a.cu:2: error: the PTX instruction wgmma.fence.sync.aligned is not simulated")
+}
+
+func TestRelocatableCodeSharesItsVariables(t *testing.T) {
+	t.Parallel()
+	const own = "namespace own { static __device__ int value; }\n"
+	program := build(t, "-rdc=true", source(t, "a.cu", own+`__managed__ int total = 40;
+__global__ void add() { total += own::value; }
+void first() { int one = 1; cudaMemcpyToSymbol(own::value, &one, 4); add<<<1, 1>>>(); }`), source(t, "b.cu", own+`extern __managed__ int total;
+__global__ void addMore() { total += own::value; }
+void first();
+int main() { int two = 2; cudaMemcpyToSymbol(own::value, &two, 4); first(); addMore<<<1, 1>>>(); cudaDeviceSynchronize(); return total; }`))
+	out, status := execute(t, nil, program)
+	assert.Equal(t, 43, status, out)
 }
 
 func TestRecursiveForcedInlining(t *testing.T) {

@@ -9,12 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/streamsim/streamsim/sim/native/internal/launch"
 )
 
 // ErrCompile means that the program did not build, and that the log says why.
@@ -52,7 +49,7 @@ func (k Kit) Compile(ctx context.Context, b *Build, log io.Writer) error {
 		if b.goal >= preprocessed {
 			err = j.preprocessOnly(ctx, in)
 		} else {
-			err = j.compileFile(ctx, in, object, scratch+".ii")
+			err = j.compileFile(ctx, in, object, scratch)
 		}
 		if err != nil {
 			return err
@@ -92,23 +89,50 @@ type job struct {
 	kit Kit
 	cxx compiler
 	log io.Writer
+	// replacements are options that give clang other text for some files.
+	replacements []string
 }
 
 // sourceOptions name a source, and all that its preprocessing needs.
-func (j *job) sourceOptions(in input, object string) []string {
+func (j *job) sourceOptions(in input) []string {
 	var prelude []string
-	language := in.language
+	language, preprocess := in.language, j.preprocess
 	if language == "cu" {
-		language, prelude = "c++", slices.Concat(j.cuda, []string{"-D__NVCC__", "-D__CUDACC__", "-include", "cuda_runtime.h"})
+		language, prelude = "cuda", slices.Concat(j.cuda, cudaMode, j.replacements)
+		preprocess = withoutArchitectureMacro(preprocess)
 	}
 	// Some OpenReg programs include <include/openreg.h>.
-	return slices.Concat(prelude, []string{"-I", j.kit.include(), "-D__STREAMSIM__"}, j.preprocess,
-		[]string{"-idirafter", j.kit.Dir, "-U_FORTIFY_SOURCE"}, j.dependenciesOf(object), []string{"-x", language, in.arg})
+	return slices.Concat(prelude, []string{"-I", j.kit.include(), "-I", filepath.Join(j.kit.include(), "streamsim", "cccl"), "-D__STREAMSIM__"}, preprocess,
+		[]string{"-idirafter", j.kit.Dir, "-U_FORTIFY_SOURCE", "-x", language, in.arg})
+}
+
+// withoutArchitectureMacro leaves __CUDA_ARCH__ to clang, which defines it for the device alone.
+func withoutArchitectureMacro(options []string) (kept []string) {
+	for _, option := range options {
+		name, _, _ := strings.Cut(option, "=")
+		switch {
+		case name == "-D__CUDA_ARCH__":
+		case name == "__CUDA_ARCH__" && len(kept) > 0:
+			kept = kept[:len(kept)-1] // That is its -U.
+		default:
+			kept = append(kept, option)
+		}
+	}
+	return kept
+}
+
+// hostCommand compiles a source for the host, if it is told what to make.
+func (j *job) hostCommand(in input, object string) []string {
+	var side []string
+	if in.language == "cu" {
+		side = hostSide
+	}
+	return slices.Concat(j.options(), side, j.standardFor(in.language), j.dependenciesOf(object), j.sourceOptions(in))
 }
 
 // preprocessOnly serves -E, -M and -MM.
 func (j *job) preprocessOnly(ctx context.Context, in input) error {
-	options := append(j.sourceOptions(in, filepath.Join(j.directory, objectName(in))), "-E")
+	options := append(j.hostCommand(in, filepath.Join(j.directory, objectName(in))), "-E")
 	if j.output != "" {
 		options = append(options, "-o", j.output)
 	}
@@ -116,52 +140,24 @@ func (j *job) preprocessOnly(ctx context.Context, in input) error {
 	if stdout == nil {
 		stdout = j.log
 	}
-	return j.runTool(ctx, j.cxx.cxx, stdout, j.options(), j.standardFor(in.language), options)
+	return j.runTool(ctx, j.cxx.cxx, stdout, options)
 }
 
+// compileFile may write files whose names begin with scratch.
 func (j *job) compileFile(ctx context.Context, in input, object, scratch string) error {
-	if in.language != "cu" {
-		return j.instrument(ctx, in.language, j.sourceOptions(in, object), object, scratch)
+	if in.language == "cu" {
+		return j.compileCUDA(ctx, in, object, scratch)
 	}
-	if err := j.run(ctx, j.options(), j.standardFor(in.language), j.sourceOptions(in, object), []string{"-E", "-o", scratch}); err != nil {
-		return err
-	}
-	text, err := os.ReadFile(scratch)
+	module, err := j.hostIR(ctx, in, object, scratch)
 	if err != nil {
 		return err
 	}
-	j.warnOfDeviceOnlyCode(launch.Sources(string(text)))
-	rewritten, err := launch.Rewrite(string(text))
-	if err != nil {
-		_, _ = fmt.Fprintln(j.log, err)
-		return ErrCompile
-	}
-	if err := os.WriteFile(scratch, []byte(rewritten), 0o666); err != nil {
-		return err
-	}
-	return j.instrument(ctx, in.language, []string{"-x", "c++-cpp-output", scratch}, object, scratch)
+	return j.instrument(ctx, module, object, scratch)
 }
 
-// options are those of every stage of a compilation.
+// options are those of every stage of a compilation for the host.
 func (j *job) options() []string {
 	return slices.Concat([]string{"-O1", "-pthread"}, j.compile, instrumentation)
-}
-
-var archTest = regexp.MustCompile(`^\s*#\s*(el)?if.*\b__CUDA_ARCH__\b`)
-
-// warnOfDeviceOnlyCode names the first test of __CUDA_ARCH__, since what it leaves out goes unchecked.
-func (j *job) warnOfDeviceOnlyCode(files []string) {
-	if slices.Contains(j.compile, "-w") || slices.ContainsFunc(j.preprocess, func(arg string) bool { return strings.Contains(arg, "__CUDA_ARCH__") }) {
-		return
-	}
-	for _, file := range files {
-		text, _ := os.ReadFile(file) // not every name is a file, as <built-in> is not
-		if i := slices.IndexFunc(strings.Split(string(text), "\n"), archTest.MatchString); i >= 0 {
-			_, _ = fmt.Fprintf(j.log, "%s:%d: warning: __CUDA_ARCH__ is not defined, so kernels take the host's branch; "+
-				"-D__CUDA_ARCH__=800 gives all code the device's, and -U__CUDA_ARCH__ keeps this choice\n", file, i+1)
-			return
-		}
-	}
 }
 
 func (j *job) standardFor(language string) []string {
@@ -174,7 +170,7 @@ func (j *job) standardFor(language string) []string {
 	case !isCXX:
 		return []string{"-std=gnu++17"}
 	}
-	// A rewritten launch needs generic lambdas.
+	// Our headers need C++14.
 	return []string{"-std=" + strings.NewReplacer("++03", "++14", "++11", "++14").Replace(j.standard)}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/streamsim/streamsim/sim/native/internal/irpatch"
@@ -73,36 +74,41 @@ func firstCompiler(candidates ...string) (compiler, error) {
 	return compiler{}, fmt.Errorf("no C++ compiler: %s: %w", candidates[0], exec.ErrNotFound)
 }
 
-// instrumentation makes every load and store call the runtime. Each instruction should walk through
-// memory in order, which unrolled loops do not, and should belong to one source line.
-var instrumentation = []string{
-	"-fsanitize=thread", "-g", "-fno-strict-aliasing", "-fno-optimize-sibling-calls", "-fno-unroll-loops",
-	"-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-tsan-instrument-func-entry-exit=0",
+// oneLineEach serves the access log. Each instruction should walk through memory
+// in order, which unrolled loops do not, and should belong to one source line.
+var oneLineEach = []string{
+	"-fno-strict-aliasing", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize",
 	"-mllvm", "-enable-tail-merge=0", "-mllvm", "-simplifycfg-sink-common=0", "-mllvm", "-simplifycfg-hoist-common=0",
+}
+
+// instrumentation makes every load and store call the runtime.
+var instrumentation = slices.Concat(oneLineEach, []string{
+	"-fsanitize=thread", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-tsan-instrument-func-entry-exit=0",
 	// Otherwise a field of a local counts as private unless its own address escapes, though the local's has.
 	"-mllvm", "-capture-tracking-max-uses-to-explore=0",
 	// The runtime finds call stacks by them.
 	"-fno-omit-frame-pointer",
-	// A rewritten kernel has its parameters twice.
-	"-Wno-shadow",
 	// The build may have been written for g++.
 	"-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument",
 	"-Wno-unused-command-line-argument", "-Wno-parentheses-equality", "-Wno-pass-failed",
-}
+})
 
-// instrument compiles the source that args name to an object in which every access calls
-// the runtime. It may write files whose names begin with scratch.
-func (j *job) instrument(ctx context.Context, language string, args []string, object, scratch string) error {
+// hostIR returns the host's side of a source, as LLVM's text.
+func (j *job) hostIR(ctx context.Context, in input, object, scratch string) (string, error) {
 	path := scratch + ".ll"
-	output := []string{"-fsanitize-coverage=func,trace-pc,indirect-calls", "-S", "-emit-llvm", "-o", path}
-	if err := j.run(ctx, j.options(), j.standardFor(language), args, output); err != nil {
-		return err
+	err := j.run(ctx, j.hostCommand(in, object), []string{"-fsanitize-coverage=func,trace-pc,indirect-calls", "-S", "-emit-llvm", "-o", path})
+	if err != nil {
+		return "", err
 	}
 	module, err := os.ReadFile(path)
-	if err == nil {
-		err = os.WriteFile(path, []byte(irpatch.WatchControl(irpatch.WatchLifetimes(irpatch.Patch(string(module))))), 0o666)
-	}
-	if err != nil {
+	return string(module), err
+}
+
+// instrument makes of a module an object in which every access calls the runtime.
+func (j *job) instrument(ctx context.Context, module, object, scratch string) error {
+	path := scratch + ".ll"
+	module = irpatch.ExceptStubs(module, func(rest string) string { return irpatch.WatchLifetimes(irpatch.Patch(rest)) })
+	if err := os.WriteFile(path, []byte(irpatch.WatchControl(module)), 0o666); err != nil {
 		return err
 	}
 	return j.run(ctx, j.options(), []string{"-Xclang", "-disable-llvm-passes", "-x", "ir", path, "-c", "-o", object})

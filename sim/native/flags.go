@@ -91,7 +91,9 @@ func making(g goal, rest ...func(*Build, string) error) func(*Build, string) err
 	}
 }
 
-var relocatable = add(cudaOnly, "-D__CUDACC_RDC__")
+const relocatableMacro = "-D__CUDACC_RDC__"
+
+var relocatable = add(cudaOnly, relocatableMacro)
 
 var flags = []flag{
 	{"-o --output-file", true, func(b *Build, v string) error { b.output = v; return nil }},
@@ -129,8 +131,9 @@ var flags = []flag{
 	{"-MF --dependency-output", true, each(depending, "-MF")},
 	{"-MT --dependency-target-name", true, each(depending, "-MT")},
 
-	// These change nothing but the macros by which programs learn of them.
 	{"-rdc --relocatable-device-code", true, (*Build).setRelocatable},
+
+	// These change nothing but the macros by which programs learn of them.
 	{"-expt-relaxed-constexpr --expt-relaxed-constexpr", false, add(cudaOnly, "-D__CUDACC_RELAXED_CONSTEXPR__")},
 	{"-expt-extended-lambda --expt-extended-lambda -extended-lambda --extended-lambda", false, add(cudaOnly, "-D__CUDACC_EXTENDED_LAMBDA__")},
 

@@ -46,7 +46,7 @@ func wrapOptions(library string) (options []string, err error) {
 	return options, err
 }
 
-// linkDevices makes an empty object, since kernels are host code and the last link joins them.
+// linkDevices makes an empty object, since translated kernels are host code and the last link joins them.
 func (j *job) linkDevices(ctx context.Context, files []string) error {
 	for _, file := range withoutLibraries(files) {
 		if _, err := os.Stat(file); err != nil {

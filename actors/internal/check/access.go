@@ -22,6 +22,8 @@ type Accessor struct {
 	Captured vclock.Epoch
 	// Site, if set, is the source line of the following accesses.
 	Site *stack.Site
+	// Scope is that of the following atomic accesses.
+	Scope shadow.Scope
 }
 
 // A use is an operation on a block, as a finding names it. It is nil without detail.
@@ -83,7 +85,7 @@ func (a *Accessor) access(b *Block, lo, hi int64, withGaps *shadow.Pattern, mode
 	}
 	var blank bool
 	if withGaps == nil {
-		c.races, blank = b.history.Access(lo, b.bound(hi), mode, now, this.Detail, c.races[:0])
+		c.races, blank = b.history.AccessIn(a.Scope, lo, b.bound(hi), mode, now, this.Detail, c.races[:0])
 	} else {
 		c.races = b.history.AccessPattern(withGaps, mode, now, this.Detail, c.races[:0])
 	}
@@ -101,6 +103,22 @@ func (a *Accessor) access(b *Block, lo, hi int64, withGaps *shadow.Pattern, mode
 	}
 	if blank && c.settings.ReportUninitialized && mode != trace.Write && !b.written {
 		c.reportUninitialized(b, this.Detail)
+	}
+}
+
+// Touch tells the search that the step depends on some bytes of b's allocation, or changes what depends on them.
+func (a *Accessor) Touch(b *Block, lo, hi int64, changes bool) {
+	a.Checker.journal.TouchPart(b.root.ID, lo, b.bound(hi), changes)
+}
+
+// Poll is for a load that a loop repeats until it sees a change. It races with nothing, but its memory must be alive (A72).
+func (a *Accessor) Poll(b *Block, lo, hi int64) {
+	a.Touch(b, lo, hi, false)
+	now := &a.Now.Clock
+	this := shadow.Use[*use]{At: now.Now(), Issued: a.Issued.Now(), Detail: a.use(string(trace.Read), b)}
+	for life := b; life != nil && !life.graphOwned; life = life.parent {
+		a.Checker.checkLife(life, this, now)
+		life.uses.Add(this, now, a.Issued)
 	}
 }
 

@@ -53,6 +53,9 @@ func (c *Checker) reportRaces(b *Block, later *use) {
 				f.Rule, f.Unfinished = first.Rule, first.Op
 			}
 			f.Remarks = explainViews(earlier, later)
+			if earlier.Role == string(trace.Atomic) && later.Role == earlier.Role {
+				f.Remarks = append(f.Remarks, trace.Phrase{Text: narrowScope})
+			}
 			if first, second := earlier.block, later.block; first != second && first.parent != nil && second.parent != nil {
 				if first.Info.ID > second.Info.ID {
 					first, second = second, first
@@ -63,6 +66,8 @@ func (c *Checker) reportRaces(b *Block, later *use) {
 		})
 	}
 }
+
+const narrowScope = "an atomic whose scope is its device is not atomic to the host or to another device; both need the system's scope (A70)"
 
 // explainViews says, of each use that no call announced, where its bytes were handed out.
 func explainViews(uses ...*use) (remarks []trace.Phrase) {

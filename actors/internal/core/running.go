@@ -51,3 +51,28 @@ func (r *Running) Device() int { return r.stream.deviceIndex }
 func (r *Running) Await(p *agent.Point, kind trace.EdgeKind) {
 	r.stream.head.dependOn(Dependency{p, kind})
 }
+
+// GiveWay keeps the running item from ending when its body returns. Its rest is a step of its own, once p is reached.
+func (r *Running) GiveWay(p *agent.Point, rest Body) {
+	it := r.stream.head
+	it.body, it.cost, it.after, it.rare, it.begun, it.static = rest, 0, nil, nil, true, false
+	it.dependOn(Dependency{p, trace.EdgeHeld})
+	r.stream.givesWay = true
+}
+
+// GivesWay reports whether the running item has called [Running.GiveWay] in this step.
+func (r *Running) GivesWay() bool { return r.stream.givesWay }
+
+// Mark returns a moment that follows the accesses so far, and none of those to come.
+func (r *Running) Mark() agent.Mark {
+	mark := *r.accessor.Now
+	r.accessor.Now.Clock.Tick()
+	return mark
+}
+
+// After orders the rest of the running item after a mark.
+func (r *Running) After(m *agent.Mark) {
+	if m.Steps > 0 {
+		r.stream.roster.Learn(&r.stream.Agent, m, trace.EdgeWait)
+	}
+}

@@ -40,6 +40,12 @@ func (s *StreamActor) step() {
 			}
 			s.running = &s.work
 			it.body.Run(&s.work)
+			if s.givesWay {
+				s.running, s.givesWay = nil, false
+				s.journal.Has(scheduler.Unfinished)
+				s.awaitHead()
+				return
+			}
 		}
 	}
 	s.finish()
@@ -69,7 +75,7 @@ func (s *StreamActor) followDependencies(it *item) {
 // finish takes the first item off the queue, and reaches its end.
 func (s *StreamActor) finish() {
 	it := s.head
-	s.running = nil
+	s.running, s.givesWay = nil, false
 	s.roster.Enabled.Backlog--
 	s.finished++
 	if s.journal.Log != nil {

@@ -34,6 +34,7 @@ type StreamActor struct {
 	enabled    bool
 	watched    bool // the device is to be told of the next item
 	destroyed  bool
+	givesWay   bool // the running item is to go on in a later step
 	work       Running
 	farewell   retired
 }
@@ -41,6 +42,7 @@ type StreamActor struct {
 func newStream(d *device, m *member) *StreamActor {
 	s := &StreamActor{services: d.services, device: d.pid, deviceIndex: d.index, engines: &d.engines, member: m}
 	s.work.stream = s
+	s.work.accessor.Scope.Device = int32(d.index) + 1
 	s.work.accessor.Checker, s.work.accessor.Now = s.checker, &s.Now
 	return s
 }

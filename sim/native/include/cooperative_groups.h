@@ -4,6 +4,8 @@
 
 #include "cuda_runtime.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace cooperative_groups {
 
 // A block, or a tile of up to a warp.
@@ -71,9 +73,6 @@ class thread_block_tile : public thread_group {
   int all(int vote) const { return __all_sync(mask(), vote); }
 
  private:
-  template <unsigned S, class P, class T, class Combine>
-  friend T reduce(const thread_block_tile<S, P> &, T, Combine);
-
   unsigned parentSize_;
 };
 
@@ -87,3 +86,5 @@ thread_block_tile<Size> tiled_partition(const thread_group &parent) {
 }
 
 }  // namespace cooperative_groups
+
+#pragma clang force_cuda_host_device end

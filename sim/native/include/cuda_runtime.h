@@ -10,12 +10,20 @@
 // Inlining lets a report name the caller's line, not ours.
 #define STREAMSIM_INLINE static inline __attribute__((always_inline))
 
-#include "streamsim/launch.h"
-#ifdef __CUDACC__
+#ifdef __CUDA__
+#include "streamsim/atomics.h"
 #include "streamsim/device.h"
 #include "streamsim/integers.h"
+#include "streamsim/launch.h"
 #include "streamsim/math.h"
+#include "streamsim/rounded.h"
 #endif
+
+template <class... P>
+STREAMSIM_INLINE cudaError_t cudaLaunchKernel(void (*kernel)(P...), dim3 grid, dim3 block, void **values, size_t shared = 0,
+                                              cudaStream_t stream = 0) {
+  return cudaLaunchKernel((const void *)kernel, grid, block, values, shared, stream);
+}
 
 template <class T>
 STREAMSIM_INLINE cudaError_t cudaMalloc(T **pointer, size_t size) {

@@ -73,6 +73,8 @@ STREAMSIM_STREAMED(cudaStreamGetDevice, cudaStream_t stream, int *device);
 STREAMSIM_STREAMED(cudaStreamQuery, cudaStream_t stream);
 STREAMSIM_STREAMED(cudaStreamSynchronize, cudaStream_t stream);
 STREAMSIM_STREAMED(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags STREAMSIM_OR(0));
+STREAMSIM_STREAMED(cudaLaunchKernel, const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared STREAMSIM_OR(0),
+                   cudaStream_t stream STREAMSIM_OR(0));
 STREAMSIM_STREAMED(cudaLaunchHostFunc, cudaStream_t stream, cudaHostFn_t function, void *data);
 STREAMSIM_STREAMED(cudaStreamAddCallback, cudaStream_t stream, cudaStreamCallback_t function, void *data,
                    unsigned flags);

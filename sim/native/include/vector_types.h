@@ -11,10 +11,10 @@
   typedef struct __attribute__((aligned(sizeof(T) > 4 ? 16 : 4 * sizeof(T)))) name##4 {             \
     T x, y, z, w;                                                                                   \
   } name##4;                                                                                        \
-  static inline name##1 make_##name##1(T x) { name##1 v = {x}; return v; }                          \
-  static inline name##2 make_##name##2(T x, T y) { name##2 v = {x, y}; return v; }                  \
-  static inline name##3 make_##name##3(T x, T y, T z) { name##3 v = {x, y, z}; return v; }          \
-  static inline name##4 make_##name##4(T x, T y, T z, T w) { name##4 v = {x, y, z, w}; return v; }
+  static inline __host__ __device__ name##1 make_##name##1(T x) { name##1 v = {x}; return v; }                          \
+  static inline __host__ __device__ name##2 make_##name##2(T x, T y) { name##2 v = {x, y}; return v; }                  \
+  static inline __host__ __device__ name##3 make_##name##3(T x, T y, T z) { name##3 v = {x, y, z}; return v; }          \
+  static inline __host__ __device__ name##4 make_##name##4(T x, T y, T z, T w) { name##4 v = {x, y, z, w}; return v; }
 
 STREAMSIM_VECTORS(char, signed char)
 STREAMSIM_VECTORS(uchar, unsigned char)

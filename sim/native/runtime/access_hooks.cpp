@@ -18,11 +18,17 @@ __asm__(".pushsection streamsim_managed, \"aw\"\n.balign 4096\n.popsection");
 extern const char managedBegin[] __asm__("__start_streamsim_managed") __attribute__((weak, visibility("hidden")));
 extern const char managedEnd[] __asm__("__stop_streamsim_managed") __attribute__((weak, visibility("hidden")));
 
+// Package irpatch lists each kernel here, with its stub.
+extern "C" void streamsimAddKernels(const char *begin, const char *end);
+extern const char kernelsBegin[] __asm__("__start_streamsim_kernels") __attribute__((weak, visibility("hidden")));
+extern const char kernelsEnd[] __asm__("__stop_streamsim_kernels") __attribute__((weak, visibility("hidden")));
+
 __attribute__((constructor(101))) static void checkVersion() {
   streamsimBuiltFor(SS_ABI_VERSION);
   streamsimInstrumented(checkVersion);
   streamsimCheckedCode(checkedBegin, checkedEnd);
   streamsimManagedVariables(managedBegin, managedEnd);
+  streamsimAddKernels(kernelsBegin, kernelsEnd);
 }
 
 #define ACCESS(name, size, kind)                                                       \

@@ -39,7 +39,8 @@ size_t afterLastBit(const Bitmap &bits) {
   return i * 64 + 64 - __builtin_clzll(bits[i]);
 }
 
-// Sorts the ranges from first on, and joins those of one instruction that meet.
+}  // namespace
+
 void coalesce(std::vector<ss_range> &ranges, size_t first) {
   std::sort(ranges.begin() + first, ranges.end(), [](const ss_range &a, const ss_range &b) {
     return std::make_tuple(a.kind, instructionOf(a.pc), a.pc, a.begin) <
@@ -58,8 +59,6 @@ void coalesce(std::vector<ss_range> &ranges, size_t first) {
   ranges.resize(kept);
 }
 
-}  // namespace
-
 const Span *AccessLog::ignoredAt(uintptr_t address) const {
   for (const Span &span : ignored) {
     if (span.begin <= address && address < span.end) return &span;
@@ -68,15 +67,29 @@ const Span *AccessLog::ignoredAt(uintptr_t address) const {
 }
 
 void AccessLog::add(uintptr_t begin, size_t size, int kind, uintptr_t place) {
-  uintptr_t pc = instructionOf(place), label = site(kind, place);
-  Open &open = open_[slot(kind, pc)];
+  uintptr_t pc = instructionOf(place);
+  add(open_[slot(kind, pc)], site(kind, pc), site(kind, place), begin, size);
+}
+
+void AccessLog::addTo(streamsimRun &run, uintptr_t key, uintptr_t begin, size_t size) {
+  int kind = key % 4;
+  add(run, key, site(kind, pcOf(reinterpret_cast<const char *>(key - kind))), begin, size);
+}
+
+uintptr_t AccessLog::position() const {
+  uintptr_t sum = 0;
+  for (const Open *open : used_) sum += open->end;
+  return sum;
+}
+
+inline void AccessLog::add(Open &open, uintptr_t key, uintptr_t label, uintptr_t begin, size_t size) {
   uintptr_t end = begin + size;
   if (open.label == label && begin <= open.end && end >= open.begin && !ignoredAt(open.begin)) {
     open.begin = std::min(open.begin, begin);
     open.end = std::max(open.end, end);
     return;
   }
-  if (open.site) {
+  if (open.key) {
     leave(open);
   } else {
     used_.push_back(&open);
@@ -84,7 +97,7 @@ void AccessLog::add(uintptr_t begin, size_t size, int kind, uintptr_t place) {
   if (open.label != label) spillCombs(open);
   // The whole span is then a hit. It stops short, so that it cannot extend into its neighbour.
   if (const Span *span = ignoredAt(begin)) begin = span->begin, end = span->end - 1;
-  open = {site(kind, pc), begin, end, open.growing, label};
+  open = {key, begin, end, open.growing, label};
 }
 
 // Makes the open range the second tooth of the growing comb, or the first of a new one.
@@ -160,9 +173,9 @@ void AccessLog::drain(std::vector<ss_range> &ranges, size_t limit) {
   ranges.insert(ranges.end(), closed_.begin(), closed_.end());
   closed_.clear();
   for (Open *open : used_) {
-    ranges.push_back({open->begin, open->end, open->label / 4, int(open->site % 4), false});
+    ranges.push_back({open->begin, open->end, open->label / 4, int(open->key % 4), false});
     spillCombs(*open);
-    open->site = open->label = 0;
+    open->key = open->label = 0;
   }
   used_.clear();
   if (bitmaps_) drainPages(ranges, limit);

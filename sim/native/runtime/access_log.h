@@ -6,12 +6,19 @@
 
 #include "abi.h"
 #include "stacks.h"
+#include "streamsim/kernel_abi.h"
 
 namespace streamsim {
 
 struct Span {
   uintptr_t begin, end;
 };
+
+// Sorts the ranges from first on, and joins those of one instruction that meet.
+void coalesce(std::vector<ss_range> &ranges, size_t first);
+
+// A kernel's instruction is known by its site, which stands in for the call that a pc returns to.
+inline uintptr_t pcOf(const char *site) { return uintptr_t(site) + 1; }
 
 // An AccessLog merges the loads and stores between two synchronisations into few ranges, since a
 // call into the engine costs as much as fifty accesses. Each instruction extends one open range.
@@ -22,7 +29,7 @@ class AccessLog {
   // The common case. If it returns false, call jump.
   __attribute__((always_inline)) bool extend(uintptr_t begin, size_t size, int kind, uintptr_t pc) {
     Open &open = open_[slot(kind, pc)];
-    if (open.site != site(kind, pc)) return false;
+    if (open.key != site(kind, pc)) return false;
     if (__builtin_expect(begin == open.end, 1)) {
       open.end = begin + size;
       return true;
@@ -34,7 +41,7 @@ class AccessLog {
   __attribute__((always_inline)) bool jump(uintptr_t begin, size_t size, int kind, uintptr_t pc) {
     Open &open = open_[slot(kind, pc)];
     Comb &comb = open.growing;
-    if (open.site != site(kind, pc) || open.begin != comb.last + comb.stride || open.end - open.begin != comb.width) {
+    if (open.key != site(kind, pc) || open.begin != comb.last + comb.stride || open.end - open.begin != comb.width) {
       return false;
     }
     comb.last = open.begin;
@@ -45,6 +52,13 @@ class AccessLog {
 
   // The two above count an access as coming from the place of its instruction's latest add.
   void add(uintptr_t begin, size_t size, int kind, uintptr_t place);
+
+  // A kernel's instructions have their slots from the translator, and do the common cases themselves.
+  streamsimRun *runs() { return open_; }
+  void addTo(streamsimRun &run, uintptr_t key, uintptr_t begin, size_t size);
+
+  // Returns a number that changes as the instructions move through memory.
+  uintptr_t position() const;
 
   // Appends what was logged to ranges, and empties the log. If exact ranges would
   // number more than limit, those of each fragmented page are rounded to one.
@@ -67,14 +81,9 @@ class AccessLog {
   static constexpr size_t kSlots = 1024, kPage = 4096, kFirstTable = 64, kChunk = 512;
 
   // The ranges of width bytes at first, first + stride... up to last. It is empty if width is 0.
-  struct Comb {
-    uintptr_t first, last, stride, width;
-  };
-  struct alignas(64) Open {
-    uintptr_t site, begin, end;
-    Comb growing;
-    uintptr_t label;  // the site, with its stack
-  };
+  using Comb = streamsimRun::streamsimComb;
+  // Its label is its site, with the stack.
+  using Open = streamsimRun;
   using Bitmap = std::array<uint64_t, kPage / 64>;
   // The bytes of one page that one instruction touched.
   struct Page {
@@ -97,6 +106,7 @@ class AccessLog {
   Bitmap &bitmap(uintptr_t site, uintptr_t number);
   std::vector<Page> resetTable(size_t size);
   const Span *ignoredAt(uintptr_t address) const;
+  void add(Open &open, uintptr_t key, uintptr_t label, uintptr_t begin, size_t size);
   void leave(Open &open);
   void finishComb(Open &open);
   void spillCombs(Open &open);
@@ -104,7 +114,7 @@ class AccessLog {
   void spill(uintptr_t site, Span span);
   void drainPages(std::vector<ss_range> &ranges, size_t limit);
 
-  Open open_[kSlots] = {};
+  alignas(64) Open open_[kSlots] = {};
   Comb finished_[kSlots] = {};
   std::vector<Open *> used_;
   std::vector<ss_range> closed_;

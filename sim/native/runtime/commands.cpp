@@ -76,8 +76,11 @@ ss_message runKernel(Reader &in) {
   ss_kernel kernel = {};
   in.take(&kernel);
   ss_kernel_result result = {};
-  runtime.run_kernel(&kernel, in.bytes().data, &result);
-  return answerWith(runtime.heap_begin, runtime.heap_end, result.fault, result.reason, Bytes{result.ranges, result.count * sizeof(ss_range)});
+  const Bytes arguments = in.bytes();
+  while (!in.empty()) runtime.add_flag(in.word());
+  runtime.run_kernel(&kernel, arguments.data, &result);
+  return answerWith(runtime.heap_begin, runtime.heap_end, result.fault, result.reason, result.suspended, result.stuck,
+                    Bytes{result.ranges, result.count * sizeof(ss_range)}, Bytes{result.signals, result.signal_count * sizeof(ss_signal)});
 }
 
 void compute(Reader &in) {

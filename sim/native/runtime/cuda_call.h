@@ -3,6 +3,7 @@
 
 #include "cuda_runtime_api.h"
 #include "repeats.h"
+#include "streamsim/kernel_abi.h"
 #include "thread.h"
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
@@ -49,7 +50,7 @@ void resetSharedLimits(int device);
 // Reports whether any kernel's limit has been set.
 bool hasSharedLimits();
 
-// Returns the kernel whose stub has led to this call, if its limit has been set, and otherwise null.
-const void *launchedKernel();
+// Returns the kernel that a stub on the host stands for, or null.
+const streamsimKernel *kernelOf(const void *stub);
 
 }  // namespace streamsim

@@ -47,7 +47,6 @@ void concludeAndDie(int signal, Thread *thread) {
 void onFault(int signal, siginfo_t *info, void *context) {
   Thread *thread = watched;
   if (thread && thread->role == Thread::kKernel) {
-    if (signal == SIGFPE) failKernel(kLaunchFailure, "it divided an integer by zero");
     if (signal == SIGABRT) failKernel(kLaunchFailure, "it aborted");
     failKernel(kIllegalAddress, "it touched unmapped memory, or overflowed its stack");
   }

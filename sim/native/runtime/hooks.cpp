@@ -40,6 +40,7 @@ namespace {
 template <class Operation>
 auto atomically(const volatile void *address, size_t size, uintptr_t pc, int kind, int order, Operation operation,
                 bool changes = true) {
+  maySignalKernels(address, pc);
   if (isScheduled()) {
     Atomic atomic = {address, size, pc, order};
     decltype(operation()) result = 0;
@@ -62,6 +63,7 @@ auto atomically(const volatile void *address, size_t size, uintptr_t pc, int kin
 
 template <class T>
 bool exchange(volatile T *address, T *expected, T value, uintptr_t pc, int success, int failure) {
+  maySignalKernels(address, pc);
   if (isScheduled()) {
     bool swapped = false;
     updateScheduled({address, sizeof value, pc, success}, failure, [&] {

@@ -1,13 +1,11 @@
 // The C library's memory functions. It is not instrumented, so the linker sends the program's
 // calls of each __wrap_ function here. free and realloc are replaced for the whole process.
-#include <assert.h>
 #include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -144,8 +142,6 @@ namespace {
 
 constexpr size_t kQuarantineBlocks = 4096, kQuarantineBytes = 32 << 20;
 
-bool inKernel() { return watched && watched->role == Thread::kKernel; }
-
 void reallyFree(void *block) {
   // Looking up free may itself free something, which is then leaked.
   static __thread bool searching __attribute__((tls_model("initial-exec")));
@@ -163,7 +159,6 @@ void reallyFree(void *block) {
 // that we do not see into may have synchronised in a way that we do not see.
 template <class Free>
 void freeAt(void *block, uintptr_t pc, Free free) {
-  if (inKernel()) return kernelFree(block, pc);
   Thread *thread = host();
   if (thread) thread->freeing_pc = pc;
   free();
@@ -199,10 +194,6 @@ STREAMSIM_EXPORT void *realloc(void *block, size_t size) noexcept {
   return moved;
 }
 
-STREAMSIM_EXPORT void *__wrap_malloc(size_t size) { return inKernel() ? kernelMalloc(size) : malloc(size); }
-STREAMSIM_EXPORT void *__wrap__Znwm(size_t size) { return inKernel() ? kernelMalloc(size) : ::operator new(size); }
-STREAMSIM_EXPORT void *__wrap__Znam(size_t size) { return inKernel() ? kernelMalloc(size) : ::operator new[](size); }
-
 STREAMSIM_EXPORT void __wrap_free(void *block) {
   freeAt(block, CALLER_PC, [=] { free(block); });
 }
@@ -212,8 +203,7 @@ STREAMSIM_EXPORT void *__wrap_realloc(void *block, size_t size) {
   size_t held = block && host() ? malloc_usable_size(block) : 0;
   WRITES(block, held);
   void *moved = nullptr;
-  auto resize = [&] { moved = realloc(block, size); };
-  inKernel() ? resize() : freeAt(block, CALLER_PC, resize);
+  freeAt(block, CALLER_PC, [&] { moved = realloc(block, size); });
   if (moved) WRITES(moved, std::min(held, size));
   return moved;
 }
@@ -229,26 +219,9 @@ DELETE(_ZdaPvm, ::operator delete[])
 
 #define DELETE_ALIGNED(symbol, function, ...)                                                   \
   STREAMSIM_EXPORT void __wrap_##symbol(void *block, ##__VA_ARGS__, std::align_val_t alignment) { \
-    if (inKernel()) return function(block, alignment); /* aligned new is not the kernel's own */ \
     freeAt(block, CALLER_PC, [=] { function(block, alignment); });                              \
   }
 DELETE_ALIGNED(_ZdlPvSt11align_val_t, ::operator delete)
 DELETE_ALIGNED(_ZdlPvmSt11align_val_t, ::operator delete, size_t)
 DELETE_ALIGNED(_ZdaPvSt11align_val_t, ::operator delete[])
 DELETE_ALIGNED(_ZdaPvmSt11align_val_t, ::operator delete[], size_t)
-
-STREAMSIM_EXPORT void __wrap___assert_fail(const char *condition, const char *file, unsigned line,
-                                           const char *function) {
-  if (inKernel()) {
-    static char reason[1024];
-    snprintf(reason, sizeof reason, "assertion `%s' failed at %s:%u", condition, file, line);
-    failKernel(710, reason);
-  }
-  __assert_fail(condition, file, line, function);
-}
-
-// In a kernel each reading is later than the last by a fixed amount, so that a spin for a time ends soon.
-STREAMSIM_EXPORT clock_t __wrap_clock() {
-  static clock_t cycles;
-  return inKernel() ? cycles += 10000 : clock();
-}

@@ -56,10 +56,26 @@ AtomicOperation::~AtomicOperation() {
   mayBePolling();
 }
 
+bool isSharedWithKernels(const volatile void *address) {
+  if (!streamsimMayGuard || !checksAll() || !host()) return false;
+  const Unwatched unwatched;
+  return isGuarded(const_cast<const void *>(address));
+}
+
+void maySignalKernels(const volatile void *address, uintptr_t pc) {
+  if (guardRaised.load(std::memory_order_relaxed) && host()) {  // The runtime is about to look at the value.
+    const Unwatched unwatched;
+    lowerGuardFor(uintptr_t(address), pc);
+  }
+  if (__atomic_load_n(&runtime.concurrent, __ATOMIC_RELAXED) != 0 || !isSharedWithKernels(address)) return;
+  becomeConcurrent();
+  if (watched->hasFenced) fence(__ATOMIC_RELEASE);  // The engine has not heard of it.
+}
+
 void fence(int order) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  if (releases(order) && host()) watched->hasFenced = true;
   if (order == __ATOMIC_RELAXED || !synchronises()) return;
-  if (releases(order)) watched->hasFenced = true;
   call(*watched, goFence, releases(order), acquires(order), order == __ATOMIC_SEQ_CST);
 }
 

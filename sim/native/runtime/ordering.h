@@ -35,4 +35,9 @@ void fence(int order);
 inline bool releases(int order) { return order >= __ATOMIC_RELEASE; }
 inline bool acquires(int order) { return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE; }
 
+bool isSharedWithKernels(const volatile void *address);
+
+// Comes before an atomic operation. One in pinned or managed memory matters even to a program with one thread.
+void maySignalKernels(const volatile void *address, uintptr_t pc);
+
 }  // namespace streamsim

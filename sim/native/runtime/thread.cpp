@@ -25,7 +25,6 @@ void (*failKernel)(int, const char *);
 
 namespace {
 
-constexpr int kLaunchFailure = 719;
 constexpr unsigned kPollsPerRun = 4096;
 
 __thread Thread *own __attribute__((tls_model("initial-exec")));
@@ -310,9 +309,6 @@ void mayBePolling() {
 }
 
 Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
-  if (watched && watched->role == Thread::kKernel) {
-    failKernel(kLaunchFailure, "it called the runtime or launched a kernel, which is not simulated");
-  }
   if (forked) {
     say("the runtime cannot be used in the child of a fork that came after a runtime call; fork earlier, or exec a program");
     abort();
@@ -333,7 +329,7 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
     abort();
   }
   if (thread.role == Thread::kHost) mayBePolling();
-  resumeAt(pc);
+  resumeAt(instructionOf(pc));
   thread.caller.name = name;
   thread.caller.pc = placeOfCall(thread, pc);
   refreshLabels(thread);

@@ -198,10 +198,6 @@ inline ss_task makeTask(Invoke invoke, uintptr_t function, void *data, const voi
 // The shared memory that a kernel can have if it asks.
 constexpr size_t kMaxSharedOptIn = 163 << 10;
 
-// What malloc and free are in a kernel.
-void *kernelMalloc(size_t size);
-void kernelFree(void *block, uintptr_t pc);
-
 void noteFaultHandlers();
 void catchFaults();
 void say(const char *message);

@@ -3,6 +3,8 @@
 package shadow
 
 import (
+	"slices"
+
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/scheduler/spans"
 	"github.com/streamsim/streamsim/scheduler/vclock"
@@ -17,14 +19,54 @@ type Memory[D any] struct {
 type history[D any] struct {
 	write   Use[D]
 	reads   Set[D] // since the write
-	atomics *Set[D]
+	atomics *[]atomics[D]
+}
+
+// A Scope says where an atomic access is made, and how far it is atomic. The zero Scope is the host's.
+type Scope struct {
+	Device     int32 // 1 more than the index of the kernel's device
+	DeviceOnly bool
+}
+
+// meets reports whether two atomic accesses are atomic to each other (A70).
+func (s Scope) meets(other Scope) bool {
+	return s.Device == other.Device || !s.DeviceOnly && !other.DeviceOnly
+}
+
+// atomics are the atomic accesses of one scope.
+type atomics[D any] struct {
+	scope Scope
+	Set[D]
+}
+
+// checkAtomics calls check with those that an access can race with.
+func (h *history[D]) checkAtomics(mode trace.Mode, scope Scope, check func(Use[D]) bool) {
+	for i := range *h.atomics {
+		if old := &(*h.atomics)[i]; mode != trace.Atomic || !scope.meets(old.scope) {
+			old.All()(check)
+		}
+	}
+}
+
+func (h *history[D]) atomicsOf(scope Scope) *Set[D] {
+	if h.atomics == nil {
+		h.atomics = new([]atomics[D])
+	}
+	i := slices.IndexFunc(*h.atomics, func(a atomics[D]) bool { return a.scope == scope })
+	if i < 0 {
+		i, *h.atomics = len(*h.atomics), append(*h.atomics, atomics[D]{scope: scope})
+	}
+	return &(*h.atomics)[i].Set
 }
 
 func (h history[D]) Fork() history[D] {
 	h.reads = h.reads.fork()
 	if h.atomics != nil {
-		atomics := h.atomics.fork()
-		h.atomics = &atomics
+		forked := slices.Clone(*h.atomics)
+		for i := range forked {
+			forked[i].Set = forked[i].fork()
+		}
+		h.atomics = &forked
 	}
 	return h
 }
@@ -38,6 +80,11 @@ type Race[D any] struct {
 // Access records an access to [lo, hi) at the time now. It appends its races
 // to found, and reports whether any of the bytes had never been written.
 func (m *Memory[D]) Access(lo, hi int64, mode trace.Mode, now *vclock.Clock, detail D, found []Race[D]) (_ []Race[D], blank bool) {
+	return m.AccessIn(Scope{}, lo, hi, mode, now, detail, found)
+}
+
+// AccessIn is [Memory.Access] with a scope, which matters if the access is atomic.
+func (m *Memory[D]) AccessIn(scope Scope, lo, hi int64, mode trace.Mode, now *vclock.Clock, detail D, found []Race[D]) (_ []Race[D], blank bool) {
 	use := Use[D]{At: now.Now(), Detail: detail}
 	first := m.ranges.Cut(lo, hi)
 	for span := first; span != nil; span = span.Next(hi) {
@@ -52,18 +99,15 @@ func (m *Memory[D]) Access(lo, hi int64, mode trace.Mode, now *vclock.Clock, det
 		if mode != trace.Read {
 			h.reads.All()(check)
 		}
-		if mode != trace.Atomic && h.atomics != nil {
-			h.atomics.All()(check)
+		if h.atomics != nil {
+			h.checkAtomics(mode, scope, check)
 		}
 		blank = blank || h.write.At.Tick == 0 && h.atomics == nil
 		switch mode {
 		case trace.Read:
 			h.reads.Add(use, now, now)
 		case trace.Atomic:
-			if h.atomics == nil {
-				h.atomics = new(Set[D])
-			}
-			h.atomics.Add(use, now, now)
+			h.atomicsOf(scope).Add(use, now, now)
 		}
 	}
 	if m.strided != nil {

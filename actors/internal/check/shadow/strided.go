@@ -30,8 +30,8 @@ func (m *Memory[D]) AccessPattern(p *Pattern, mode trace.Mode, now *vclock.Clock
 		if mode != trace.Read {
 			h.reads.All()(check)
 		}
-		if mode != trace.Atomic && h.atomics != nil {
-			h.atomics.All()(check)
+		if h.atomics != nil {
+			h.checkAtomics(mode, Scope{}, check)
 		}
 	}
 	if m.strided == nil {

@@ -1,78 +1,76 @@
-// The built-in variables, barriers, warp functions and atomics of kernels.
+// The built-in variables, barriers, fences and warp functions of kernels.
 #pragma once
 
-#include <assert.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
+#include <stdint.h>
 
-#include <new>
-#include <type_traits>
+#include "../vector_types.h"
+#include "device_library.h"
 
-#include "kernel_abi.h"
+// This is clang's own, and leaves the conversions to us.
+#include <__clang_cuda_builtin_vars.h>
+
+#define STREAMSIM_CONVERSIONS(name)                                                          \
+  __device__ inline __cuda_builtin_##name##_t::operator dim3() const { return {x, y, z}; }  \
+  __device__ inline __cuda_builtin_##name##_t::operator uint3() const { return {x, y, z}; }
+STREAMSIM_CONVERSIONS(threadIdx)
+STREAMSIM_CONVERSIONS(blockIdx)
+STREAMSIM_CONVERSIONS(blockDim)
+STREAMSIM_CONVERSIONS(gridDim)
+#undef STREAMSIM_CONVERSIONS
 
 namespace streamsim {
 
-struct Coordinates {
-  const unsigned &x, &y, &z;
-
-  operator uint3() const { return {x, y, z}; }
-  operator dim3() const { return {x, y, z}; }
-};
-
-// What `extern __shared__ T name[]` is initialised from.
-struct DynamicShared {
-  template <class T>
-  operator T *() const {
-    return static_cast<T *>(streamsimDynamicShared());
-  }
-};
-
 template <class To, class From>
-inline To bitCast(From from) {
+__host__ __device__ inline To bitCast(From from) {
   To to{};
-  (__builtin_memcpy)(&to, &from, sizeof to < sizeof from ? sizeof to : sizeof from);  // not the macro, which is a call
+  __builtin_memcpy(&to, &from, sizeof to < sizeof from ? sizeof to : sizeof from);
   return to;
 }
 
 }  // namespace streamsim
 
-// The coordinates never change as one thread sees them. Declaring them constant
-// keeps the compiler from instrumenting their loads.
-#define STREAMSIM_DECLARE(name)                                                                                \
-  extern "C" __attribute__((visibility("default"))) const unsigned streamsim_##name##_x, streamsim_##name##_y, \
-      streamsim_##name##_z;                                                                                    \
-  static constexpr streamsim::Coordinates name{streamsim_##name##_x, streamsim_##name##_y, streamsim_##name##_z};
-STREAMSIM_COORDINATES(STREAMSIM_DECLARE)
-#undef STREAMSIM_DECLARE
+STREAMSIM_DEVICE int __syncthreads_count(int vote) { return __nvvm_bar0_popc(vote); }
+STREAMSIM_DEVICE int __syncthreads_or(int vote) { return __nvvm_bar0_or(vote); }
+STREAMSIM_DEVICE int __syncthreads_and(int vote) { return __nvvm_bar0_and(vote); }
+STREAMSIM_DEVICE void __threadfence() { asm volatile("membar.gl;" ::: "memory"); }
+STREAMSIM_DEVICE void __threadfence_block() { asm volatile("membar.cta;" ::: "memory"); }
+STREAMSIM_DEVICE void __threadfence_system() { asm volatile("membar.sys;" ::: "memory"); }
+STREAMSIM_DEVICE void __nanosleep(unsigned time) { asm volatile("nanosleep.u32 %0;" ::"r"(time)); }
+STREAMSIM_DEVICE void __trap() { asm volatile("trap;" ::: "memory"); }
+STREAMSIM_DEVICE void __brkpt() { asm volatile("brkpt;" ::: "memory"); }
 
-static constexpr int warpSize = 32;
-
-STREAMSIM_INLINE void __syncthreads() { streamsimSyncBlock(0, nullptr); }
-STREAMSIM_INLINE int __syncthreads_count(int vote) { return streamsimSyncBlock(vote, nullptr); }
-STREAMSIM_INLINE int __syncthreads_or(int vote) { return streamsimSyncBlock(vote, nullptr) != 0; }
-STREAMSIM_INLINE int __syncthreads_and(int vote) {
-  int live, yes = streamsimSyncBlock(vote, &live);
-  return yes == live;
-}
-STREAMSIM_INLINE void __threadfence() {}
-STREAMSIM_INLINE void __threadfence_block() {}
-STREAMSIM_INLINE void __threadfence_system() {}
-STREAMSIM_INLINE void __nanosleep(unsigned) {}
-STREAMSIM_INLINE void __trap() { streamsimTrap(); }
-
-STREAMSIM_INLINE long long clock64() { return clock(); }
+#define STREAMSIM_SPACE(space, Space, ptx)                                                                        \
+  STREAMSIM_DEVICE size_t __cvta_generic_to_##space(const void *pointer) {                                        \
+    size_t address;                                                                                               \
+    asm("cvta.to." ptx ".u64 %0, %1;" : "=l"(address) : "l"(pointer));                                         \
+    return address;                                                                                               \
+  }                                                                                                               \
+  STREAMSIM_DEVICE void *__cvta_##space##_to_generic(size_t address) {                                            \
+    void *pointer;                                                                                                \
+    asm("cvta." ptx ".u64 %0, %1;" : "=l"(pointer) : "l"(address));                                            \
+    return pointer;                                                                                               \
+  }                                                                                                               \
+  STREAMSIM_DEVICE unsigned __is##Space(const void *pointer) {                                                    \
+    unsigned yes;                                                                                                 \
+    asm("{ .reg .pred p; isspacep." ptx " p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(yes) : "l"(pointer));         \
+    return yes;                                                                                                   \
+  }
+STREAMSIM_SPACE(global, Global, "global")
+STREAMSIM_SPACE(shared, Shared, "shared")
+STREAMSIM_SPACE(local, Local, "local")
+STREAMSIM_SPACE(constant, Constant, "const")
+STREAMSIM_SPACE(grid_constant, GridConstant, "param")
+#undef STREAMSIM_SPACE
 
 // A hint for a cache changes no value, and orders nothing.
 #define STREAMSIM_LOAD(name)                  \
   template <class T>                          \
-  STREAMSIM_INLINE T name(const T *address) { \
+  STREAMSIM_DEVICE T name(const T *address) { \
     return *address;                          \
   }
 #define STREAMSIM_STORE(name)                                                        \
   template <class T>                                                                 \
-  STREAMSIM_INLINE void name(T *address, typename std::common_type<T>::type value) { \
+  STREAMSIM_DEVICE void name(T *address, typename std::common_type<T>::type value) { \
     *address = value;                                                                \
   }
 STREAMSIM_LOAD(__ldg)
@@ -88,140 +86,74 @@ STREAMSIM_STORE(__stwt)
 #undef STREAMSIM_STORE
 #undef STREAMSIM_LOAD
 
-namespace streamsim {
+STREAMSIM_DEVICE void __syncwarp(unsigned mask = ~0u) { asm volatile("bar.warp.sync %0;" ::"r"(mask) : "memory"); }
 
-STREAMSIM_INLINE int lane() { return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % warpSize; }
+STREAMSIM_DEVICE unsigned __activemask() {
+  unsigned lanes;
+  asm volatile("activemask.b32 %0;" : "=r"(lanes));
+  return lanes;
+}
+
+// A value moves one word at a time.
+#define STREAMSIM_SHUFFLE(name, mode, Operand, clamp)                                                          \
+  template <class T>                                                                                           \
+  STREAMSIM_DEVICE T name(unsigned mask, T value, Operand operand, int width = warpSize) {                     \
+    unsigned words[(sizeof(T) + 3) / 4] = {};                                                                  \
+    __builtin_memcpy(words, &value, sizeof value);                                                             \
+    _Pragma("unroll") for (unsigned &word : words) {                                                           \
+      asm volatile("shfl.sync." mode ".b32 %0, %0, %1, %2, %3;"                                                \
+                   : "+r"(word)                                                                                \
+                   : "r"(operand), "r"((warpSize - width) << 8 | clamp), "r"(mask));                           \
+    }                                                                                                          \
+    __builtin_memcpy(&value, words, sizeof value);                                                             \
+    return value;                                                                                              \
+  }
+STREAMSIM_SHUFFLE(__shfl_sync, "idx", int, 31)
+STREAMSIM_SHUFFLE(__shfl_up_sync, "up", unsigned, 0)
+STREAMSIM_SHUFFLE(__shfl_down_sync, "down", unsigned, 31)
+STREAMSIM_SHUFFLE(__shfl_xor_sync, "bfly", int, 31)
+#undef STREAMSIM_SHUFFLE
+
+#define STREAMSIM_VOTE(T, name, instructions)                                                             \
+  STREAMSIM_DEVICE T name(unsigned mask, int vote) {                                                      \
+    T result;                                                                                             \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; " instructions " }" : "=r"(result) : "r"(vote), "r"(mask)); \
+    return result;                                                                                        \
+  }
+STREAMSIM_VOTE(unsigned, __ballot_sync, "vote.sync.ballot.b32 %0, p, %2;")
+STREAMSIM_VOTE(int, __any_sync, "vote.sync.any.pred p, p, %2; selp.u32 %0, 1, 0, p;")
+STREAMSIM_VOTE(int, __all_sync, "vote.sync.all.pred p, p, %2; selp.u32 %0, 1, 0, p;")
+STREAMSIM_VOTE(int, __uni_sync, "vote.sync.uni.pred p, p, %2; selp.u32 %0, 1, 0, p;")
+#undef STREAMSIM_VOTE
 
 template <class T>
-inline T shuffle(unsigned mask, T value, int source) {
-  static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
-  unsigned present;
-  const uint64_t *values = streamsimSyncWarp(mask, bitCast<uint64_t>(value), &present);
-  return present >> source & 1 ? bitCast<T>(values[source]) : value;
-}
-
-// Combines the values of the lanes that take part, in the same order for each.
-template <class T, class Combine>
-inline T reduceLanes(unsigned mask, T value, Combine combine) {
-  static_assert(sizeof(T) <= 8, "only a reduction of at most 8 bytes is simulated");
-  unsigned present;
-  const uint64_t *values = streamsimSyncWarp(mask, bitCast<uint64_t>(value), &present);
-  T result = bitCast<T>(values[__builtin_ctz(present)]);
-  while (present &= present - 1) result = combine(result, bitCast<T>(values[__builtin_ctz(present)]));
-  return result;
-}
-
-}  // namespace streamsim
-
-inline void __syncwarp(unsigned mask = ~0u) { streamsim::shuffle(mask, 0, 0); }
-
-template <class T>
-inline T __shfl_sync(unsigned mask, T value, int source, int width = warpSize) {
-  return streamsim::shuffle(mask, value, (streamsim::lane() & -width) | (source & (width - 1)));
-}
-template <class T>
-inline T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = warpSize) {
-  int me = streamsim::lane();
-  return streamsim::shuffle(mask, value, unsigned(me % width) >= delta ? me - delta : me);
-}
-template <class T>
-inline T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = warpSize) {
-  int me = streamsim::lane();
-  return streamsim::shuffle(mask, value, delta < unsigned(width - me % width) ? me + delta : me);
-}
-template <class T>
-inline T __shfl_xor_sync(unsigned mask, T value, int flip, int width = warpSize) {
-  int me = streamsim::lane(), other = me ^ (flip & 31);
-  return streamsim::shuffle(mask, value, other / width <= me / width ? other : me);
-}
-
-inline unsigned __ballot_sync(unsigned mask, int vote) {
-  unsigned present, yes = 0;
-  const uint64_t *votes = streamsimSyncWarp(mask, vote != 0, &present);
-  for (int i = 0; i < warpSize; i++) yes |= unsigned(votes[i] & 1) << i;
-  return yes & present;
-}
-inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
-inline int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
-
-template <class T>
-inline unsigned __match_any_sync(unsigned mask, T value) {
+STREAMSIM_DEVICE unsigned __match_any_sync(unsigned mask, T value) {
   static_assert(std::is_arithmetic<T>::value && sizeof(T) <= 8, "a match compares numbers of at most 8 bytes");
-  unsigned present, same = 0;
-  uint64_t own = streamsim::bitCast<uint64_t>(value);
-  const uint64_t *values = streamsimSyncWarp(mask, own, &present);
-  for (int i = 0; i < warpSize; i++) same |= unsigned(values[i] == own) << i;
-  return same & present;
+  unsigned same;
+  asm volatile("match.any.sync.b64 %0, %1, %2;" : "=r"(same) : "l"(streamsim::bitCast<uint64_t>(value)), "r"(mask));
+  return same;
 }
 template <class T>
-inline unsigned __match_all_sync(unsigned mask, T value, int *alike) {
-  unsigned same = __match_any_sync(mask, value);
+STREAMSIM_DEVICE unsigned __match_all_sync(unsigned mask, T value, int *alike) {
+  const unsigned same = __match_any_sync(mask, value);
   *alike = same == __ballot_sync(mask, 1);
   return *alike ? mask : 0;
 }
 
 // As templates, these give way to those that a program defines for older devices.
-#define STREAMSIM_REDUCE(name, T, result)                                           \
-  template <class = void>                                                           \
-  inline T name(unsigned mask, T value) {                                           \
-    return streamsim::reduceLanes(mask, value, [](T a, T b) { return T(result); }); \
+#define STREAMSIM_REDUCE(operation, T, type)                                                                \
+  template <class = void>                                                                                   \
+  STREAMSIM_DEVICE T __reduce_##operation##_sync(unsigned mask, T value) {                                  \
+    asm volatile("redux.sync." #operation "." type " %0, %0, %1;" : "+r"(value) : "r"(mask));               \
+    return value;                                                                                           \
   }
-STREAMSIM_REDUCE(__reduce_add_sync, int, 0u + a + b)
-STREAMSIM_REDUCE(__reduce_min_sync, int, b < a ? b : a)
-STREAMSIM_REDUCE(__reduce_max_sync, int, a < b ? b : a)
-STREAMSIM_REDUCE(__reduce_add_sync, unsigned, a + b)
-STREAMSIM_REDUCE(__reduce_min_sync, unsigned, b < a ? b : a)
-STREAMSIM_REDUCE(__reduce_max_sync, unsigned, a < b ? b : a)
-STREAMSIM_REDUCE(__reduce_and_sync, unsigned, a & b)
-STREAMSIM_REDUCE(__reduce_or_sync, unsigned, a | b)
-STREAMSIM_REDUCE(__reduce_xor_sync, unsigned, a ^ b)
+STREAMSIM_REDUCE(add, int, "s32")
+STREAMSIM_REDUCE(min, int, "s32")
+STREAMSIM_REDUCE(max, int, "s32")
+STREAMSIM_REDUCE(add, unsigned, "u32")
+STREAMSIM_REDUCE(min, unsigned, "u32")
+STREAMSIM_REDUCE(max, unsigned, "u32")
+STREAMSIM_REDUCE(and, unsigned, "b32")
+STREAMSIM_REDUCE(or, unsigned, "b32")
+STREAMSIM_REDUCE(xor, unsigned, "b32")
 #undef STREAMSIM_REDUCE
-
-// One thread runs at a time, so an update needs no retry. The atomic load and
-// store are how the checker learns that the access is atomic.
-#define STREAMSIM_UPDATE(name, T, result)        \
-  STREAMSIM_INLINE T name(T *address, T value) { \
-    T old, next;                                 \
-    __atomic_load(address, &old, 0);             \
-    next = result;                               \
-    __atomic_store(address, &next, 0);           \
-    return old;                                  \
-  }
-#define STREAMSIM_ATOMIC(name, T, result)      \
-  STREAMSIM_UPDATE(name, T, result)            \
-  STREAMSIM_UPDATE(name##_block, T, result)    \
-  STREAMSIM_UPDATE(name##_system, T, result)
-#define STREAMSIM_SWAP(name, T)                                \
-  STREAMSIM_INLINE T name(T *address, T expected, T value) {   \
-    T old = __atomic_load_n(address, 0);                       \
-    if (old == expected) __atomic_store_n(address, value, 0);  \
-    return old;                                                \
-  }
-#define STREAMSIM_INTEGER_ATOMICS(T)                              \
-  STREAMSIM_ATOMIC(atomicAdd, T, (T)(0ull + old + value))         \
-  STREAMSIM_ATOMIC(atomicSub, T, (T)(0ull + old - value))         \
-  STREAMSIM_ATOMIC(atomicExch, T, value)                          \
-  STREAMSIM_ATOMIC(atomicMin, T, value < old ? value : old)       \
-  STREAMSIM_ATOMIC(atomicMax, T, value > old ? value : old)       \
-  STREAMSIM_ATOMIC(atomicAnd, T, old & value)                     \
-  STREAMSIM_ATOMIC(atomicOr, T, old | value)                      \
-  STREAMSIM_ATOMIC(atomicXor, T, old ^ value)                     \
-  STREAMSIM_SWAP(atomicCAS, T)                                    \
-  STREAMSIM_SWAP(atomicCAS_block, T)                              \
-  STREAMSIM_SWAP(atomicCAS_system, T)
-
-STREAMSIM_INTEGER_ATOMICS(int)
-STREAMSIM_INTEGER_ATOMICS(unsigned)
-STREAMSIM_INTEGER_ATOMICS(long long)
-STREAMSIM_INTEGER_ATOMICS(unsigned long long)
-STREAMSIM_SWAP(atomicCAS, unsigned short)
-STREAMSIM_ATOMIC(atomicAdd, float, old + value)
-STREAMSIM_ATOMIC(atomicAdd, double, old + value)
-STREAMSIM_ATOMIC(atomicExch, float, value)
-STREAMSIM_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1)
-STREAMSIM_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
-
-#undef STREAMSIM_INTEGER_ATOMICS
-#undef STREAMSIM_SWAP
-#undef STREAMSIM_ATOMIC
-#undef STREAMSIM_UPDATE

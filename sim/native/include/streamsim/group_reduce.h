@@ -4,11 +4,17 @@
 
 #include "../cooperative_groups.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace cooperative_groups {
 
 template <unsigned Size, class Parent, class T, class Combine>
 T reduce(const thread_block_tile<Size, Parent> &tile, T value, Combine combine) {
-  return streamsim::reduceLanes(tile.mask(), value, combine);
+  for (unsigned distance = 1; distance < Size; distance *= 2) {
+    const T other = tile.shfl_xor(value, distance);
+    value = tile.thread_rank() & distance ? combine(other, value) : combine(value, other);
+  }
+  return value;
 }
 
 // Unlike those of std, less and greater return a value.
@@ -26,3 +32,5 @@ STREAMSIM_OPERATOR(bit_xor, a ^ b)
 #undef STREAMSIM_OPERATOR
 
 }  // namespace cooperative_groups
+
+#pragma clang force_cuda_host_device end

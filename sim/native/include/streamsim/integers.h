@@ -1,7 +1,11 @@
 // The intrinsics of kernels for integers and their bits.
 #pragma once
 
+#include <stdint.h>
+
 #include "../vector_types.h"
+
+#pragma clang force_cuda_host_device begin
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
@@ -57,3 +61,49 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
 STREAMSIM_DOT_PRODUCT(int, signed char, char4)
 STREAMSIM_DOT_PRODUCT(unsigned, unsigned char, uchar4)
 #undef STREAMSIM_DOT_PRODUCT
+
+#define STREAMSIM_FUNNEL(name, shifted)                                   \
+  template <class = void>                                                 \
+  inline unsigned name(unsigned low, unsigned high, unsigned amount) {    \
+    const unsigned long long both = 1ull * high << 32 | low;              \
+    return unsigned(shifted);                                             \
+  }
+STREAMSIM_FUNNEL(__funnelshift_l, both << amount % 32 >> 32)
+STREAMSIM_FUNNEL(__funnelshift_lc, both << (amount < 32 ? amount : 32) >> 32)
+STREAMSIM_FUNNEL(__funnelshift_r, both >> amount % 32)
+STREAMSIM_FUNNEL(__funnelshift_rc, both >> (amount < 32 ? amount : 32))
+#undef STREAMSIM_FUNNEL
+
+// These work on each byte or each half of a word. The sum and the difference of the saturating ones lie between low and high.
+#define STREAMSIM_PARTWISE(name, Part, result)                                    \
+  template <class = void>                                                         \
+  inline unsigned name(unsigned x, unsigned y) {                                  \
+    constexpr int bits = 8 * sizeof(Part), low = Part(-1) < 0 ? -(1 << (bits - 1)) : 0, high = low + (1 << bits) - 1; \
+    unsigned all = 0;                                                             \
+    for (int at = 0; at < 32; at += bits) {                                       \
+      const int a = Part(x >> at), b = Part(y >> at);                             \
+      all |= unsigned((result) & (high - low)) << at;                             \
+    }                                                                             \
+    return all;                                                                   \
+  }
+#define STREAMSIM_OF_SIGN(sign, parts, Part)                                                        \
+  STREAMSIM_PARTWISE(__vmin##sign##parts, Part, a < b ? a : b)                                      \
+  STREAMSIM_PARTWISE(__vmax##sign##parts, Part, a > b ? a : b)                                      \
+  STREAMSIM_PARTWISE(__vabsdiff##sign##parts, Part, a > b ? a - b : b - a)                          \
+  STREAMSIM_PARTWISE(__vcmpgt##sign##parts, Part, -(a > b))                                         \
+  STREAMSIM_PARTWISE(__vadd##sign##s##parts, Part, a + b < low ? low : a + b > high ? high : a + b) \
+  STREAMSIM_PARTWISE(__vsub##sign##s##parts, Part, a - b < low ? low : a - b > high ? high : a - b)
+#define STREAMSIM_OF_PARTS(parts, Signed, Unsigned)        \
+  STREAMSIM_PARTWISE(__vadd##parts, Signed, a + b)         \
+  STREAMSIM_PARTWISE(__vsub##parts, Signed, a - b)         \
+  STREAMSIM_PARTWISE(__vcmpeq##parts, Signed, -(a == b))   \
+  STREAMSIM_PARTWISE(__vcmpne##parts, Signed, -(a != b))   \
+  STREAMSIM_OF_SIGN(s, parts, Signed)                      \
+  STREAMSIM_OF_SIGN(u, parts, Unsigned)
+STREAMSIM_OF_PARTS(2, int16_t, uint16_t)
+STREAMSIM_OF_PARTS(4, int8_t, uint8_t)
+#undef STREAMSIM_OF_PARTS
+#undef STREAMSIM_OF_SIGN
+#undef STREAMSIM_PARTWISE
+
+#pragma clang force_cuda_host_device end

@@ -1,46 +1,114 @@
-// What a launch and a running kernel ask of the runtime.
+/* What a kernel and the runtime know of each other. The kernel is C, which package translate has made from PTX. */
 #pragma once
 
 #include <stdint.h>
 
-#include "types.h"
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-// What stands between <<< and >>>.
-struct streamsimConfig {
+/* The bytes that one instruction is walking through; see AccessLog. The key is its site's address plus its kind. */
+struct streamsimRun {
+  uintptr_t key, begin, end;
+  struct streamsimComb {
+    uintptr_t first, last, stride, width;
+  } growing;
+  uintptr_t label;
+};
+
+enum { streamsimWrites, streamsimReads };
+
+struct streamsimBlock {
+  uint32_t index[3], size[3], count[3]; /* blockIdx, blockDim and gridDim */
+  uint32_t dynamicShared;
+  char *shared; /* an address in the shared space is an offset from here */
+  char *stacks; /* those of its threads, which hold the local space */
+  uintptr_t stackBytes;
+  struct streamsimRun *runs;
+};
+
+/* One thread of a kernel. */
+struct streamsimThread {
+  uint32_t index[3], rank;
+  struct streamsimBlock *block;
+};
+
+/* The shared space holds a kernel's own variables, then the dynamic part, and then the variables of device functions. */
+enum { streamsimDynamicShared = 256 << 10, streamsimFunctionsShared = 512 << 10, streamsimSharedSize = 16 << 20 };
+
+/* What a kernel may do, it or the functions that it calls. */
+enum {
+  streamsimMayWait = 1,    /* for another thread */
+  streamsimMayInteract = 2, /* with other blocks, so that their order matters */
+  streamsimMayPublish = 4  /* by a fence, or a release */
+};
+
+struct streamsimParameter {
+  uint32_t offset, size;
+};
+
+struct streamsimKernel {
   const char *name;
-  bool perThread;
-  dim3 grid, block;
-  size_t shared;
-  cudaStream_t stream;
+  /* It runs one thread if the kernel may wait, and otherwise all the threads of the block. */
+  void (*run)(struct streamsimThread *thread, const char *arguments);
+  uint32_t traits, staticShared, argumentBytes, parameterCount;
+  const struct streamsimParameter *parameters;
+};
 
-  // The rest is the runtime's.
-  streamsimConfig *outer = nullptr;
-  uintptr_t pc = 0;
-  int exceptions = 0;
-  cudaError_t result = cudaSuccess;
+/* How an atomic operation, a volatile access or a fence works. */
+enum {
+  streamsimLoads = 1,
+  streamsimStores = 2,
+  streamsimAcquires = 4,
+  streamsimReleases = 8,
+  streamsimVolatile = 16,
+  streamsimAcrossDevice = 32, /* with neither of these, its scope is the block */
+  streamsimAcrossSystem = 64,
+  streamsimPolls = 128 /* a volatile load that a loop repeats */
+};
+
+/* What the lanes of a warp do together. A vote gives the lanes that said yes, and above them those that took part. */
+enum streamsimWarpOperation {
+  streamsimVote,
+  streamsimShuffle,
+  streamsimMatch,
+  streamsimSum,
+  streamsimMin,
+  streamsimMax,
+  streamsimAnd,
+  streamsimOr,
+  streamsimXor
 };
 
 #pragma GCC visibility push(default)
-extern "C" {
 
-void streamsimBeginLaunch(streamsimConfig *config);
-// Launches with the latest configuration that has begun. The runtime copies the size
-// bytes at closure, and has each thread of the grid call run with the copy.
-void streamsimSubmit(const char *kernel, void (*run)(void *), const void *closure, size_t size);
-// Returns what the launch came to. It is an error if nothing was submitted.
-cudaError_t streamsimEndLaunch(streamsimConfig *config);
+/* Logs an access that does not fit its run. The access then belongs to the running thread. */
+void streamsimLogAccess(struct streamsimRun *run, uintptr_t key, uintptr_t address, uintptr_t size);
+/* Comes just before an atomic or volatile access. Other threads may run first, if this one is spinning. */
+void streamsimBeforeAtomic(struct streamsimThread *thread, struct streamsimRun *run, const char *site, uintptr_t address,
+                           unsigned size, unsigned how);
+void streamsimFence(struct streamsimThread *thread, unsigned how);
 
-// Waits for the block's other threads, and returns how many passed a true vote.
-// live is set to how many took part.
-int streamsimSyncBlock(int vote, int *live);
+/* Arrives at a barrier for some threads, or for all if that is 0. If it waits, it returns
+ * how many voted yes, and from bit 16 up how many took part. */
+uint32_t streamsimBarrier(struct streamsimThread *thread, unsigned barrier, unsigned threads, int vote, int waits);
+uint64_t streamsimAcrossWarp(struct streamsimThread *thread, enum streamsimWarpOperation operation, uint32_t mask,
+                             uint64_t value, unsigned source);
+/* Returns the lanes that come to the same site when the warp can go no further. */
+uint32_t streamsimActiveLanes(struct streamsimThread *thread, const char *site);
 
-// Waits for the lanes in mask, and returns the 32 values that the warp's lanes passed.
-// present is set to the lanes that took part.
-const uint64_t *streamsimSyncWarp(unsigned mask, uint64_t value, unsigned *present);
+/* Returns the address of a device function's variable in the shared space. */
+uint32_t streamsimPlaceShared(uint32_t size, uint32_t alignment);
+uint64_t streamsimKernelClock(void);
+int streamsimKernelPrint(const char *site, const char *format, const char *arguments);
+void *streamsimKernelMalloc(uintptr_t size);
+void streamsimKernelFree(const char *site, void *block);
+__attribute__((noreturn)) void streamsimExitThread(struct streamsimThread *thread);
+__attribute__((noreturn)) void streamsimKernelAssert(const char *condition, const char *file, unsigned line);
+__attribute__((noreturn)) void streamsimKernelFail(const char *reason);
 
-void *streamsimDynamicShared();
-[[noreturn]] void streamsimTrap();
-}
 #pragma GCC visibility pop
 
-#define STREAMSIM_COORDINATES(X) X(threadIdx) X(blockIdx) X(blockDim) X(gridDim)
+#ifdef __cplusplus
+}
+#endif

@@ -1,12 +1,9 @@
 // The maths of kernels beyond <math.h>. The fast intrinsics are computed at full precision.
 #pragma once
 
-#include <math.h>
-
-#include <limits>
-#include <type_traits>
-
 #include "device.h"
+
+#pragma clang force_cuda_host_device begin
 
 #define STREAMSIM_MIN_MAX(R, A, B)                             \
   inline R min(A a, B b) { return (R)b < (R)a ? (R)b : (R)a; } \
@@ -32,6 +29,10 @@ inline double min(double a, float b) { return fmin(a, b); }
 inline double max(double a, float b) { return fmax(a, b); }
 inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+inline long long llmin(long long a, long long b) { return min(a, b); }
+inline long long llmax(long long a, long long b) { return max(a, b); }
+inline unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }
+inline unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
 
 // As templates, these give way to those of a program, or of a C library that has them.
 template <class T, class = typename std::enable_if<std::is_arithmetic<T>::value>::type>
@@ -103,40 +104,10 @@ STREAMSIM_OF_PRECISION(double, )
 
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
-inline float __fadd_rn(float a, float b) { return a + b; }
-inline float __fsub_rn(float a, float b) { return a - b; }
-inline float __fmul_rn(float a, float b) { return a * b; }
-inline float __fdiv_rn(float a, float b) { return a / b; }
-inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
-inline float __frcp_rn(float x) { return 1 / x; }
-inline float __fsqrt_rn(float x) { return sqrtf(x); }
 inline float __frsqrt_rn(float x) { return 1 / sqrtf(x); }
 inline float fdividef(float a, float b) { return a / b; }
-inline double __dadd_rn(double a, double b) { return a + b; }
-inline double __dmul_rn(double a, double b) { return a * b; }
 inline double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
 inline float normcdff(float x) { return float(normcdf(x)); }
-
-// A conversion to an integer saturates, and NaN becomes 0.
-#define STREAMSIM_ROUNDING(name, From, To, rounding)                                        \
-  inline To name(From x) {                                                                  \
-    using Limits = std::numeric_limits<To>;                                                 \
-    x = rounding(x);                                                                        \
-    if (x >= From(Limits::max())) return Limits::max();                                     \
-    return x > From(Limits::min()) ? (To)x : x == x ? Limits::min() : 0;                    \
-  }
-#define STREAMSIM_ROUNDINGS(name, From, To)          \
-  STREAMSIM_ROUNDING(name##_rn, From, To, nearbyint) \
-  STREAMSIM_ROUNDING(name##_rz, From, To, trunc)     \
-  STREAMSIM_ROUNDING(name##_rd, From, To, floor)     \
-  STREAMSIM_ROUNDING(name##_ru, From, To, ceil)
-STREAMSIM_ROUNDINGS(__float2int, float, int)
-STREAMSIM_ROUNDINGS(__float2uint, float, unsigned)
-STREAMSIM_ROUNDINGS(__double2int, double, int)
-#undef STREAMSIM_ROUNDINGS
-#undef STREAMSIM_ROUNDING
-inline float __int2float_rn(int x) { return float(x); }
-inline float __uint2float_rn(unsigned x) { return float(x); }
 
 inline int __float_as_int(float x) { return streamsim::bitCast<int>(x); }
 inline unsigned __float_as_uint(float x) { return streamsim::bitCast<unsigned>(x); }
@@ -149,3 +120,8 @@ inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
 inline double __hiloint2double(int high, int low) {
   return streamsim::bitCast<double>(1ull * unsigned(high) << 32 | unsigned(low));
 }
+
+#pragma clang force_cuda_host_device end
+
+// This is clang's own, and multiplies and divides complex numbers.
+#include <__clang_cuda_complex_builtins.h>

@@ -106,18 +106,20 @@ func (p *Process) askSystem(command wire.Message) (uintptr, error) {
 }
 
 // RunKernel implements [driver.Process].
-func (p *Process) RunKernel(k driver.Kernel, closure []byte) driver.KernelResult {
-	command := wire.Of(commandRunKernel, k.Run)
-	for _, size := range append(k.Grid[:], k.Block[:]...) {
+func (p *Process) RunKernel(turn driver.KernelTurn) driver.KernelResult {
+	command := wire.Of(commandRunKernel, turn.Run)
+	for _, size := range append(turn.Grid[:], turn.Block[:]...) {
 		command.Put(uintptr(size))
 	}
-	command.Put(uintptr(len(closure)))
-	command.PutBytes(closure)
+	command.Put(turn.Shared, turn.Resumed, turn.Patience, uintptr(len(turn.Arguments)))
+	command.PutBytes(turn.Arguments)
+	command.Put(turn.NewFlags...)
 	answer := p.Link.Ask(command)
 	p.heap = driver.Span{Begin: answer.Word(), End: answer.Word()}
-	result := driver.KernelResult{Fault: answer.Int(), Reason: answer.Text()}
+	result := driver.KernelResult{Fault: answer.Int(), Reason: answer.Text(), Suspended: answer.Word(), Stuck: answer.Bool()}
 	// The driver asks for more while it checks them.
 	result.Ranges = append(result.Ranges, wire.Array[driver.Range](&answer)...)
+	result.Signals = append(result.Signals, wire.Array[driver.Signal](&answer)...)
 	return result
 }
 

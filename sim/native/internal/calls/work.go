@@ -51,10 +51,12 @@ var workCalls = table{
 	"Callback": checked(func(c caller, r *request) error { return c.EnqueueTask(r.task(), r.Bool()) }),
 }
 
-// kernel reads an ss_kernel, whose size the closure has too.
+// kernel reads an ss_kernel, whose last fields only a run of it needs.
 func (r *request) kernel() driver.Kernel {
-	k := driver.Kernel{Run: r.Word(), Grid: r.dimensions(), Block: r.dimensions()}
-	r.Word()
+	k := driver.Kernel{Run: r.Word(), Grid: r.dimensions(), Block: r.dimensions(), Shared: r.Word()}
+	for range 3 {
+		r.Word()
+	}
 	return k
 }
 

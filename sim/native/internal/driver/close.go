@@ -30,6 +30,10 @@ func (s *Session) Close(canWait bool) int {
 }
 
 func (s *Session) explainMisfit(err error) error {
+	if errors.Is(err, sim.ErrMisfit) && s.hasPlainOldToken && s.hasKernels {
+		s.report.say("the token's schedule was followed, but its steps could not be checked, since launches were compiled in another way then")
+		return nil
+	}
 	if errors.Is(err, sim.ErrMisfit) && s.report.dependsOnTiming() {
 		return errors.New("the replay token does not fit this run: the timing of host threads, " +
 			"or of a wait outside the runtime, was different, or else the program has changed")

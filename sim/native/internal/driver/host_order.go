@@ -8,6 +8,7 @@ import "github.com/streamsim/streamsim/api"
 type hostObject struct {
 	scheduledObject
 	released api.Mark   // what an acquire follows
+	isFlag   bool       // the runtime has been told that kernels can observe it
 	posts    []api.Mark // of a semaphore, those that no wait has taken, oldest first
 }
 
@@ -42,9 +43,11 @@ func (s *Session) hostObject(key uintptr) *hostObject {
 func (t *Thread) release(key uintptr) {
 	object := t.session.hostObject(key)
 	object.released = object.released.Join(t.host.Mark())
+	t.publishToKernels(key, object.released)
 }
 
 func (t *Thread) acquire(key uintptr) {
+	t.host.After(t.publishedByKernels(key))
 	if object, ok := t.session.hostObjects.Get(key); ok {
 		t.host.After(object.released)
 	}
@@ -74,6 +77,9 @@ func (t *Thread) Atomic(key uintptr, kind AtomicKind, releases, acquires bool) {
 		if known && kind != Store {
 			t.observe(object.released, acquires)
 		}
+		if kind != Store {
+			t.observe(t.publishedByKernels(key), acquires)
+		}
 		if kind == Load {
 			return
 		}
@@ -87,6 +93,7 @@ func (t *Thread) Atomic(key uintptr, kind AtomicKind, releases, acquires bool) {
 			published = published.Join(object.released)
 		}
 		object.released = published
+		t.publishToKernels(key, published)
 	})
 }
 

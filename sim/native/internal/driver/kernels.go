@@ -19,21 +19,50 @@ func (from Caller) Launch(handle Handle, kernel Kernel, closure []byte) error {
 			return c.reject(api.ErrInvalidHandle, "the stream is on device %d, but device %d is current", s.Device().Index(), device.Index())
 		}
 		session := c.Session
+		session.hasKernels = true
 		l := &launch{from.Name, c.modules.site(from.PC), kernel, closure}
 		return s.Launch(l.name, func(k *api.Kernel) { session.runKernel(k, l) })
 	}))
 }
 
 func (s *Session) runKernel(k *api.Kernel, l *launch) {
-	s.kernel.Store(l)
+	(&runningKernel{Session: s, launch: l, turn: KernelTurn{Kernel: l.kernel, Arguments: l.closure}}).takeTurn(k)
+}
+
+// A runningKernel is one run of a launch. It takes several turns if it spins.
+type runningKernel struct {
+	*Session
+	*launch
+	turn        KernelTurn
+	futileTurns int
+	observed    api.Mark // under the strict rules, what its next fence will follow
+	waits       []watchedFlag
+}
+
+func (r *runningKernel) takeTurn(k *api.Kernel) {
+	s := r.Session
+	r.turn.NewFlags, s.newFlags = s.newFlags, nil
+	s.kernel.Store(r.launch)
 	s.swapIn(k.Device())
-	result := s.config.Process.RunKernel(l.kernel, l.closure)
+	result := s.config.Process.RunKernel(r.turn)
 	s.kernel.Store(nil)
 	s.swapOut(k.Device(), result.Ranges)
-	s.checkKernel(k, result.Ranges)
+
+	r.waits = nil
+	checked := uintptr(0)
+	for _, signal := range result.Signals {
+		s.checkKernel(k, result.Ranges[checked:signal.After])
+		checked = signal.After
+		r.follow(k, signal)
+	}
+	s.checkKernel(k, result.Ranges[checked:])
+	s.wakeHostThreads(k, result.Ranges)
 	if result.Fault != 0 {
-		k.At(l.site)
+		k.At(r.site)
 		k.Fail(problem{api.Code(result.Fault), result.Reason})
+	}
+	if result.Suspended != 0 {
+		r.giveWay(k, result)
 	}
 }
 
@@ -58,9 +87,9 @@ func (s *Session) kernelAccess(k *api.Kernel, p piece, kind RangeKind) string {
 		return p.describeOverrun(kind)
 	case p.block != nil && p.block.origin != linked:
 		touch(k, p.block.slice(p.Span), kind)
-	case s.modules.at(p.Begin) != nil:
+	case s.modules.at(p.Begin) != nil && (s.oldToken || s.modules.isOfKernels(p.Begin)):
 		s.touchGlobals(k, p.Span, kind)
-	case p.block != nil:
+	case p.block != nil && s.modules.at(p.Begin) == nil:
 		touch(k, p.block.slice(p.Span), kind)
 	case heap.Begin <= p.Begin && p.End <= heap.End:
 		touch(k, s.memory.own[k.Device()].slice(p.Span), kind)
@@ -68,6 +97,8 @@ func (s *Session) kernelAccess(k *api.Kernel, p piece, kind RangeKind) string {
 		return "it follows a null pointer"
 	case s.options.SystemMemory:
 		s.touchSystemMemory(k, p.Span, kind)
+	case s.modules.at(p.Begin) != nil:
+		return "it touches a global variable of the host's, which is neither __device__ nor __managed__"
 	default:
 		return "it touches memory that is not device, pinned or managed memory; on a system where kernels may, use the option system-memory"
 	}

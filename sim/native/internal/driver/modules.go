@@ -9,6 +9,7 @@ import (
 
 	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim/native/internal/sections"
 	"github.com/streamsim/streamsim/sim/native/internal/symbols"
 )
 
@@ -90,6 +91,16 @@ func (m *modules) at(address uintptr) *module {
 func (m *modules) isData(address uintptr) bool {
 	module := m.at(address)
 	return module != nil && address >= module.Data
+}
+
+// isOfKernels reports whether an address is that of a __device__, __constant__ or __managed__ variable.
+func (m *modules) isOfKernels(address uintptr) bool {
+	module := m.at(address)
+	switch module.file.Section(uint64(address - module.Bias)) {
+	case sections.Device, sections.Zeros, sections.Managed:
+		return true
+	}
+	return false
 }
 
 // atCode is at for an instruction, whose module may have been loaded lately.

@@ -22,7 +22,7 @@ func (p piece) certain(r Range) bool { return !r.Rounded || p.Begin == r.Begin |
 
 func (p piece) describeOverrun(kind RangeKind) string {
 	verb := "writes"
-	if kind == Read {
+	if kind == Read || kind == polled {
 		verb = "reads"
 	}
 	return fmt.Sprintf("it %s at offset %d of an allocation of %d bytes", verb, p.Begin-p.block.Base, p.block.Size)
@@ -54,6 +54,10 @@ func touch(a api.Accessor, b buffer, kind RangeKind) {
 		b.Read(a)
 	case Atomic:
 		b.Atomic(a)
+	case DeviceAtomic:
+		b.AtomicIn(a, api.DeviceScope)
+	case polled:
+		b.Poll(a)
 	default:
 		b.Write(a)
 	}

@@ -15,8 +15,8 @@ type Process interface {
 	// Map is mmap in the program. Syscall is any other system call there, with up to five arguments.
 	Map(address, size, protection, flags, file uintptr) (uintptr, error)
 	Syscall(number uintptr, args ...uintptr) (uintptr, error)
-	// RunKernel runs a whole grid.
-	RunKernel(kernel Kernel, closure []byte) KernelResult
+	// RunKernel runs a grid for as long as it can go on.
+	RunKernel(KernelTurn) KernelResult
 	// Compute calls a function of a library's with a copy of its closure. No access of that is reported.
 	Compute(function uintptr, closure []byte)
 	// RunTask calls a host function, whose own calls come as the given thread.
@@ -70,6 +70,8 @@ const (
 	FreedForReuse // the same, for bytes that are forgotten before any work can be queued
 	BeginOfLocal  // it follows the ends of the locals that had the bytes before
 	Forget        // the bytes are about to find a new use, so their history no longer matters
+	DeviceAtomic  // a kernel's atomic whose scope is its device
+	polled        // the driver's own name for the load of a [Poll]
 )
 
 // A Range is bytes that one instruction touched. It has the layout of ss_range.
@@ -84,13 +86,47 @@ type Range struct {
 type Kernel struct {
 	Run         uintptr
 	Grid, Block [3]uint32
+	Shared      uintptr // bytes of dynamic shared memory
 }
 
-// A KernelResult is what a kernel has done.
+// A KernelTurn is one stretch of a kernel's run, which lasts until the kernel has ended or can only spin.
+type KernelTurn struct {
+	Kernel
+	Arguments []byte
+	Resumed   uintptr   // what the turn before left suspended, or 0
+	Patience  uintptr   // how many loads it spins for before it gives way, if that is more than a few
+	NewFlags  []uintptr // the addresses through which the host has published since the last turn of any kernel
+}
+
+// A KernelResult is what a kernel has done in a turn.
 type KernelResult struct {
-	Ranges []Range
-	Fault  int // a CUDA error, or 0
-	Reason string
+	Ranges    []Range
+	Signals   []Signal
+	Suspended uintptr // it is 0 if the kernel has ended
+	Stuck     bool    // it has done nothing but spin
+	Fault     int     // a CUDA error, or 0
+	Reason    string
+}
+
+// A SignalKind says what a [Signal] is.
+type SignalKind uintptr
+
+// The kinds of signal.
+const (
+	Publish        SignalKind = iota // an atomic store after a fence, which makes its address a flag
+	Observe                          // an atomic load of a flag
+	FenceToAcquire                   // the first fence after one
+	Poll                             // a volatile load that a loop repeats, which is in no range
+	Wait                             // a load that the kernel spins on
+)
+
+// A Signal is something that a kernel has done to order its accesses. It has the layout of ss_signal.
+type Signal struct {
+	After uintptr // how many of the ranges come first
+	Kind  SignalKind
+	Span
+	PC               uintptr
+	System, Acquires uintptr // each is 0 or 1: its scope is the system; it needs no fence after it
 }
 
 // An Attempt is a function and its closure. Only the [Process] reads the fields.

@@ -144,8 +144,8 @@ func (s *Session) watchForHangs() {
 		switch {
 		case now != last || now == told:
 		case now.kernel != nil:
-			s.report.say("a block of kernel %q (%s) has run for over %v. Kernels and their blocks run one at a time, "+
-				"so one that waits for another, or for a later call, never ends", now.kernel.name, now.kernel.site.Position(), s.options.Patience)
+			s.report.say("a block of kernel %q (%s) has run for over %v. A kernel gives way to other work only "+
+				"while it spins on a volatile or atomic load", now.kernel.name, now.kernel.site.Position(), s.options.Patience)
 			told = now
 		case now.Blocked > 0 && now.Blocked == now.Threads:
 			s.report.say("every host thread has been asleep or waiting on a lock, a condition, a semaphore or a join for over %v, "+

@@ -166,10 +166,6 @@ func (r *reporter) word(f trace.Finding) trace.Finding {
 			f.Remarks = append(slices.Clip(f.Remarks), trace.Phrase{Text: caveat})
 		}
 	}
-	f.Parties = slices.Clone(f.Parties)
-	for i, p := range f.Parties {
-		f.Parties[i].InsideStack = withKernelName(p.InsideStack, p.Name)
-	}
 	return terms.Word(f)
 }
 

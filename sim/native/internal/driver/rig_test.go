@@ -81,7 +81,7 @@ func (r *rig) output() string {
 	return r.stderr.String()
 }
 
-func (r *rig) RunKernel(k Kernel, _ []byte) KernelResult {
+func (r *rig) RunKernel(k KernelTurn) KernelResult {
 	r.mu.Lock()
 	body := r.kernels[k.Run]
 	r.mu.Unlock()

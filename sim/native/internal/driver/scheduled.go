@@ -194,7 +194,7 @@ func (s *Session) Ending() Ending {
 	if s.isConcurrent() || c.hasQueries {
 		e.Doubt = cmp.Or(e.Doubt, c.forced)
 	}
-	if s.tasks.running.Load() > 0 {
+	if s.tasks.running.Load() > 0 || s.spinning > 0 {
 		e.Doubt = cmp.Or(e.Doubt, exitedInTask)
 	}
 	return e
@@ -208,7 +208,7 @@ func (s *Session) explainEnd() {
 	if c == nil {
 		return
 	}
-	if c.exited && s.tasks.running.Load() > 0 {
+	if c.exited && (s.tasks.running.Load() > 0 || s.spinning > 0) {
 		s.report.say(exitedInTask)
 	}
 	if c.failing && c.timedOut != nil && c.front.Hostile() {

@@ -37,6 +37,12 @@ type Config struct {
 // A Session is the one simulation of a process. Its fields, other than the atomic
 // ones, are touched only with the simulator's lock held.
 type Session struct {
+	newFlags   []uintptr // see [KernelTurn]
+	hasKernels bool
+	// hasPlainOldToken means that it replays a lazy or eager run of version 1, which does not depend on how steps are counted.
+	hasPlainOldToken bool
+	spinning         int // the kernels that have given way
+
 	config        Config
 	options       settings.Options
 	live          *sim.Live   // nil if the session is scheduled
@@ -165,6 +171,7 @@ func (s *Session) prepare() (options []sim.Option, err error) {
 	if token := s.config.Getenv(settings.ReplayVar); token != "" {
 		parsed, _ := scheduler.ParseToken(token) // The simulator says what is wrong with a bad one.
 		s.replaying, s.oldToken = true, parsed.Version == 1
+		s.hasPlainOldToken = s.oldToken && !parsed.Schedule.Seeded() && parsed.Schedule.Switches() == 0
 		s.doubtsQueries = parsed.Schedule.Lazy() && !s.oldToken
 		options = append(options, sim.Replay(token))
 	} else {

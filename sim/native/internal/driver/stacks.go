@@ -3,7 +3,6 @@
 package driver
 
 import (
-	"regexp"
 	"slices"
 	"sync"
 
@@ -84,19 +83,3 @@ func framesOf(loaded []*module, addresses []uintptr) (frames []trace.Frame) {
 	}
 	return frames
 }
-
-// withKernelName returns the stack within a kernel, whose body the compiler knows as a lambda in its stub.
-func withKernelName(inside trace.Stack, kernel string) trace.Stack {
-	name := lastName.FindStringSubmatch(kernel)
-	if name == nil {
-		return inside
-	}
-	body := regexp.MustCompile(`^((?:[^<]*::)?` + name[1] + `(?:<.*>)?)::lambda`)
-	frames := inside.Frames()
-	for i := range frames {
-		frames[i].Function = body.ReplaceAllString(frames[i].Function, "$1")
-	}
-	return trace.NewStack(frames...)
-}
-
-var lastName = regexp.MustCompile(`(\w+)(?:<.*)?$`)

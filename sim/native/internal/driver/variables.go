@@ -2,7 +2,10 @@
 
 package driver
 
-import "github.com/streamsim/streamsim/api"
+import (
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim/native/internal/sections"
+)
 
 // A variable is a __device__ or __constant__ variable, of which each device has its own.
 // Device 0's is the one that the program was linked with. Another device's takes that place
@@ -36,16 +39,16 @@ func (s *Session) copyOf(v *variable, device int) uintptr {
 }
 
 // variableAt returns the variable that holds an address, and whether it was unknown until now.
-// It is nil for a __managed__ variable, for one that the host has registered, and in a stripped program.
+// It is nil for a __managed__ variable, for one of the host's or that it has registered, and in a stripped program.
 func (s *Session) variableAt(address uintptr) (v *variable, fresh bool) {
-	if !s.modules.isData(address) {
+	if !s.modules.isData(address) || !s.oldToken && !s.modules.isOfKernels(address) {
 		return nil, false
 	}
 	if b := s.memory.at(address); b != nil && b.origin == registered {
 		return nil, false
 	}
 	symbol, base, ok := s.modules.at(address).variableAt(address)
-	if !ok || symbol.Section == "streamsim_managed" {
+	if !ok || symbol.Section == sections.Managed {
 		return nil, false
 	}
 	if v, ok := s.variables.Get(base); ok {
@@ -132,7 +135,7 @@ func (s *Session) touchGlobals(k *api.Kernel, span Span, kind RangeKind) {
 			shift := s.copyOf(v, device) - v.Begin
 			touch(k, s.memory.own[device].slice(Span{part.Begin + shift, part.End + shift}), kind)
 		}
-		if v == nil || device == 0 { // It may be the host's variable, which a kernel should not have been given.
+		if v == nil || device == 0 { // The host may use the variable too, though it should not.
 			touch(k, s.memory.shared.slice(part), kind)
 		}
 	})

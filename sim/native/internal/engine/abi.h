@@ -61,7 +61,8 @@ typedef struct {
 } ss_caller;
 
 /* As driver.RangeKind. An AccessLog holds the first four. */
-enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_END_OF_LOCAL, SS_FREED, SS_FREED_FOR_REUSE, SS_BEGIN_OF_LOCAL, SS_FORGET };
+enum { SS_WRITE, SS_READ, SS_ATOMIC, SS_END_OF_LOCAL, SS_FREED, SS_FREED_FOR_REUSE, SS_BEGIN_OF_LOCAL, SS_FORGET,
+       SS_DEVICE_ATOMIC };
 
 enum { SS_LOAD, SS_STORE, SS_UPDATE }; /* what an atomic operation did */
 
@@ -73,14 +74,29 @@ typedef struct {
 } ss_range;
 
 typedef struct {
-  uintptr_t run; /* void (*)(void *closure) */
-  uintptr_t grid[3], block[3];
-  size_t size; /* of the closure */
+  uintptr_t kernel; /* a struct streamsimKernel */
+  uintptr_t grid[3], block[3], shared;
+  uintptr_t resumed; /* what an earlier run left suspended, or 0 */
+  uintptr_t patience; /* see driver.KernelTurn */
+  size_t size;       /* of the arguments */
 } ss_kernel;
+
+enum { SS_PUBLISH, SS_OBSERVE, SS_FENCE_TO_ACQUIRE, SS_POLL, SS_WAIT }; /* as driver.SignalKind */
+
+/* Something that a kernel has done to order its accesses. */
+typedef struct {
+  size_t after; /* how many of its ranges come first */
+  uintptr_t kind, begin, end, pc;
+  uintptr_t system, acquires; /* its scope is the system, and not the device; it needs no fence after it */
+} ss_signal;
 
 typedef struct {
   ss_range *ranges; /* good until the next kernel runs */
   size_t count;
+  ss_signal *signals;
+  size_t signal_count;
+  uintptr_t suspended; /* it spins, and is to be resumed */
+  bool stuck;          /* and it has done nothing else since it last was */
   int fault; /* a CUDA error, or 0 */
   const char *reason;
 } ss_kernel_result;
@@ -130,6 +146,7 @@ typedef struct {
   uintptr_t heap_begin, heap_end;       /* where malloc in a kernel takes its memory */
   size_t max_ranges;                    /* see AccessLog::drain */
   void (*run_kernel)(const ss_kernel *, const void *closure, ss_kernel_result *);
+  void (*add_flag)(uintptr_t address); /* see KernelHistory */
   void (*run_task)(ss_task, uintptr_t thread, int status);
   ss_message (*obey)(ss_message command);
 } ss_runtime;

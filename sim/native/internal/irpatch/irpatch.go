@@ -27,7 +27,11 @@ func Patch(module string) string {
 	lines := strings.SplitAfter(module, "\n")
 	typed := hasTypedPointers(lines)
 	dropped := droppedReads(lines, typed)
+	polled := polledLoads(lines)
 	for i, line := range lines {
+		if polled[i+1] {
+			continue // This is ThreadSanitizer's hook.
+		}
 		if strings.HasPrefix(line, "define ") {
 			current = newFrame(lines[i+1:], typed)
 		}
@@ -36,7 +40,10 @@ func Patch(module string) string {
 			if a, ok := dropped[i]; ok && found == nil {
 				found = []access{a}
 			}
-			for _, a := range append(found, volatileLoads(strings.TrimSpace(instruction))...) {
+			for _, a := range slices.Concat(found, volatileLoads(strings.TrimSpace(instruction)), volatileStores(instruction)) {
+				if polled[i] && a.hook == volatileLoad {
+					a.hook = polledLoad
+				}
 				callHook(&out, lines[i:], a.hook, a.size, a.pointer)
 			}
 		}
@@ -45,7 +52,7 @@ func Patch(module string) string {
 		}
 		out.WriteString(line)
 	}
-	return out.String() + declareHooks(read, write, endScope, droppedRead, volatileLoad, ignoresResult)
+	return out.String() + declareHooks(read, write, endScope, droppedRead, volatileLoad, polledLoad, volatileStore, ignoresResult)
 }
 
 // An access has its size and its typed pointer as LLVM writes them.

@@ -60,6 +60,9 @@ const openMPRegion = "OpenMP region"
 
 func (f *File) resolve(address uint64) (r resolved) {
 	module := f.Name()
+	if inKernel := f.framesOfSite(address, module); len(inKernel) > 0 {
+		return resolved{frames: inKernel}
+	}
 	u := f.unitAt(address)
 	row := slices.IndexFunc(u.rows, func(s span) bool { return s.holds(address) && s.site.Line > 0 })
 	if row < 0 && f.IsGo() {
@@ -224,15 +227,25 @@ func (f *File) bodies(entries *dwarf.Reader, files []*dwarf.LineFile, dir string
 	}
 }
 
-// inLibrary reports whether a source file is a header of the system's, of OpenReg's or of ours.
+// inLibrary reports whether a source file is a header of the system's, of OpenReg's, of CCCL's or of ours.
 func inLibrary(file string) bool {
 	file = filepath.Clean(file)
-	system := strings.Contains(file, "/include/c++/") || strings.HasPrefix(file, "/usr/include/") || strings.HasPrefix(file, "/usr/local/include/")
+	system := strings.Contains(file, "/include/c++/") || strings.HasPrefix(file, "/usr/include/") || strings.HasPrefix(file, "/usr/local/include/") ||
+		strings.Contains(file, "/lib/clang/")
 	if system || filepath.Base(file) == "openreg.inl" {
 		return true
 	}
-	return slices.ContainsFunc([]string{"streamsim/kernel_abi.h", "kernel_abi.h"}, func(header string) bool {
-		_, err := os.Stat(filepath.Join(filepath.Dir(file), header))
-		return err == nil
-	})
+	// Each of these files marks a tree of headers: ours, Thrust's, CUB's and libcu++'s.
+	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		mark := map[string]string{"thrust": "device_vector.h", "cub": "cub.cuh", "cuda": "std/version"}[filepath.Base(dir)]
+		if mark != "" && exists(filepath.Join(dir, mark)) || exists(filepath.Join(dir, "streamsim", "kernel_abi.h")) {
+			return true
+		}
+	}
+	return false
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

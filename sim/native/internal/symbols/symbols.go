@@ -17,6 +17,9 @@ type File struct {
 
 	mu                     sync.Mutex
 	loadSymbols, loadDebug sync.Once
+	loadSections           sync.Once
+	sections               []elf.SectionHeader
+	sites                  []byte
 	debug                  *dwarf.Data
 	variables, functions   []Symbol // by address
 	units                  map[dwarf.Offset]unit

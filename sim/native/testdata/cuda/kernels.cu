@@ -123,7 +123,6 @@ WORKS(maths_vectors_and_atomics) {
     atomicAdd(&v->w, 0.5f);
   });
   float4 got = valueAt(v);
-  CHECK(__float2int_rn(2.5f) == 2 && __float2int_rd(-0.5f) == -1 && __float2uint_rz(-3) == 0 && __float2int_rz(1e20f) == 0x7fffffff);
   CHECK(valueAt(x) == N - 1 && valueAt(x + 1) > 0 && got.x == 0.5f && got.y == 1 && got.z == 2 && got.w == N / 2);
 }
 

@@ -191,8 +191,8 @@ BUG(callback_needs_a_held_lock, "nothing has moved(.|\n)*has not returned") {  /
   OK(cudaDeviceSynchronize());  // <-
 }
 
-__global__ void spin(volatile int *flag) {
-  while (!*flag) continue;
+__global__ void spin(int *flag) {
+  while (!*flag) asm volatile("" ::: "memory");
 }
 
 BUG(kernel_never_returns, "kernel \"spin\" .* has run for over") {  // options: patience=200ms

@@ -1,0 +1,9 @@
+// Package sections names the parts of a program that hold the variables of kernels. The driver tells those from the host's by them.
+package sections
+
+// The sections. The variables with no first value may be huge, and those in Zeros take no room in a file.
+const (
+	Device  = "streamsim_device"
+	Zeros   = "streamsim_zeros"
+	Managed = "streamsim_managed"
+)

@@ -1,0 +1,60 @@
+// What a kernel has done, in the order that the driver is to check it.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "access_log.h"
+
+namespace streamsim {
+
+// A block publishes the accesses that come before its fence, by an atomic store after it. The address of that store is then
+// a flag, and to read it atomically is to observe it. So that a flag covers no more than it should, the accesses
+// that no fence follows are held back for as long as they can be.
+class KernelHistory {
+ public:
+  explicit KernelHistory(AccessLog &log) : log_(log) {}
+
+  void start(bool mayPublish);
+  void resume();
+  void finish(ss_kernel_result &result);
+
+  // A block has a slot for as long as it runs.
+  void switchTo(size_t slot);
+  void endBlock();
+
+  void beforeAtomic(streamsimRun &run, const char *site, uintptr_t address, unsigned size, unsigned how);
+  void fence(unsigned how);
+  void waitFor(const char *site, uintptr_t address, unsigned size);
+
+ private:
+  using Ranges = std::vector<ss_range>;
+  struct OfBlock {
+    Ranges unfenced, fenced;
+    unsigned scope = 0;  // that of its latest fence, if it has had one
+    bool isFenceNew = false;
+  };
+
+  void drainTo(Ranges &ranges);
+  void emit(Ranges &ranges);
+  void emitAll();
+  void signal(int kind, const char *site, uintptr_t address, unsigned size, unsigned how);
+  void observe(const char *site, uintptr_t address, unsigned size, unsigned how);
+  bool publish(const char *site, uintptr_t address, unsigned size, unsigned how);
+
+  AccessLog &log_;
+  bool mayPublish_ = false, hasObserved_ = false;
+  std::vector<OfBlock> blocks_;
+  size_t slot_ = 0;
+  Ranges unpublished_;  // of the blocks that have ended
+
+  std::unordered_map<uintptr_t, unsigned> observed_;  // the flags, and how, since the kernel last gave way
+  std::unordered_set<uintptr_t> polled_;              // since then too
+  std::unordered_set<uintptr_t> published_;           // since the latest fence
+  std::vector<uintptr_t> newFlags_;
+  Ranges ranges_;
+  std::vector<ss_signal> signals_;
+};
+
+}  // namespace streamsim
