@@ -46,7 +46,7 @@ func (h *Host) blocks(scope scheduler.Scope, why string) bool {
 	return true
 }
 
-// noteDependentWork is given the end of each callback and collective. No other
+// noteDependentWork is given the end of each callback, collective and wait for a value. No other
 // work can wait for a host thread.
 func (r *run) noteDependentWork(end *actors.Point) {
 	r.more().dependent = append(r.unfinishedDependentWork(), end)

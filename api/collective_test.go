@@ -150,7 +150,7 @@ func TestA51_ArgumentsAreChecked(t *testing.T) {
 		return api.NewComm(r.Host, []*api.Device{r.dev, r.peer}), alloc(r.dev, 3)
 	}
 	for _, p := range []func(*rig) error{
-		func(r *rig) error { c, z := with(r); return api.AllReduce(c, r.a, z, r.x, api.Sum) }, // here
+		func(r *rig) error { c, z := with(r); return api.AllReduce(c, r.a, z, r.x, api.Sum) },     // here
 		func(r *rig) error { c, z := with(r); return api.AllReduce(c, r.a, z, z, api.Average+1) }, // here
 		func(r *rig) error {
 			c, z := with(r)

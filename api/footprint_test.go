@@ -30,6 +30,7 @@ type scene struct {
 	graphs      []*api.Graph
 	graphMemory buffer // what the second graph allocates
 	comms       []*api.Comm
+	open        *api.Comm // that no rank has joined
 	remote      buffer
 	built       *api.Graph  // node by node
 	nodes       []*api.Node // its first two
@@ -59,7 +60,7 @@ func newScene(h *api.Host) *scene {
 	c.built, c.pool = r.dev.NewGraph(), must(r.dev.CreatePool())
 	c.nodes = []*api.Node{must(c.built.Add(c.pushing(8))), must(c.built.Add(api.Work{}))}
 	c.instance, c.physical = c.built.Clone(), must(api.CreatePhysical[int64](r.peer, 1))
-	c.mapping = must(c.physical.Map())
+	c.mapping, c.open = must(c.physical.Map()), api.OpenComm(h)
 	return c
 }
 
@@ -191,7 +192,14 @@ var subjects = [][]move{
 		func(c *scene, h *api.Host, _ *api.Stream, _ int) error { return api.Copy(h, c.pinned, c.x) },
 		func(c *scene, h *api.Host, _ *api.Stream, _ int) error { return api.CopyPeer(h, c.remote, c.x) },
 	},
+	{ // values
+		func(c *scene, _ *api.Host, s *api.Stream, n int) error { return api.WriteValue(s, c.pinned, int64(n)) },
+		func(c *scene, _ *api.Host, s *api.Stream, n int) error {
+			return api.WaitValue(s, c.pinned, api.AtLeast, int64(n/2))
+		},
+	},
 	{ // collectives
+		func(c *scene, _ *api.Host, s *api.Stream, _ int) error { return c.open.Join(s.Device(), 0, 1) },
 		func(c *scene, _ *api.Host, s *api.Stream, n int) error {
 			return api.Broadcast(c.comms[n/2], s, c.pinned, 0)
 		},

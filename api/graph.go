@@ -95,7 +95,7 @@ func (r *run) enqueue(q *actors.Stream, n *node, after ...actors.Dependency) (en
 		end = r.w.Machine.EnqueueAfter(q, &task, after...)
 	}
 	switch task.Op {
-	case trace.OpCallback, trace.OpCollective:
+	case trace.OpCallback, trace.OpCollective, trace.OpWaitValue:
 		r.noteDependentWork(end)
 	case trace.OpAllocAsync:
 		n.memory.allocated = end

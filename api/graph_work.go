@@ -83,11 +83,13 @@ const (
 	RecordNode
 	AllocNode NodeKind = 10
 	FreeNode  NodeKind = 11
+	ValueNode NodeKind = 12
 )
 
 var nodeKinds = map[trace.Op]NodeKind{
 	trace.OpLaunch: KernelNode, trace.OpCollective: KernelNode, trace.OpCopy: CopyNode, trace.OpFill: FillNode,
 	trace.OpCallback: CallbackNode, trace.OpAllocAsync: AllocNode, trace.OpFreeAsync: FreeNode,
+	trace.OpWriteValue: ValueNode, trace.OpWaitValue: ValueNode,
 }
 
 func (w *Work) kind() NodeKind {

@@ -38,25 +38,27 @@ const (
 	optUnowned
 	optPrompt
 	optFreeAtLaunch
+	optAfterwards
 )
 
 var optionNames = [...]string{
 	"Named", "Blocking", "Priority", "Timing", "In", "Static", "Duration",
 	"Direction", "Rows", "After", "AfterFault", "External", "GraphOwned", "Unordered", "LayerOwned", "Mapped",
-	"Lenient", "From", "InPool", "Background", "PreferReaders", "Unowned", "Prompt", "FreeAtLaunch",
+	"Lenient", "From", "InPool", "Background", "PreferReaders", "Unowned", "Prompt", "FreeAtLaunch", "Afterwards",
 }
 
 type options struct {
-	given     optionFlags
-	kind      MemoryKind
-	direction CopyKind
-	name      string
-	priority  int
-	duration  time.Duration
-	rows      *rows
-	pool      *Pool
-	after     *Mark
-	cache     *Cache
+	given      optionFlags
+	kind       MemoryKind
+	direction  CopyKind
+	name       string
+	priority   int
+	duration   time.Duration
+	rows       *rows
+	pool       *Pool
+	after      *Mark
+	cache      *Cache
+	afterwards func(*Kernel)
 }
 
 func (o *options) has(flag optionFlags) bool { return o.given&flag != 0 }
@@ -159,7 +161,7 @@ func GraphOwned() Option { return Option{flag: optGraphOwned} }
 func LayerOwned() Option { return Option{flag: optLayerOwned} }
 
 // Unordered makes a mutex that excludes but orders nothing. It is for a layer's
-// own lock, which would otherwise hide its users' races.
+// own lock, which would otherwise hide its users' races. [WriteValue] takes it too.
 func Unordered() Option { return Option{flag: optUnordered} }
 
 // Lenient makes a communicator that asks less than NCCL does, as that of a litmus

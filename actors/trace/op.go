@@ -16,6 +16,8 @@ const (
 	OpReuse      Op = "reuse" // the point from which a released block may be reused
 	OpGraph      Op = "graph-launch"
 	OpCollective Op = "collective"
+	OpWriteValue Op = "write-value"
+	OpWaitValue  Op = "wait-value"
 	OpFence      Op = "fence" // the simulator's own link between streams, as part of another call
 )
 

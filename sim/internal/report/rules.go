@@ -60,6 +60,7 @@ var ruleTexts = map[string]string{
 	"A55": "calls on different communicators need the same order on every device",
 	"A56": "each send meets one receive, and the two wait for each other",
 	"A57": "a call that may block can wait for a collective that is waiting for its caller",
+	"A66": "a wait for a value orders its stream only after what has been published through that flag",
 	"A70": "an atomic access is atomic only to those within its scope",
 	"A71": "a fence and an atomic store publish earlier accesses to whoever reads that flag within their scope",
 	"A72": "a kernel that spins on memory lets other work and the host go on until that changes",

@@ -1,5 +1,5 @@
-/* The part of CUDA's driver API that runtime programs use: devices, their primary contexts and
- * virtual memory. Modules and other contexts are not simulated, so their calls do not compile. */
+/* The part of CUDA's driver API that runtime programs use: devices, their primary contexts,
+ * virtual memory and the values of streams. Modules and other contexts are not simulated, so their calls do not compile. */
 #pragma once
 #pragma GCC system_header
 
@@ -106,6 +106,19 @@ typedef enum CUmemAllocationGranularity_flags_enum {
 
 typedef enum CUmemAllocationCompType_enum { CU_MEM_ALLOCATION_COMP_NONE = 0, CU_MEM_ALLOCATION_COMP_GENERIC = 1 } CUmemAllocationCompType;
 
+typedef enum CUstreamWaitValue_flags_enum {
+  CU_STREAM_WAIT_VALUE_GEQ = 0,
+  CU_STREAM_WAIT_VALUE_EQ = 1,
+  CU_STREAM_WAIT_VALUE_AND = 2,
+  CU_STREAM_WAIT_VALUE_NOR = 3,
+  CU_STREAM_WAIT_VALUE_FLUSH = 1 << 30
+} CUstreamWaitValue_flags;
+
+typedef enum CUstreamWriteValue_flags_enum {
+  CU_STREAM_WRITE_VALUE_DEFAULT = 0,
+  CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER = 1
+} CUstreamWriteValue_flags;
+
 typedef struct CUmemLocation_st {
   CUmemLocationType type;
   int id;
@@ -164,6 +177,16 @@ CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericA
 CUresult cuMemUnmap(CUdeviceptr address, size_t size);
 CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *list, size_t count);
 CUresult cuMemGetAccess(unsigned long long *flags, const CUmemLocation *location, CUdeviceptr address);
+
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define STREAMSIM_VALUE(name, Value) CUresult name(CUstream stream, CUdeviceptr flag, Value value, unsigned flags) __asm__(#name "_per_thread")
+#else
+#define STREAMSIM_VALUE(name, Value) CUresult name(CUstream stream, CUdeviceptr flag, Value value, unsigned flags)
+#endif
+STREAMSIM_VALUE(cuStreamWriteValue32, cuuint32_t);
+STREAMSIM_VALUE(cuStreamWriteValue64, cuuint64_t);
+STREAMSIM_VALUE(cuStreamWaitValue32, cuuint32_t);
+STREAMSIM_VALUE(cuStreamWaitValue64, cuuint64_t);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -125,4 +125,6 @@ STREAMSIM_INLINE cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const T &symbo
   return cudaMemcpyFromSymbolAsync(dst, (const void *)&symbol, size, offset, kind, stream);
 }
 
+#include "streamsim/overloads.h"
+
 #endif

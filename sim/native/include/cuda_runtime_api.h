@@ -68,6 +68,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags);
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority);
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue *value);
 STREAMSIM_STREAMED(cudaStreamGetId, cudaStream_t stream, unsigned long long *id);
 STREAMSIM_STREAMED(cudaStreamGetDevice, cudaStream_t stream, int *device);
 STREAMSIM_STREAMED(cudaStreamQuery, cudaStream_t stream);
@@ -75,6 +76,7 @@ STREAMSIM_STREAMED(cudaStreamSynchronize, cudaStream_t stream);
 STREAMSIM_STREAMED(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags STREAMSIM_OR(0));
 STREAMSIM_STREAMED(cudaLaunchKernel, const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared STREAMSIM_OR(0),
                    cudaStream_t stream STREAMSIM_OR(0));
+STREAMSIM_STREAMED(cudaLaunchKernelExC, const cudaLaunchConfig_t *config, const void *kernel, void **arguments);
 STREAMSIM_STREAMED(cudaLaunchHostFunc, cudaStream_t stream, cudaHostFn_t function, void *data);
 STREAMSIM_STREAMED(cudaStreamAddCallback, cudaStream_t stream, cudaStreamCallback_t function, void *data,
                    unsigned flags);
@@ -195,6 +197,7 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node);
   cudaError_t setter(cudaGraphNode_t node, __VA_ARGS__);     \
   cudaError_t executableSetter(cudaGraphExec_t executable, cudaGraphNode_t node, __VA_ARGS__)
 
+STREAMSIM_NODE(cudaGraphAddKernelNode, cudaGraphKernelNodeSetParams, cudaGraphExecKernelNodeSetParams, const cudaKernelNodeParams *launch);
 STREAMSIM_NODE(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphExecMemcpyNodeSetParams, const cudaMemcpy3DParms *copy);
 STREAMSIM_NODE(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D, cudaGraphExecMemcpyNodeSetParams1D, void *dst,
                const void *src, size_t size, cudaMemcpyKind kind);
@@ -207,6 +210,8 @@ STREAMSIM_ADDS(cudaGraphAddChildGraphNode, cudaGraph_t child);
 STREAMSIM_ADDS(cudaGraphAddMemAllocNode, cudaMemAllocNodeParams *allocation);
 STREAMSIM_ADDS(cudaGraphAddMemFreeNode, void *pointer);
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node, cudaGraph_t child);
+cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaKernelNodeAttrID attribute, const cudaKernelNodeAttrValue *value);
+cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams *launch);
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms *copy);
 cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, cudaMemsetParams *fill);
 cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams *function);

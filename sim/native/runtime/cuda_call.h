@@ -52,5 +52,6 @@ bool hasSharedLimits();
 
 // Returns the kernel that a stub on the host stands for, or null.
 const streamsimKernel *kernelOf(const void *stub);
+const void *stubOf(const streamsimKernel *kernel);
 
 }  // namespace streamsim

@@ -171,3 +171,32 @@ DRIVER_CALL(cuMemGetAccess, (unsigned long long *flags, const CUmemLocation *loc
   REQUIRE_DEVICE(*location);
   return CALL(goMappingAccess, flags, address, location->id);
 }
+
+namespace {
+
+CUresult writeValue(CUstream stream, CUdeviceptr flag, size_t size, uint64_t value, unsigned flags) {
+  if (flags > CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER) return CUresult(CALL(goReject, int(cudaErrorInvalidValue), "unknown flags"));
+  return CUresult(CALL(goWriteValue, uintptr_t(stream), flag, size, value, flags == CU_STREAM_WRITE_VALUE_DEFAULT));
+}
+
+CUresult waitValue(CUstream stream, CUdeviceptr flag, size_t size, uint64_t value, unsigned flags) {
+  if (flags > CU_STREAM_WAIT_VALUE_NOR) return CUresult(CALL(goReject, int(cudaErrorNotSupported), "the flags are unknown, or ask for a flush"));
+  return CUresult(CALL(goWaitValue, uintptr_t(stream), flag, size, value, flags));
+}
+
+}  // namespace
+
+// Defines a call twice, for each thing that stream 0 can mean.
+#define VALUE_CALL(name, Value, serve)                                                                           \
+  CUresult name(CUstream stream, CUdeviceptr flag, Value value, unsigned flags) {                                \
+    ON_BEHALF;                                                                                                   \
+    return serve(stream, flag, sizeof value, value, flags);                                                      \
+  }                                                                                                              \
+  STREAMSIM_EXPORT CUresult name##_per_thread(CUstream stream, CUdeviceptr flag, Value value, unsigned flags) {  \
+    const OnBehalf behalf(#name, CALLER_PC);                                                                     \
+    return serve(stream ? stream : CU_STREAM_PER_THREAD, flag, sizeof value, value, flags);                      \
+  }
+VALUE_CALL(cuStreamWriteValue32, cuuint32_t, writeValue)
+VALUE_CALL(cuStreamWriteValue64, cuuint64_t, writeValue)
+VALUE_CALL(cuStreamWaitValue32, cuuint32_t, waitValue)
+VALUE_CALL(cuStreamWaitValue64, cuuint64_t, waitValue)

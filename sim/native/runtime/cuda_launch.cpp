@@ -91,7 +91,7 @@ cudaError_t launchKernel(const void *stub, dim3 grid, dim3 block, void **values,
     takeStepsOfVersion1(config, kFirstStoreOfArguments - 1, 1);
     return result;
   }
-  for (uint32_t i = 0; kernel && values && i < kernel->parameterCount; i++) record(values[i], kernel->parameters[i].size, SS_READ, pc);
+  for (uint32_t i = 0; kernel && values && i < kernel->parameterCount; i++) record(values[i], kernel->parameters[i].size, SS_READ, placeOfAccess(pc));
   return launch({perThread, grid, block, shared, stream, nullptr, pc, 0}, stub, kernel, values);
 }
 
@@ -102,6 +102,15 @@ const streamsimKernel *streamsim::kernelOf(const void *stub) {
   std::lock_guard<std::mutex> hold(kernels().lock);
   auto found = kernels().byStub.find(stub);
   return found != kernels().byStub.end() ? found->second : nullptr;
+}
+
+const void *streamsim::stubOf(const streamsimKernel *kernel) {
+  Unwatched unwatched;
+  std::lock_guard<std::mutex> hold(kernels().lock);
+  for (const auto &[stub, known] : kernels().byStub) {
+    if (known == kernel) return stub;
+  }
+  return nullptr;
 }
 
 // The access hooks of each module call this when it is loaded, with pairs of a stub and its kernel.

@@ -1,7 +1,12 @@
 // CUDA's calls that add, change and describe the nodes of a graph. A node's work is described
 // by the call that would enqueue it, on a stream that only keeps it for the next call.
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
 #include "cuda_call.h"
 #include "on_behalf.h"
+#include "streamsim/kernel_abi.h"
 
 using namespace streamsim;
 
@@ -61,6 +66,17 @@ cudaError_t describe(const cudaMemsetParams *fill) {
 cudaError_t describe(const cudaHostNodeParams *function) {
   REQUIRE_POINTER(function);
   return cudaLaunchHostFunc(nodeStream(), function->fn, function->userData);
+}
+
+cudaError_t describe(const cudaKernelNodeParams *launch) {
+  REQUIRE_POINTER(launch);
+  REQUIRE_OR(cudaErrorNotSupported, !launch->extra, "arguments in extra are not simulated; give them in kernelParams");
+  // The node has its kernel's name, and not the call's.
+  const char *&name = self().behalf.name;
+  const char *const outer = std::exchange(name, nullptr);
+  const cudaError_t error = cudaLaunchKernel(launch->func, launch->gridDim, launch->blockDim, launch->kernelParams, launch->sharedMemBytes, nodeStream());
+  name = outer;
+  return error;
 }
 
 cudaError_t describe(Record record) { return CALL(goEventRecordNode, uintptr_t(record.event), kNodeStream); }
@@ -124,7 +140,27 @@ struct NodeDescription {
   ss_transfer transfer;
   Word value, elementSize;
   cudaHostNodeParams function;
+  const streamsimKernel *kernel;
+  Word grid[3], block[3], shared;
 };
+
+// A program is lent the arguments of a kernel's node, and may keep them for as long as the node.
+struct LentArguments {
+  std::vector<char> bytes;
+  std::vector<void *> addresses;
+};
+
+LentArguments &lendArguments(cudaGraphNode_t node, const streamsimKernel &kernel) {
+  static auto *const all = new std::unordered_map<cudaGraphNode_t, LentArguments>;
+  static std::mutex lock;
+  const Unwatched unwatched;
+  const std::lock_guard<std::mutex> held(lock);
+  LentArguments &lent = (*all)[node];
+  lent.bytes.resize(kernel.argumentBytes);
+  lent.addresses.resize(kernel.parameterCount);
+  for (size_t i = 0; i < lent.addresses.size(); i++) lent.addresses[i] = lent.bytes.data() + kernel.parameters[i].offset;
+  return lent;
+}
 
 // Sets an output from the description of a node of the given type.
 template <class T, class Convert>
@@ -156,6 +192,7 @@ cudaError_t get(cudaGraphNode_t node, cudaGraphNodeType type, T *output, Convert
     return setIn(instance, node, work);                                                    \
   }
 
+NODE_CALLS(cudaGraphAddKernelNode, cudaGraphKernelNodeSetParams, cudaGraphExecKernelNodeSetParams, launch, const cudaKernelNodeParams *launch)
 NODE_CALLS(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphExecMemcpyNodeSetParams, copy, const cudaMemcpy3DParms *copy)
 NODE_CALLS(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D, cudaGraphExecMemcpyNodeSetParams1D, (Copy1D{dst, src, size, kind}),
            void *dst, const void *src, size_t size, cudaMemcpyKind kind)
@@ -216,6 +253,20 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType *type) 
   TRY(goNodeDescribe, &description, 0, uintptr_t(node));
   *type = cudaGraphNodeType(description.kind);
   return cudaSuccess;
+}
+
+cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams *launch) {
+  ON_BEHALF;
+  REQUIRE_OUTPUT(launch);
+  NodeDescription d = {};
+  TRY(goNodeDescribe, &d, 0, uintptr_t(node));
+  REQUIRE(d.kind == cudaGraphNodeTypeKernel, "the node is of another type");
+  // CUDA gives this answer for a library's kernel, and programs that go through a graph's nodes expect it.
+  if (!d.kernel) return cudaErrorInvalidDeviceFunction;
+  LentArguments &lent = lendArguments(node, *d.kernel);
+  *launch = {const_cast<void *>(stubOf(d.kernel)), dim3(d.grid[0], d.grid[1], d.grid[2]), dim3(d.block[0], d.block[1], d.block[2]),
+             unsigned(d.shared), lent.addresses.data(), nullptr};
+  return CALL(goNodeArguments, uintptr_t(node), uintptr_t(lent.bytes.data()));
 }
 
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms *copy) {

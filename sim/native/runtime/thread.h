@@ -125,10 +125,13 @@ __attribute__((always_inline)) inline void record(const volatile void *address, 
   recordSlowly(begin, size, kind, pc);
 }
 
+// Returns the line that an access by a runtime call counts for, which is the outermost call's.
+inline uintptr_t placeOfAccess(uintptr_t pc) { return watched && watched->behalf.pc ? watched->behalf.pc : pc; }
+
 // Notes that a runtime call gives a result through a pointer.
 template <class T>
 void recordOutput(T *output, uintptr_t pc, size_t count = 1) {
-  if (output && checksAll() && host()) record(output, count * sizeof(T), SS_WRITE, watched->behalf.pc ? watched->behalf.pc : pc);
+  if (output && checksAll() && host()) record(output, count * sizeof(T), SS_WRITE, placeOfAccess(pc));
 }
 
 // Tells the engine of the thread's accesses so far.

@@ -38,15 +38,17 @@ var graphCalls = table{
 	"NodeList": giving(func(c caller, r *request) (int, error) {
 		return c.ListNodes(driver.NodeList(r.Int()), r.handle(), r.Word(), r.Int())
 	}),
-	"NodeDescribe": func(r *request) int { return r.giveNode(r.caller().DescribeNode(r.handle(), r.handle())) },
+	"NodeArguments": checked(func(c caller, r *request) error { return c.CopyArguments(r.handle(), r.Word()) }),
+	"NodeDescribe":  func(r *request) int { return r.giveNode(r.caller().DescribeNode(r.handle(), r.handle())) },
 }
 
 // giveNode sets a NodeDescription of runtime/cuda_nodes.cpp.
 func (r *request) giveNode(d driver.NodeDescription, err error) int {
-	t := d.Transfer
+	t, k := d.Transfer, d.Kernel
 	return r.give(err,
 		uintptr(d.Kind), wire.FromBool(d.Disabled), uintptr(d.Child), uintptr(d.Event),
 		t.Dst, t.Src, t.Width, t.Height, t.DstPitch, t.SrcPitch, uintptr(t.Direction), wire.FromBool(t.Async), uintptr(t.Stream),
 		uintptr(d.Pattern.Value), d.Pattern.Size, d.Task.Function, d.Task.Data,
+		k.Run, uintptr(k.Grid[0]), uintptr(k.Grid[1]), uintptr(k.Grid[2]), uintptr(k.Block[0]), uintptr(k.Block[1]), uintptr(k.Block[2]), k.Shared,
 	)
 }

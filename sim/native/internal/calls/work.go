@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
 	"github.com/streamsim/streamsim/sim/native/internal/wire"
 )
@@ -47,8 +48,10 @@ var workCalls = table{
 		return r.give(err, uintptr(status), uintptr(id))
 	},
 
-	"Launch":   checked(func(c caller, r *request) error { return c.Launch(r.handle(), r.kernel(), bytes.Clone(r.Bytes())) }),
-	"Callback": checked(func(c caller, r *request) error { return c.EnqueueTask(r.task(), r.Bool()) }),
+	"Launch":     checked(func(c caller, r *request) error { return c.Launch(r.handle(), r.kernel(), bytes.Clone(r.Bytes())) }),
+	"WriteValue": checked(func(c caller, r *request) error { return c.WriteValue(r.streamValue(), r.Bool()) }),
+	"WaitValue":  checked(func(c caller, r *request) error { return c.WaitValue(r.streamValue(), api.Condition(r.Word())) }),
+	"Callback":   checked(func(c caller, r *request) error { return c.EnqueueTask(r.task(), r.Bool()) }),
 }
 
 // kernel reads an ss_kernel, whose last fields only a run of it needs.
@@ -62,6 +65,10 @@ func (r *request) kernel() driver.Kernel {
 
 func (r *request) dimensions() [3]uint32 {
 	return [3]uint32{uint32(r.Word()), uint32(r.Word()), uint32(r.Word())}
+}
+
+func (r *request) streamValue() driver.StreamValue {
+	return driver.StreamValue{Stream: r.handle(), Address: r.Word(), Size: r.Word(), Value: r.count()}
 }
 
 // task reads an ss_task.

@@ -51,7 +51,7 @@ type NodeParameters struct {
 // tag gives the node that s has just captured its tag, if s is capturing.
 func (c call) tag(s stream, tag nodeTag) {
 	if c.hasGraphs {
-		s.Tag(&tag)
+		s.Tag(new(tag))
 	}
 }
 
@@ -233,6 +233,13 @@ func (from Caller) DescribeNode(instance, handle Handle) (d NodeDescription, err
 		return err
 	})
 	return d, err
+}
+
+// CopyArguments writes those of a kernel's node to the program's memory.
+func (from Caller) CopyArguments(handle Handle, to uintptr) error {
+	d, err := from.DescribeNode(0, handle)
+	from.Thread.do(func() { from.Thread.session.config.Process.Write(to, d.Closure) })
+	return err
 }
 
 // A NodeList is one of the lists of nodes that a program can ask for.

@@ -21,7 +21,11 @@ func (from Caller) Launch(handle Handle, kernel Kernel, closure []byte) error {
 		session := c.Session
 		session.hasKernels = true
 		l := &launch{from.Name, c.modules.site(from.PC), kernel, closure}
-		return s.Launch(l.name, func(k *api.Kernel) { session.runKernel(k, l) })
+		err := s.Launch(l.name, func(k *api.Kernel) { session.runKernel(k, l) })
+		if err == nil {
+			c.tag(s, nodeTag{NodeParameters: NodeParameters{Kernel: kernel, Closure: closure}})
+		}
+		return err
 	}))
 }
 

@@ -163,6 +163,11 @@ func (t *Thread) publishToKernels(key uintptr, published api.Mark) {
 		return
 	}
 	flag.PublishMark(t.host, api.SystemScope, published)
+	s.noteFlag(key)
+}
+
+// noteFlag has kernels report their loads of an address that something other than a kernel has published through.
+func (s *Session) noteFlag(key uintptr) {
 	if object := s.hostObject(key); !object.isFlag {
 		object.isFlag, s.newFlags = true, append(s.newFlags, key)
 	}
