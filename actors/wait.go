@@ -70,7 +70,8 @@ func (w *World) block(t *Thread, op trace.Op, points []*Point) {
 // resume starts the step in which a blocking call returns.
 func (w *World) resume(t *Thread, op trace.Op, kind trace.EdgeKind, points []*Point, call *trace.Step) {
 	w.begin(t, op, trace.Return)
-	t.waited = t.waited || len(points) > 0 && op != trace.OpLock
+	// A lock that no other thread has had meanwhile is no wait.
+	t.waited = t.waited || len(points) > 0 && (op != trace.OpLock || !w.Behind(points))
 	if step := w.Journal.Step(); step != nil && call.Agent == step.Agent {
 		step.Stream, step.Event, step.Object = call.Stream, call.Event, call.Object
 		for _, p := range points {

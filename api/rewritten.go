@@ -64,7 +64,7 @@ type Runtime struct {
 
 	run    *run
 	unbind func()
-	leapt  bool                    // see [Runtime.ReadClock]
+	slowed bool                    // see [Runtime.Slowed]
 	random map[scheduler.ID]uint64 // see [Runtime.Random]
 }
 

@@ -16,26 +16,25 @@ func (r *Runtime) Vary(what string, n int) int {
 	return alternative
 }
 
-// longTime is longer than any limit that a program sets.
-const longTime = 1000 * time.Hour
+// waitLengths are how long a wait may turn out to have taken. They fall between the limits that programs usually set.
+var waitLengths = [...]time.Duration{
+	0, 1000 * time.Hour, 3 * time.Hour, 20 * time.Minute, 3 * time.Minute,
+	20 * time.Second, 3 * time.Second, 300 * time.Millisecond, 30 * time.Millisecond, 3 * time.Millisecond,
+}
 
-// ReadClock is [Runtime.Now] for the program's own look at the clock. The wait before it may have taken a long time.
+// ReadClock is [Runtime.Now] for the program's own look at the clock. The wait before it may have taken any time.
 func (r *Runtime) ReadClock() time.Duration {
 	w := r.run.w
-	if !w.InsideWork() && w.Variations.HasWaited() && r.Vary("let a long time pass before it read the clock", 2) == 1 {
-		r.leapt = true
-		w.Timeouts.Pass(actors.Later(w.Mark().Time, longTime))
+	if !w.InsideWork() && w.Variations.HasWaited() {
+		length := waitLengths[r.Vary("let time pass before it read the clock", len(waitLengths))]
+		r.slowed = r.slowed || length > 0
+		w.Timeouts.Pass(actors.Later(w.Mark().Time, length))
 	}
 	return r.Now()
 }
 
-// WithoutLongWaits returns an elapsed time less the long times that [Runtime.ReadClock] has let pass.
-func (r *Runtime) WithoutLongWaits(elapsed time.Duration) time.Duration {
-	if r.leapt {
-		return elapsed % longTime
-	}
-	return elapsed
-}
+// Slowed reports whether [Runtime.ReadClock] has made any wait take longer.
+func (r *Runtime) Slowed() bool { return r.slowed }
 
 // seeds is how many sequences of random numbers a thread is tried with.
 const seeds = 8

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -88,7 +89,7 @@ func (c Command) Run(ctx context.Context) (status int, err error) {
 	}
 	args := append([]string{c.Verb}, flags.directory...)
 	args = append(args, "-toolexec="+quoteWords(append(slices.Clip(c.Tool), table.Name())), "-pgo=off")
-	args = append(args, flags.compilerFlags(marker+support.hash, support.packages)...)
+	args = append(args, flags.compilerFlags(marker+support.hash, support.patterns)...)
 	return c.runGo(ctx, append(args, flags.rest...))
 }
 
@@ -134,7 +135,7 @@ func quoteWords(words []string) string {
 // support is the compiled packages that rewritten code calls, with all that they import.
 type support struct {
 	table    string   // where each is, in the form of the compiler's -importcfg
-	packages []string // those outside the standard library
+	patterns []string // match those outside the standard library
 	hash     string
 }
 
@@ -150,6 +151,10 @@ func loadSupport(ctx context.Context, flags *goFlags) (*support, error) {
 	if err != nil || !slices.ContainsFunc(roots, loaded) {
 		return nil, checkUnused(config, err)
 	}
+	root, err := pathToRoot(config.Dir)
+	if err != nil {
+		return nil, err
+	}
 	s := new(support)
 	for p := range packages.Postorder(roots) {
 		if len(p.Errors) > 0 {
@@ -159,11 +164,30 @@ func loadSupport(ctx context.Context, flags *goFlags) (*support, error) {
 			s.table += "packagefile " + p.PkgPath + "=" + p.ExportFile + "\n"
 		}
 		if p.Module != nil {
-			s.packages = append(s.packages, p.PkgPath)
+			s.patterns = append(s.patterns, patternOf(p, root))
 		}
 	}
 	s.hash, err = hashOf(s.table)
 	return s, err
+}
+
+// patternOf returns a pattern that matches one package. It is a relative directory if it can be, since
+// the go command compiles any other pattern afresh for each package of the build, which takes seconds.
+func patternOf(p *packages.Package, root string) string {
+	if !strings.HasPrefix(p.Dir, "/") || strings.Contains(p.Dir, "=") || strings.Contains(p.Dir, "...") {
+		return p.PkgPath
+	}
+	return root + p.Dir
+}
+
+// pathToRoot returns a relative path from a directory to the root, whether or not the go command resolves its links.
+func pathToRoot(dir string) (string, error) {
+	given, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(given)
+	return ".." + strings.Repeat("/..", strings.Count(given+resolved, "/")), err
 }
 
 // checkUnused returns an error if the module has the simulator, though the support did not load.

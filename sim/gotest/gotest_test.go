@@ -195,6 +195,26 @@ func TestModuleWithoutTheSimulatorIsLeftAlone(t *testing.T) {
 	requirePasses(t, "test", "-C", dir, "-run", "Empty")
 }
 
+// The simulator's own packages are told by their directories, which are relative to this one.
+func TestDirectoryBehindALink(t *testing.T) {
+	needsBuilds(t)
+	link := filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Symlink(newModule(t, map[string]string{"a/b/c/a_test.go": simulatedTest})+"/a/b/c", link))
+	requirePasses(t, "test", "-C", link, "-vet=off")
+}
+
+const simulatedTest = `package a
+
+import (
+	"testing"
+
+	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim"
+)
+
+func Test(t *testing.T) { sim.Test(t, func(*api.Host) { go func() { select {} }() }) }
+`
+
 func TestAnotherToolexecIsRefused(t *testing.T) {
 	_, err := gotest.Command{Verb: "test", Args: []string{"./...", "-toolexec", "time"}}.Run(t.Context())
 	require.ErrorContains(t, err, "-toolexec")

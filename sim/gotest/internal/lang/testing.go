@@ -80,11 +80,12 @@ func (t simulatedTest) Fatalf(format string, args ...any) {
 	t.FailNow()
 }
 
-// Elapsed is given a duration that a test requires to be short. The test takes the machine to be quick.
-func Elapsed[D ~int64](d D) D {
+// Elapsed is given a duration that a test requires to be short. The test takes
+// the machine to be quick, so only the executions in which it is can fail that.
+func Elapsed(d time.Duration) time.Duration {
 	r := running.Current()
-	if r == nil {
-		return d
+	if r != nil && r.Slowed() {
+		return min(d, 0)
 	}
-	return D(r.WithoutLongWaits(time.Duration(d)))
+	return d
 }

@@ -135,6 +135,20 @@ func TestWaitMayTakeALongTime(t *testing.T) {
 	})
 }
 
+func TestWaitForALockMayTakeSomeSeconds(t *testing.T) {
+	finds(t, trace.Assert, func(h *api.Host) {
+		var mu sync.Mutex
+		measure := func() {
+			start := time.Now()
+			mu.Lock()
+			defer mu.Unlock()
+			waited := time.Since(start)
+			assert.False(h, time.Second < waited && waited < 5*time.Second)
+		}
+		beside(false, measure, measure)
+	})
+}
+
 func TestNoTimePassesWithoutAWait(t *testing.T) {
 	observes(t, []int64{0}, func(*api.Host) int {
 		var mu sync.Mutex
