@@ -30,3 +30,9 @@ func ForProcess(p Process) Option {
 		s.Direct, s.Hostile, s.LeapingClock, s.SpuriousWakeups = p.Direct, p.Hostile, p.LeapingClock, p.SpuriousWakeups
 	}
 }
+
+// IsDirect reports whether a token is that of a [Process]'s direct run.
+func IsDirect(token string) bool {
+	s := newSettings([]Option{Replay(token)})
+	return s.err == nil && s.Direct
+}

@@ -85,6 +85,8 @@ type Finding struct {
 	Bystanders []Party `json:"bystanders,omitempty"`
 	// Remarks are circumstances, such as a fault that was injected earlier. Each is a note.
 	Remarks []Phrase `json:"remarks,omitempty"`
+	// PyTorch asks for a fix in PyTorch's words. It is not stored, since the fix is.
+	PyTorch bool `json:"-"`
 }
 
 // Lines returns the source lines of the finding's parties, sorted and without repeats.

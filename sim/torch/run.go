@@ -28,7 +28,8 @@ func (in Installation) Command(scratch string, args ...string) (*exec.Cmd, error
 		return nil, fmt.Errorf("LD_PRELOAD cannot name %q, for its space or colon; set XDG_CACHE_HOME to a directory that has none", preload)
 	}
 	cmd := exec.Command(in.python.Path, args...)
-	cmd.Env = append(os.Environ(),
+	// A token could not replay a program that goes through a set of strings in another order each time.
+	cmd.Env = append(append([]string{"PYTHONHASHSEED=0"}, os.Environ()...),
 		librariesVar+"="+in.libraries, torchDirVar+"="+in.python.TorchDir, kitVar+"="+in.kit.Dir, scratchVar+"="+scratch,
 		withEntry("PYTHONPATH", in.modules, os.Getenv("PYTHONPATH")), withEntry("LD_PRELOAD", os.Getenv("LD_PRELOAD"), preload))
 	return cmd, nil
@@ -44,7 +45,10 @@ func (in Installation) Run(args []string) (status int, err error) {
 	if _, err := settings.Parse(os.Getenv(settings.OptionsVar)); err != nil {
 		return 0, fmt.Errorf("%s: %w", settings.OptionsVar, err)
 	}
-	scratch, err := os.MkdirTemp("", "streamsim-python-")
+	// A search may kill this process, and then clears up its own directory.
+	runReport := os.Getenv(settings.RunVar)
+	parent, _ := filepath.Split(runReport)
+	scratch, err := os.MkdirTemp(parent, "streamsim-python-")
 	if err != nil {
 		return 0, err
 	}
@@ -66,7 +70,7 @@ func (in Installation) Run(args []string) (status int, err error) {
 
 	report, err := settings.ReadReport(reportPath)
 	switch {
-	case status != 0:
+	case status != 0 || runReport != "":
 	case errors.Is(err, fs.ErrNotExist):
 		_, _ = fmt.Fprintln(os.Stderr, "streamsim: warning: nothing was checked, since the program used no CUDA device")
 	case err != nil:

@@ -20,7 +20,13 @@ func For(f trace.Finding, t *trace.Trace) report.Fix {
 	if f.Kind != trace.Race && f.Kind != trace.UseAfterFree || len(f.Parties) != 2 {
 		return report.Fix{}
 	}
-	h := newHistory(t)
+	if f.PyTorch {
+		return forPyTorch(f)
+	}
+	return newHistory(t).fix(f)
+}
+
+func (h history) fix(f trace.Finding) report.Fix {
 	fix := report.Fix{First: h.call(f.Parties[0]), Second: h.call(f.Parties[1])}
 	if fix.First.Step == fix.Second.Step && f.Parties[1].Op != trace.OpKeptWrite && f.Parties[1].Op != trace.OpPlain {
 		fix.First, fix.Second = h.captured(f.Parties[0], f.Parties[1])

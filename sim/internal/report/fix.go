@@ -64,6 +64,8 @@ type Fix struct {
 	Waited trace.Site
 	// Unsure means that the threads of the two calls may be in no fixed order.
 	Unsure bool
+	// PyTorch has it worded with PyTorch's calls.
+	PyTorch bool
 }
 
 // A Call is a call of the program, with the stream that it names, if any.
@@ -89,6 +91,8 @@ type Event struct {
 // String is the fix as an instruction, or "" if there is no advice.
 func (fix Fix) String() string {
 	switch {
+	case fix.PyTorch:
+		return fix.inPyTorch()
 	case fix.Remedy == NoAdvice:
 		return ""
 	case !fix.Simple():

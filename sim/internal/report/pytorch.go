@@ -13,8 +13,7 @@ func isCollectives(s trace.Object) bool {
 	return name == "nccl" || name == "gloo"
 }
 
-// InPyTorch is [Fix.String] with PyTorch's calls.
-func (fix Fix) InPyTorch() string {
+func (fix Fix) inPyTorch() string {
 	first, second := fix.call(fix.First), fix.call(fix.Second)
 	if fix.First.Site.File == fix.Second.Site.File && fix.Second.Site.Line <= fix.First.Site.Line && fix.AddsWait() {
 		first = "the earlier run of " + first
@@ -37,6 +36,7 @@ func (fix Fix) InPyTorch() string {
 	case fix.Remedy == RecordStream:
 		text = fmt.Sprintf("call record_stream(%s) on the tensor that %s uses, before it is freed at %s", earlier, first, second)
 	default:
+		fix.PyTorch = false
 		return fix.String()
 	}
 	if !known {

@@ -17,6 +17,8 @@ type Report struct {
 	Found    []Found `json:"found,omitempty"`    // only in the file of [RunVar]
 	TimedOut bool    `json:"timedOut,omitempty"` // the schedule has made a wait time out
 	Trouble  string  `json:"trouble,omitempty"`
+	// Unscheduled is why a process has given up being scheduled. runtime/framework.cpp writes it.
+	Unscheduled string `json:"unscheduled,omitempty"`
 }
 
 // Found is a finding, in its words, and its fix.
@@ -45,7 +47,10 @@ func ReadReport(path string) (total Report, err error) {
 		if err := json.Unmarshal(line, &r); err != nil {
 			return total, err
 		}
-		total = Report{total.Findings + r.Findings, append(total.Found, r.Found...), total.TimedOut || r.TimedOut, cmp.Or(total.Trouble, r.Trouble)}
+		total = Report{
+			total.Findings + r.Findings, append(total.Found, r.Found...), total.TimedOut || r.TimedOut,
+			cmp.Or(total.Trouble, r.Trouble), cmp.Or(total.Unscheduled, r.Unscheduled),
+		}
 	}
 	return total, nil
 }

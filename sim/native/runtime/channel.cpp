@@ -211,7 +211,7 @@ void Port::awaitDelivery() {
   for (uint32_t empty = kEmpty; bell.compare_exchange_strong(empty, kAsleep) || empty == kAsleep; empty = kEmpty) {
     const timespec second = {1, 0};
     const bool woken = syscall(SYS_futex, &bell, FUTEX_WAIT, kAsleep, &second) == 0;
-    if (!woken && bell != kFull && kill(pid_t(header().driver), 0) != 0) giveUp("the simulator's process has ended");
+    if (!woken && bell != kFull && !linkIsClosed() && kill(pid_t(header().driver), 0) != 0) giveUp("the simulator's process has ended");
   }
   bell = kEmpty;
 }

@@ -25,6 +25,7 @@ using Flag = std::atomic<bool>;
 std::atomic<pid_t> foundBy;  // this process, once it has a finding
 Flag *foundInFamily;
 pid_t founder;  // the process that made that flag
+std::vector<char *> *environment;
 
 void mapFlag(int file) {
   void *page = mmap(nullptr, sizeof(Flag), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -66,12 +67,13 @@ __attribute__((constructor)) void findFamily() {
 }  // namespace
 
 const std::vector<char *> &environmentAtLoad() {
-  static const auto *copy = [] {
-    auto *variables = new std::vector<char *>;
-    for (char **variable = environ; variable && *variable; variable++) variables->push_back(strdup(*variable));
-    return variables;
-  }();
-  return *copy;
+  if (!environment) retakeEnvironment();
+  return *environment;
+}
+
+void retakeEnvironment() {
+  environment = new std::vector<char *>;
+  for (char **variable = environ; variable && *variable; variable++) environment->push_back(strdup(*variable));
 }
 
 bool hasRelatives() {

@@ -22,7 +22,7 @@ constexpr Word kUnloading = 4;
 enum { kRunScheduled, kRunLive };
 
 Engine engine;
-bool closed;
+std::atomic<bool> closed;
 
 Port &portOf(const ss_caller &from) {
   if (from.thread == 0) {
@@ -62,7 +62,7 @@ void openScheduledLink(ss_caller &main) {
   Port *port = Port::claim();
   port->bind();
   Writer hello;
-  hello.putAll(SS_ABI_VERSION, program_invocation_name);
+  hello.putAll(SS_ABI_VERSION, program_invocation_name, runtime.framework);
   port->send(kHello, hello.message());
   Reply reply;
   port->await(reply);
@@ -80,6 +80,8 @@ void closeLink() {
   closed = true;
   scheduled = false;
 }
+
+bool linkIsClosed() { return closed; }
 
 int openLiveLink(int version) {
   void *library = dlopen(besideLibrary("libstreamsim_engine.so").c_str(), RTLD_NOW);

@@ -35,6 +35,7 @@ void openScheduledLink(ss_caller &main);
 int openLiveLink(int version);
 // Has every later call fail, since the driver is done.
 void closeLink();
+bool linkIsClosed();
 
 void exchange(ss_caller &from, const Writer &request, Reply &reply);
 // Is exchange for a request whose reply nobody needs. It may wait to go with the thread's next one.

@@ -46,6 +46,9 @@ int verdictSoFar();
 // Returns the environment as it was when the library was loaded. A program may clear its own.
 const std::vector<char *> &environmentAtLoad();
 
+// Puts the present environment in its place. It is for a framework, which loads the library before it is set up.
+void retakeEnvironment();
+
 // Gives the calling thread a large stack for signal handlers, unless it has one. Returns the new stack, or an empty span.
 Span addSignalStack();
 Span newSignalStack();

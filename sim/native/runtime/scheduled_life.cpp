@@ -32,6 +32,10 @@ Remains &remains() {
 void trySchedule(Thread &thread) {
   if (tried.exchange(true) || !runtime.instrumented || !runtime.sees_threads || runtime.framework) return;
   if (!hooksFit() || countThreads() != 1) return;
+  schedule(thread);
+}
+
+void schedule(Thread &thread) {
   openScheduledLink(thread.caller);
   if (!scheduled) return;
   reinterpret_cast<Port *>(thread.caller.thread)->setOwner(&thread);

@@ -12,6 +12,9 @@ extern void (*awaitOtherThreads)();
 // Puts the process under the scheduler if it can be, at its first thread or its first runtime call. The thread is Unwatched.
 void trySchedule(Thread &thread);
 
+// The same, for a framework, which declares its own accesses and threads.
+void schedule(Thread &thread);
+
 // Undoes that in the child of a fork, which may then have a scheduler of its own.
 void forgetScheduler(Thread *survivor);
 

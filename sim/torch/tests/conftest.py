@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pytest
 import torch
 
-collect_ignore = ["cases", "ranks"]
+collect_ignore = ["cases", "ranks", "scripts"]
 
 
 @pytest.fixture

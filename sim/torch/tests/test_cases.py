@@ -22,7 +22,7 @@ def test_bug_is_found_with_its_lines(case: Path) -> None:
     headline = {"race": "race", "misuse": "capture", "use-after-free": "use after"}[expected_kind(case)]
     findings = [finding for finding in findings if headline in finding.splitlines()[0]]
     rows = ["\n".join(finding.splitlines()[1:]) + "\n" for finding in findings]
-    assert any(all(re.search(rf"{place}\b", text) for place in programs.marked_lines(case)) for text in rows), outcome.output
+    assert any(all(re.search(rf"{place}\b", text) for place in programs.marked_lines(case, "A", "B")) for text in rows), outcome.output
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)

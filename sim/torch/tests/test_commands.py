@@ -70,19 +70,22 @@ def test_queued_work_is_checked_at_a_sudden_exit(tmp_path: Path) -> None:
     assert programs.run(tmp_path / "sudden.py").status == programs.FINDINGS
 
 
-def test_trace_and_token_repeat_a_run(tmp_path: Path) -> None:
-    script = str(HERE / "cases" / "prefetch_double_buffer.py")
-    first = programs.run_command(sys.executable, script, STREAMSIM_OPTIONS="schedule=random,seed=3")
+def test_token_and_trace_of_a_run_serve_the_other_commands(tmp_path: Path) -> None:
+    script, trace = HERE / "cases" / "prefetch_double_buffer.py", str(tmp_path / "run.trace")
+    first = programs.run(script, STREAMSIM_OPTIONS="schedule=random,seed=3")
     token = re.findall(r"STREAMSIM_REPLAY=(\S+)", first.output)[0]
-    again = programs.run_command(sys.executable, script, STREAMSIM_REPLAY=token, STREAMSIM_TRACE=str(tmp_path / "trace"))
-    assert again == first
-    assert (tmp_path / "trace").stat().st_size > 0
+    assert programs.run(script, STREAMSIM_REPLAY=token, STREAMSIM_TRACE=trace) == first
+    fix = re.findall(r"^  fix +(.*)", first.output, re.MULTILINE)[0]
+    assert fix in programs.run_under(["run", "--replay", token], script).output
+    assert fix in programs.run_under(["debug", trace, "--"], script, typed="continue\n").output
+    assert programs.run_command("streamsim", "view", trace, "-o", str(tmp_path / "run.html")).status == 0
+    assert script.name in (tmp_path / "run.html").read_text()
 
 
 def test_schedule_chooses_the_order_of_threads_and_a_token_keeps_it() -> None:
-    script = HERE / "threads_in_turn.py"
-    outcomes = [programs.run_command(sys.executable, str(script), STREAMSIM_OPTIONS=f"schedule=random,seed={seed}") for seed in (1, 2)]
+    script = HERE / "scripts" / "threads_in_turn.py"
+    outcomes = [programs.run(script, STREAMSIM_OPTIONS=f"schedule=random,seed={seed}") for seed in (1, 2)]
     orders = [re.findall(r"order: (\w+)", outcome.output) for outcome in outcomes]
     assert orders[0] != orders[1], outcomes
     token = re.findall(r"STREAMSIM_REPLAY=(\S+)", outcomes[1].output)[0]
-    assert programs.run_command(sys.executable, str(script), STREAMSIM_REPLAY=token) == outcomes[1]
+    assert programs.run(script, STREAMSIM_REPLAY=token) == outcomes[1]

@@ -18,6 +18,16 @@ def by_event() -> Signal:
     return event.set, event.wait
 
 
+def by_polled_event() -> Signal:
+    event = threading.Event()
+
+    def poll() -> None:
+        while not event.is_set():
+            time.sleep(0.001)
+
+    return event.set, poll
+
+
 def by_semaphore() -> Signal:
     semaphore = threading.Semaphore(0)
     return semaphore.release, semaphore.acquire
@@ -43,7 +53,7 @@ def by_plain_flag() -> Signal:
     return lambda: flag.append(None), poll
 
 
-@pytest.mark.parametrize("make", [by_event, by_semaphore, by_queue, by_barrier, by_plain_flag])
+@pytest.mark.parametrize("make", [by_event, by_polled_event, by_semaphore, by_queue, by_barrier, by_plain_flag])
 def test_one_threads_sync_serves_another_only_through_their_own_order(make: Callable[[], Signal], side: torch.cuda.Stream) -> None:
     x, (give, wait) = torch.empty(4, device="cuda"), make()
     started = threading.Event()

@@ -46,6 +46,16 @@ enum streamsim_call {
   STREAMSIM_CHOOSE_THREAD,      /* how many could go on -> which does */
   STREAMSIM_BEGIN_THREAD,       /* the name is the thread's */
   STREAMSIM_END_THREAD,
+  /* The rest are for a scheduled process. A limit is in nanoseconds, -1 for none, or -2 for no wait at all. */
+  STREAMSIM_LOCK,               /* key, limit -> it has the lock */
+  STREAMSIM_UNLOCK,             /* key */
+  STREAMSIM_USE,                /* key, changes it; a step on something else that threads share */
+  STREAMSIM_MEET,               /* key; two threads wait there for each other */
+  STREAMSIM_JOIN,               /* the thread's key, limit -> it has ended */
+  STREAMSIM_SLEEP,              /* nanoseconds */
+  STREAMSIM_READ_CLOCK,         /* -> a long time is to have passed since the last reading */
+  STREAMSIM_HOLD_STREAM,        /* stream, holds it or lets it go; one thread at a time does, which orders nothing */
+  STREAMSIM_DOUBT,              /* the name is why a search cannot be complete */
   STREAMSIM_CALLS
 };
 
@@ -64,6 +74,26 @@ extern "C" {
 /* Makes a call from a site, and returns CUDA's error code. The name is for reports. */
 int streamsimFrameworkCall(int call, const char *name, uint64_t site, const uint64_t *words, size_t count,
                            uint64_t results[STREAMSIM_MAX_RESULTS]);
+
+/* A live process has the simulator inside it, which is quick. A scheduled one is served from outside, and
+   its threads run only when the simulator says so, which a search needs. */
+enum streamsim_mode {
+  STREAMSIM_LIVE,
+  STREAMSIM_SCHEDULED,
+  STREAMSIM_SCHEDULED_ALONE /* It repeats a live run, which it can do only while it has one thread. */
+};
+
+/* Comes before any other call, on the main thread, and reads the environment. It returns the mode. */
+int streamsimChooseMode(void);
+
+/* Ends a process that cannot be scheduled after all. A search then samples live runs, and says why. */
+void streamsimGiveUpSchedule(const char *why);
+
+/* These start a thread of a scheduled process. Its parent gets a port, has the system make the thread, and starts it.
+   The thread itself begins by waiting at the port for its turn. */
+void *streamsimNewPort(void);
+void streamsimStartThread(void *port, uint64_t key, uint64_t site);
+void streamsimAwaitFirstTurn(void *port);
 
 /* These are for a signal handler, which gives its context. The first returns how many bytes the faulting
    instruction surely touches, and whether it is known to write. The second asks for SIGTRAP after each

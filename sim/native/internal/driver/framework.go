@@ -17,7 +17,7 @@ import (
 type FrameworkCall int
 
 // FrameworkCalls is how many calls there are.
-const FrameworkCalls = 39
+const FrameworkCalls = 48
 
 // MaxResults is how many words a call may return.
 const MaxResults = 7
@@ -35,21 +35,18 @@ type framework struct {
 	nodes     map[uint64][]*node  // that are revised, by capture
 	watches   []*watch
 
-	streamNames map[string]int     // how many have each
-	threads     []*frameworkThread // that have not ended
-	mainFollows api.Mark           // see [frameworkThread.follows]
+	streamNames map[string]int        // how many have each
+	threads     []*frameworkThread    // that have not ended
+	mainFollows api.Mark              // see [frameworkThread.follows]
+	holds       map[Handle]*api.Mutex // see [request.holdStream]
 }
 
-// frameworkState returns the framework's state, which it makes at the first use.
-func (c call) frameworkState() *framework {
-	if c.framework == nil {
-		c.framework = &framework{
-			stacks: map[uintptr]trace.Stack{}, loans: map[Handle]*loan{}, lent: make([]uint64, c.deviceCount),
-			owners: map[Handle]string{}, pools: map[uint64][]uint64{}, nodes: map[uint64][]*node{},
-			streamNames: map[string]int{},
-		}
+func newFramework(host *api.Host) *framework {
+	return &framework{
+		stacks: map[uintptr]trace.Stack{}, allocator: caching.New(host), loans: map[Handle]*loan{}, lent: make([]uint64, host.Devices()),
+		owners: map[Handle]string{}, pools: map[uint64][]uint64{}, nodes: map[uint64][]*node{},
+		streamNames: map[string]int{}, holds: map[Handle]*api.Mutex{},
 	}
-	return c.framework
 }
 
 // A request is the words of a call, and the room for its results.
@@ -62,6 +59,14 @@ type request struct {
 func (r request) handle(i int) Handle { return Handle(r.words[i]) }
 func (r request) number(i int) int    { return int(r.words[i]) }
 func (r request) flag(i int) bool     { return r.words[i] != 0 }
+func (r request) key() uintptr        { return uintptr(r.words[0]) }
+
+func (r request) answer(yes bool) {
+	r.results[0] = 0
+	if yes {
+		r.results[0] = 1
+	}
+}
 
 func (r request) give(handle Handle, err error) error {
 	r.results[0] = uint64(handle)
@@ -125,10 +130,22 @@ var frameworkCalls = [FrameworkCalls]struct {
 	{1, request.chooseThread},
 	{0, request.beginThread},
 	{0, request.endThread},
+	{2, ifScheduled(func(r request) { r.answer(r.Lock(r.key(), Mutex, Limit(r.words[1]))) })},
+	{1, ifScheduled(func(r request) { r.Unlock(r.key(), Mutex) })},
+	{2, ifScheduled(request.use)},
+	{1, ifScheduled(func(r request) { r.Barrier(r.key(), 2, false) })},
+	{2, ifScheduled(func(r request) { r.answer(r.Join(r.key(), Limit(r.words[1])) == Joined) })},
+	{1, ifScheduled(func(r request) { r.Sleep(time.Duration(r.words[0])) })},
+	{0, ifScheduled(request.readClock)},
+	{2, ifScheduled(request.holdStream)},
+	{0, ifScheduled(func(r request) { r.Thread.session.Doubt(r.Name) })},
 }
 
 // Framework serves one of a framework's calls. It keeps none of the words.
 func (from Caller) Framework(kind FrameworkCall, words []uint64, results *[MaxResults]uint64) error {
+	if from.Thread.session.framework == nil {
+		return from.Reject(int(api.ErrInvalidValue), "a framework must call streamsimChooseMode before any other call")
+	}
 	if kind < 0 || kind >= FrameworkCalls || len(words) < frameworkCalls[kind].words {
 		return from.Reject(int(api.ErrInvalidValue), "the call is not one of this version of streamsim/framework.h")
 	}
@@ -151,7 +168,7 @@ func onDevice(serve func(request) error) func(request) error {
 
 func onKey(use func(*Thread, uintptr)) func(request) error {
 	return func(r request) error {
-		use(r.Thread, uintptr(r.words[0]))
+		use(r.Thread, r.key())
 		return nil
 	}
 }
@@ -159,7 +176,7 @@ func onKey(use func(*Thread, uintptr)) func(request) error {
 func (r request) defineFrame() error {
 	return r.serve(func(c call) error {
 		function, file, _ := strings.Cut(r.Name, "\n")
-		site, stacks := uintptr(r.words[0]), c.frameworkState().stacks
+		site, stacks := uintptr(r.words[0]), c.framework.stacks
 		stack := stacks[uintptr(r.words[1])].Push(trace.Frame{Function: function, File: file, Line: r.number(2), Library: r.flag(3)})
 		stacks[site], c.modules.sites[site] = stack, api.LazyStack(stack.Frames)
 		return nil
@@ -181,7 +198,7 @@ func (r request) enablePeer() error {
 func (r request) defaultStream() error {
 	return r.serve(func(c call) error {
 		handle := c.streams.add(stream{Stream: c.currentDevice().LegacyStream(), blocking: true})
-		c.frameworkState().owners[handle] = defaultStreamName
+		c.framework.owners[handle] = defaultStreamName
 		return r.give(handle, nil)
 	})
 }
@@ -190,7 +207,7 @@ func (r request) createStream() error {
 	name := r.Name
 	r.Name = "torch.cuda.Stream"
 	return r.serve(func(c call) error {
-		f := c.frameworkState()
+		f := c.framework
 		name = f.uniqueStreamName(name)
 		made, err := c.currentDevice().CreateStream(api.Priority(r.number(1)), api.Named(name))
 		if err != nil {

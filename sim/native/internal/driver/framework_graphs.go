@@ -27,7 +27,7 @@ func (c call) newNode(capture uint64, accesses []access) *node {
 	for _, a := range accesses {
 		n.loans[a.loan.handle] = a.loan
 	}
-	f := c.frameworkState()
+	f := c.framework
 	f.nodes[capture] = append(f.nodes[capture], n)
 	return n
 }
@@ -38,11 +38,11 @@ func (r request) beginCapture() error {
 		return err
 	}
 	return r.serve(onStream(r.handle(0), func(c call, s stream) error {
-		f, pool := c.frameworkState(), r.words[2]
+		f, pool := c.framework, r.words[2]
 		capture, _ := s.Capture()
 		for _, earlier := range f.pools[pool] {
 			// One that has allocated nothing on this device has no memory to share.
-			if c.host.Try(func() error { return c.allocator().SharePool(c.host, s.Stream, earlier) }) == nil {
+			if c.host.Try(func() error { return c.framework.allocator.SharePool(c.host, s.Stream, earlier) }) == nil {
 				break
 			}
 		}
@@ -54,7 +54,7 @@ func (r request) beginCapture() error {
 
 func (r request) revise() error {
 	return r.serve(func(c call) (err error) {
-		nodes := c.frameworkState().nodes[r.words[0]]
+		nodes := c.framework.nodes[r.words[0]]
 		if r.words[1] < 1 || r.words[1] > uint64(len(nodes)) {
 			return c.reject(api.ErrInvalidHandle, "the capture has no such node")
 		}
@@ -72,7 +72,7 @@ func (r request) revise() error {
 func (r request) launchGraph() error {
 	return r.serve(onStream(r.handle(1), func(c call, s stream) error {
 		return c.graphs.with(c, r.handle(0), func(g graph) error {
-			nodes := c.frameworkState().nodes[r.words[2]]
+			nodes := c.framework.nodes[r.words[2]]
 			for _, n := range nodes {
 				n.runs = append(n.runs, n.revised)
 			}
@@ -92,7 +92,7 @@ func (r request) launchGraph() error {
 // dropCapture may be called by a collection of Python's, in the middle of another capture.
 func (r request) dropCapture() error {
 	return r.serve(func(c call) error {
-		f, capture := c.frameworkState(), r.words[0]
+		f, capture := c.framework, r.words[0]
 		delete(f.nodes, capture)
 		for pool, captures := range f.pools {
 			f.pools[pool] = slices.DeleteFunc(captures, func(other uint64) bool { return other == capture })
@@ -100,7 +100,7 @@ func (r request) dropCapture() error {
 				delete(f.pools, pool)
 			}
 		}
-		c.allocator().ReleasePool(capture)
+		c.framework.allocator.ReleasePool(capture)
 		if r.handle(1) == 0 {
 			return nil
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/api/caching"
+	"github.com/streamsim/streamsim/sim/internal/advice"
 )
 
 // A loan is a block of the caching allocator, or some of the program's own memory that it has pinned.
@@ -39,19 +40,8 @@ type backlog struct{ blocks, bytes int }
 // So where queries are doubted, released blocks wait until the thread has synchronised or there are this many.
 const maxUnfencedBlocks, maxUnfencedBytes = 1024, 256 << 20
 
-func (c call) allocator() *caching.Allocator {
-	f := c.frameworkState()
-	if f.allocator == nil {
-		made := caching.New(c.host)
-		if f.allocator == nil { // Another thread may have had a turn meanwhile.
-			f.allocator = made
-		}
-	}
-	return f.allocator
-}
-
 func (c call) loan(handle Handle) (*loan, error) {
-	l := c.frameworkState().loans[handle]
+	l := c.framework.loans[handle]
 	if l == nil {
 		return nil, c.reject(api.ErrInvalidHandle, "the block has been released, or was never allocated")
 	}
@@ -66,7 +56,7 @@ func (f *framework) add(l *loan) Handle {
 
 func (r request) allocate() error {
 	return r.serve(func(c call) (err error) {
-		f, l := c.frameworkState(), &loan{device: onHost}
+		f, l := c.framework, &loan{device: onHost}
 		obtain := func() error { return c.obtain(l, r.handle(0), r.number(1)) }
 		if c.doubtsQueries && f.unfenced.blocks < maxUnfencedBlocks && f.unfenced.bytes < maxUnfencedBytes {
 			err = c.host.DoubtQueries(obtain)
@@ -91,7 +81,7 @@ func (c call) obtain(l *loan, owner Handle, size int) (err error) {
 	if owner == 0 {
 		// PyTorch may pin memory during a capture.
 		defer c.host.ExchangeCaptureMode(c.host.ExchangeCaptureMode(api.CaptureRelaxed))
-		l.Block, err = caching.AllocPinned[byte](c.host, c.allocator(), size)
+		l.Block, err = caching.AllocPinned[byte](c.host, c.framework.allocator, size)
 		return err
 	}
 	s, err := c.streams.get(c, owner)
@@ -103,8 +93,8 @@ func (c call) obtain(l *loan, owner Handle, size int) (err error) {
 	if f.lent[l.device]+uint64(size) > deviceMemory {
 		return c.outOfMemory(uintptr(size), "the device is full")
 	}
-	name := "#" + strconv.Itoa(int(f.lastLoan)+1) + ownerSeparator + f.owners[owner]
-	l.Block, err = caching.Alloc[byte](c.host, c.allocator(), s.Stream, size, api.Named(name))
+	name := "#" + strconv.Itoa(int(f.lastLoan)+1) + advice.OwnerSeparator + f.owners[owner]
+	l.Block, err = caching.Alloc[byte](c.host, c.framework.allocator, s.Stream, size, api.Named(name))
 	return err
 }
 
@@ -115,7 +105,7 @@ func (r request) register() error {
 		if err != nil {
 			return err
 		}
-		return r.give(c.frameworkState().add(l), nil)
+		return r.give(c.framework.add(l), nil)
 	})
 }
 
@@ -163,9 +153,9 @@ func (r request) emptyCache() error {
 			return nil // PyTorch frees nothing then.
 		}
 		if r.flag(0) {
-			return c.allocator().EmptyPinnedCache(c.host)
+			return c.framework.allocator.EmptyPinnedCache(c.host)
 		}
-		return c.allocator().EmptyCache(c.host)
+		return c.framework.allocator.EmptyCache(c.host)
 	})
 }
 
@@ -173,9 +163,9 @@ func (r request) cacheStats() error {
 	return r.serve(func(c call) (err error) {
 		var stats caching.Stats
 		if r.number(0) == onHost {
-			stats = c.allocator().PinnedStats()
+			stats = c.framework.allocator.PinnedStats()
 		} else {
-			stats, err = c.allocator().Stats(c.host, r.number(0))
+			stats, err = c.framework.allocator.Stats(c.host, r.number(0))
 		}
 		copy(r.results[:], []uint64{uint64(stats.Reserved), uint64(stats.Pending), uint64(stats.Segments), deviceMemory})
 		return err

@@ -4,17 +4,12 @@ package driver
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/sim/internal/advice"
-	"github.com/streamsim/streamsim/sim/internal/report"
 )
-
-// A block's name ends with that of the stream that owns it, so that a finding says which one that is.
-const ownerSeparator = "@"
 
 const defaultStreamName = "default"
 
@@ -69,14 +64,14 @@ func libraryLine(stack trace.Stack) trace.Site {
 	return trace.Site{}
 }
 
-// fixInPyTorch words the fix of a finding. With no trace the advice cannot know which stream owns a block.
-func fixInPyTorch(f trace.Finding) string {
-	fix := advice.For(f, nil)
-	if f.Reuse != nil && fix.Remedy == report.StreamWait {
-		_, owner, _ := strings.Cut(f.Reuse.First, ownerSeparator)
-		if owner != fix.First.Stream.Name {
-			fix.Remedy, fix.Second = report.RecordStream, report.Call{Site: f.Reuse.Released, Stack: f.Reuse.ReleasedStack, What: "its end"}
-		}
+// remarksInPyTorch explains the deadlock of a thread that waits for a condition, which Python makes of a lock that is taken twice.
+func remarksInPyTorch(f trace.Finding) []trace.Phrase {
+	waitsForCondition := func(p trace.Party) bool {
+		frames := p.Stack.Frames()
+		return len(frames) > 0 && frames[0].Function == "wait" && filepath.Base(frames[0].File) == "threading.py"
 	}
-	return fix.InPyTorch()
+	if f.Kind != trace.Deadlock || !slices.ContainsFunc(f.Parties, waitsForCondition) {
+		return nil
+	}
+	return []trace.Phrase{{Text: "a thread that waits for a mutex of its own is waiting for a condition, an event, a queue or a future"}}
 }

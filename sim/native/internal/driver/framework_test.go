@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"bytes"
 	"os"
 	"regexp"
 	"slices"
@@ -27,6 +28,7 @@ type framer struct {
 func newFramer(t testing.TB, options string) *framer {
 	header, err := os.ReadFile("../../include/streamsim/framework.h")
 	require.NoError(t, err)
+	header, _, _ = bytes.Cut(header, []byte("STREAMSIM_CALLS"))
 	f := &framer{rig: new(rig), TB: t, numbers: map[string]FrameworkCall{}}
 	for i, match := range regexp.MustCompile(`(?m)^  STREAMSIM_(\w+),`).FindAllSubmatch(header, -1) {
 		f.numbers[string(match[1])] = FrameworkCall(i)
@@ -153,6 +155,7 @@ func TestBadFrameworkCallsAreRejected(t *testing.T) {
 	assert.ErrorIs(t, f.try("RECORD_EVENT", 1), api.ErrInvalidValue)
 	assert.ErrorIs(t, f.try("LAUNCH", s, 0, 0, 0, block, 0, 0, 4, 1<<63, 1, 0), api.ErrInvalidValue)
 	assert.ErrorIs(t, f.try("RELEASE_BLOCK", block+1), api.ErrInvalidHandle)
+	assert.ErrorIs(t, f.try("LOCK", 1, 0), api.ErrInvalidValue)
 	assert.ErrorIs(t, f.try("REVISE", 1, 1), api.ErrInvalidHandle)
 	assert.ErrorIs(t, f.try("ALLOCATE", s, deviceMemory), api.ErrOutOfMemory)
 }

@@ -24,11 +24,11 @@ func (f *framework) dropWatchesOf(l *loan) {
 // finishedWatches follows each call that may have ordered a thread, so it learns how far each has come.
 func (r request) finishedWatches() error {
 	return r.serve(func(c call) error {
-		f := c.frameworkState()
+		f := c.framework
 		own := slices.IndexFunc(f.threads, func(t *frameworkThread) bool { return t.Thread == c.Thread })
 		if own >= 0 {
 			f.threads[own].follows = c.host.Mark()
-		} else if c.host == c.live.Host() {
+		} else if c.isMain() {
 			f.mainFollows = c.host.Mark()
 		}
 		finished := r.results[1:1]
@@ -47,4 +47,11 @@ func (r request) finishedWatches() error {
 func (f *framework) allFollow(w *watch) bool {
 	return w.hasRun && f.mainFollows.Follows(w.done) &&
 		!slices.ContainsFunc(f.threads, func(t *frameworkThread) bool { return !t.follows.Follows(w.done) })
+}
+
+// doubtWatch is for a copy that starts a watch. Another thread may have touched its bytes just before, unseen.
+func (c call) doubtWatch() {
+	if len(c.framework.threads) > 0 {
+		c.Doubt("pinned memory is copied at " + c.modules.place(c.from.PC) + " while another thread, which may have touched it, is alive")
+	}
 }

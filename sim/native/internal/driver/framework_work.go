@@ -93,13 +93,14 @@ func declare(k *api.Kernel, accesses []access) {
 
 // noteQueued follows the call that has queued some accesses, or captured them.
 func (c call) noteQueued(accesses []access, watched bool) {
-	f := c.frameworkState()
+	f := c.framework
 	for _, a := range accesses {
 		if len(f.threads) > 0 {
 			a.loan.used = a.loan.used.Join(c.host.Mark())
 		}
 		if a.watch != nil && watched {
 			f.watches = append(f.watches, a.watch)
+			c.doubtWatch()
 		}
 	}
 }
@@ -154,4 +155,4 @@ func (r request) hostAccess() error {
 }
 
 // loanIfLive is for a touch of the host's, which may be reported after another thread has released the block.
-func (c call) loanIfLive(handle Handle) (*loan, error) { return c.frameworkState().loans[handle], nil }
+func (c call) loanIfLive(handle Handle) (*loan, error) { return c.framework.loans[handle], nil }

@@ -102,9 +102,6 @@ func (r *reporter) add(f sim.Finding) {
 	}
 	f.Finding, f.Replay = r.wordOnce(f.Finding), "" // the token of the whole run comes at its end
 	f.Fix = advice.For(f.Finding, nil).String()
-	if r.session.config.Framework {
-		f.Fix = fixInPyTorch(f.Finding)
-	}
 	if r.trace != nil {
 		r.trace.AddFix(f.Finding, f.Fix)
 	}
@@ -159,7 +156,8 @@ func (r *reporter) word(f trace.Finding) trace.Finding {
 		terms.Callback = "task"
 	}
 	if r.session.config.Framework {
-		terms.Memory, f.Parties = memoryInPyTorch, partiesInPyTorch(f.Parties)
+		terms.Memory, f.Parties, f.PyTorch = memoryInPyTorch, partiesInPyTorch(f.Parties), true
+		f.Remarks = append(slices.Clip(f.Remarks), remarksInPyTorch(f)...)
 	}
 	if f.Kind == trace.Race || f.Kind == trace.UseAfterFree {
 		for _, caveat := range r.caveats(f) {

@@ -50,7 +50,11 @@ type scheduling struct {
 // NeedsLiveRun reports whether a process must keep the system's order of threads, and so a driver of its own.
 func NeedsLiveRun(config Config) bool {
 	options, err := settings.Parse(config.Getenv(settings.OptionsVar))
-	token, _ := scheduler.ParseToken(config.Getenv(settings.ReplayVar))
+	replay := config.Getenv(settings.ReplayVar)
+	token, _ := scheduler.ParseToken(replay)
+	if config.Framework && sim.IsDirect(replay) { // A framework's direct runs are live.
+		return true
+	}
 	return err == nil && options.SystemThreads || token.Version == 1 || config.Symbols.File(config.Executable).IsGo()
 }
 

@@ -128,6 +128,9 @@ func (s *Session) open() error {
 	if err != nil {
 		return err
 	}
+	if s.config.Framework && !s.replaying {
+		options = append(options, sim.ForProcess(sim.Process{Direct: true})) // See [NeedsLiveRun].
+	}
 	s.live, err = sim.Open(append(options, sim.ExplicitThreads(), sim.OnFinding(s.report.add), sim.HangTimeout(s.options.Patience))...)
 	if err != nil {
 		return err
@@ -146,6 +149,9 @@ func (s *Session) start(host *api.Host) (err error) {
 		host.At(api.NewSite("", 0))
 		s.deviceCount, s.options.SystemMemory = host.Devices(), api.FrontEndOf(host).SystemMemory()
 		err = cmp.Or(s.report.listen(host), s.memory.open(host, s.config.Process))
+		if s.config.Framework {
+			s.framework = newFramework(host)
+		}
 	})
 	return err
 }

@@ -66,7 +66,7 @@ func (p *process) greet(config *driver.Config) (first *port, greeted bool) {
 	m := first.rest(p.isThere)
 	m.Word() // the envelope
 	greeting := m.Message()
-	config.ABI, config.Program = greeting.Int(), greeting.Text()
+	config.ABI, config.Program, config.Framework = greeting.Int(), greeting.Text(), greeting.Bool()
 	config.Process, config.Instrumented, config.SeesThreads = p, true, true
 	// The link's target may have been removed, and the link lasts only as long as the process.
 	config.Executable = fmt.Sprintf("/proc/%d/exe", p.channel.program())

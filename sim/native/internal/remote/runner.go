@@ -134,9 +134,12 @@ func (x *execution) end(finished bool) {
 }
 
 func (x *execution) whyUnscheduled() string {
+	report, _ := settings.ReadReport(x.report) // One that is cut short still shows that there was such a process.
 	switch {
 	case errors.Is(os.Remove(x.report), fs.ErrNotExist):
 		return ""
+	case report.Unscheduled != "":
+		return report.Unscheduled
 	case x.session == nil:
 		return systemThreads
 	}

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bitset>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "collective_hooks.h"
 
@@ -40,6 +42,8 @@ std::atomic<int> openCaptures;
 
 thread_local DeviceIndex threadDevice;
 thread_local std::array<c10::StreamId, kMaxDevices> threadStreams;
+thread_local std::bitset<kMaxDevices + 1> threadPlaces;
+thread_local bool holdsStreams;
 
 // A stream's id is 0 for the default stream, as in PyTorch. Any other holds the handle and the priority.
 constexpr int kPriorityBits = 2;
@@ -113,6 +117,25 @@ void synchronizeImplicitly(c10::Stream stream, const char *name) {
   }
   synchronize(stream, name);
 }
+
+// Only the outermost one holds anything, and in one order, so that threads cannot wait for each other.
+StreamHold::StreamHold(c10::Stream stream, c10::Stream other) {
+  if (!hasScheduledThreads || holdsStreams) return;
+  const std::set<Word> inOrder = {handleOf(stream), handleOf(other)};
+  handles_.assign(inOrder.begin(), inOrder.end());
+  holdsStreams = true;
+  for (const Word handle : handles_) callQuietly(STREAMSIM_HOLD_STREAM, "an operator", {handle, 1});
+}
+
+StreamHold::~StreamHold() {
+  if (handles_.empty()) return;
+  for (const Word handle : handles_) callQuietly(STREAMSIM_HOLD_STREAM, "an operator", {handle, 0});
+  holdsStreams = false;
+}
+
+void notePlace(DeviceIndex place) { threadPlaces.set(place + 1); }
+
+size_t takePlaces() { return std::exchange(threadPlaces, {}).count(); }
 
 void waitForStream(c10::Stream waiter, c10::Stream other) {
   c10::Event event(c10::kCUDA);

@@ -46,6 +46,23 @@ void synchronize(c10::Stream stream, const char *name);
 void synchronizeImplicitly(c10::Stream stream, const char *name);
 inline int syncDebugMode;
 
+// While a StreamHold lives, no other thread of a scheduled process computes or queues work for its streams.
+// Values are computed before their work is queued, and threads must do both in the same order.
+class StreamHold {
+ public:
+  explicit StreamHold(c10::Stream stream) : StreamHold(stream, stream) {}
+  StreamHold(c10::Stream stream, c10::Stream other);
+  ~StreamHold();
+  StreamHold(const StreamHold &) = delete;
+
+ private:
+  std::vector<Word> handles_;
+};
+
+// Notes that this thread has used a device, or -1 for the host. The second returns how many of those it has, and starts again.
+void notePlace(DeviceIndex place);
+size_t takePlaces();
+
 // Holds back the later work of one stream until the present work of another is done.
 void waitForStream(c10::Stream waiter, c10::Stream other);
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <mutex>
 #include <utility>
 
 #include "interpreter.h"
@@ -14,6 +15,7 @@ namespace {
 
 std::atomic<bool> started;
 bool badFork;
+int mode = STREAMSIM_LIVE;
 
 thread_local int actionDepth;
 thread_local Word actionSite;
@@ -33,13 +35,35 @@ bool canOrder(streamsim_call call) {
     case STREAMSIM_QUERY_EVENT:
     case STREAMSIM_ACQUIRE:
     case STREAMSIM_END_THREAD:
+    case STREAMSIM_LOCK:
+    case STREAMSIM_JOIN:
       return true;
     default:
       return false;
   }
 }
 
+void announce(Word site) {
+  defineNewFrames();
+  Results none;
+  if (!unannouncedThread.empty()) send(STREAMSIM_BEGIN_THREAD, std::exchange(unannouncedThread, {}).c_str(), site, {}, none);
+  reportTouches(site);
+}
+
+void chooseModeOnce(bool starting) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (started) return;
+  mode = streamsimChooseMode();
+  started = starting || mode != STREAMSIM_LIVE;
+}
+
 }  // namespace
+
+int chooseMode() {
+  if (!started) chooseModeOnce(false);
+  return badFork ? STREAMSIM_LIVE : mode;
+}
 
 Action::Action() { actionDepth++; }
 
@@ -56,17 +80,22 @@ Word Action::site() {
 
 int send(streamsim_call call, const char *name, Word site, Words words, Results &results) {
   if (badFork) return kBadFork;
-  started = true;
+  if (!started) chooseModeOnce(true);
   return streamsimFrameworkCall(call, name, site, words.first, words.count, results.data());
+}
+
+Word prepareCall() {
+  const Word site = Action::site();
+  const WithoutInterpreter othersMayRun;
+  announce(site);
+  return site;
 }
 
 int tryCall(streamsim_call call, const char *name, Words words, Results &results) {
   if (badFork) return kBadFork;
   const Word site = Action::site();
   const WithoutInterpreter othersMayRun;
-  defineNewFrames();
-  if (!unannouncedThread.empty()) send(STREAMSIM_BEGIN_THREAD, std::exchange(unannouncedThread, {}).c_str(), site, {}, results);
-  reportTouches(site);
+  announce(site);
   const int code = send(call, name, site, words, results);
   if (code == 0 && canOrder(call)) dropFinishedWatches();
   return code;

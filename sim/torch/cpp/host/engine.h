@@ -4,6 +4,7 @@
 #include <streamsim/framework.h>
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -36,6 +37,9 @@ class Action {
   static Word site();
 };
 
+// Tells the simulator what it must know before this thread's next call, and returns the site of that.
+Word prepareCall();
+
 // Makes a call, and returns CUDA's error code.
 int tryCall(streamsim_call call, const char *name, Words words, Results &results);
 
@@ -50,6 +54,12 @@ int send(streamsim_call call, const char *name, Word site, Words words, Results 
 
 // Throws PyTorch's exception for an error code.
 [[noreturn]] void fail(int code);
+
+// Returns the process's streamsim_mode. Once it is scheduled, the simulator counts as started.
+int chooseMode();
+
+// It is set once a scheduled process has started a thread.
+inline std::atomic<bool> hasScheduledThreads;
 
 // Makes this a thread of its own from its first call on. Otherwise it counts as the main thread.
 void nameThread(const std::string &name);

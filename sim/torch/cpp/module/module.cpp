@@ -11,6 +11,7 @@
 #include "../operators/graphs.h"
 #include "../operators/storage.h"
 #include "binding.h"
+#include "threads.h"
 
 namespace streamsim {
 namespace {
@@ -72,6 +73,7 @@ void replayGraph(Graph *graph) {
 void launchFromPython(const std::string &name, const Tensors &reads, const Tensors &writes, Word nanoseconds, const Object &compute) {
   const Action action;
   const c10::Stream stream = currentStream(-1);
+  const StreamHold hold(stream);
   std::vector<Operand> operands;
   Accesses accesses;
   for (c10::TensorImpl *tensor : reads) accesses.add(operands.emplace_back(operandAt(tensor, name)), false);
@@ -115,16 +117,6 @@ void joinRanks(const std::string &directory, Word rank, bool launcherSetsStatus)
 
 void setRanges(const std::string &ranges) { callQuietly(STREAMSIM_SET_RANGES, ranges.c_str(), {}); }
 
-void releaseKey(Word key) { callQuietly(STREAMSIM_RELEASE, "", {key}); }
-void acquireKey(Word key) { callQuietly(STREAMSIM_ACQUIRE, "", {key}); }
-void dropKey(Word key) { callQuietly(STREAMSIM_DROP_ORDER, "", {key}); }
-Word chooseThread(Word count) {
-  Results chosen;
-  return tryCall(STREAMSIM_CHOOSE_THREAD, "", {count}, chosen) == 0 ? chosen[0] : 0;
-}
-
-void endThread() { callQuietly(STREAMSIM_END_THREAD, "", {}); }
-
 PyMethodDef methods[] = {
     method<configure>("configure"),
     method<noteEnd>("note_end"),
@@ -136,6 +128,7 @@ PyMethodDef methods[] = {
     method<currentDevice>("current_device"),
     method<setCurrentDevice>("set_device"),
     method<deviceIsInUse>("device_is_in_use"),
+    method<takePlaces>("take_places"),
     method<synchronizeDevice>("synchronize"),
     method<wrapDefaultGenerator>("default_generator"),
     method<getSyncDebugMode>("sync_debug_mode"),
@@ -169,13 +162,6 @@ PyMethodDef methods[] = {
     method<report>("report"),
     method<joinRanks>("join_ranks"),
     method<setRanges>("set_ranges"),
-
-    method<releaseKey>("release"),
-    method<acquireKey>("acquire"),
-    method<dropKey>("drop_order"),
-    method<nameThread>("name_thread"),
-    method<chooseThread>("choose"),
-    method<endThread>("end_thread"),
     {},
 };
 
@@ -185,4 +171,7 @@ PyModuleDef definition = {PyModuleDef_HEAD_INIT, "streamsim._native", nullptr, -
 }  // namespace streamsim
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): Python takes this name from the module's.
-PyMODINIT_FUNC PyInit__native() { return PyModule_Create(&streamsim::definition); }
+PyMODINIT_FUNC PyInit__native() {
+  PyObject *module = PyModule_Create(&streamsim::definition);
+  return module && PyModule_AddFunctions(module, streamsim::threadMethods) == 0 ? module : nullptr;
+}

@@ -44,6 +44,7 @@ void Accesses::startWatches() const {
 }
 
 void launch(const char *name, c10::Stream stream, const Accesses &accesses, Word nanoseconds) {
+  notePlace(stream.device_index());
   call(STREAMSIM_LAUNCH, name, accesses.after({handleOf(stream), nanoseconds, 0, 0}));
   accesses.startWatches();
 }

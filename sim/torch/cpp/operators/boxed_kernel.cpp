@@ -162,6 +162,7 @@ void runOnHost(const c10::OperatorHandle &op, const std::shared_ptr<const Traits
               " and ", *devices.other, "! (in ", name, ")");
   const c10::DeviceGuard onDevice(*devices.own);
   const c10::Stream stream = currentStream(-1);
+  const StreamHold hold(stream);
   Graph *graph = Graph::capturing(stream);
   const bool waits = syncs(*traits, Arguments(first, count));
   if (waits && graph) synchronizeImplicitly(stream, name);  // It fails, and the simulator says why.

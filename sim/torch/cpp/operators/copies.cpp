@@ -74,6 +74,8 @@ void capture(Graph &graph, c10::Stream stream, const Copy &copy, const at::Tenso
 void copyOnDevices(const at::Tensor &to, const at::Tensor &from) {
   const c10::Stream stream = currentStream(from.device().index());
   const c10::Stream other = currentStream(to.device().index());
+  const StreamHold hold(stream, other);
+  notePlace(other.device_index());
   const Copy copy{sideOf(to, from), sideOf(from, to)};
   if (stream != other) {
     enablePeerAccess(stream.device_index(), other.device_index());
@@ -92,6 +94,8 @@ void copyOnDevices(const at::Tensor &to, const at::Tensor &from) {
 void copyWithHost(const at::Tensor &to, const at::Tensor &from, bool nonBlocking) {
   const at::Tensor &host = to.is_cpu() ? to : from;
   const c10::Stream stream = currentStream((to.is_cpu() ? from : to).device().index());
+  const StreamHold hold(stream);
+  notePlace(kHost);
   const Copy copy{sideOf(to, from), sideOf(from, to)};
   const bool direct = copy.to.queued && copy.from.queued;
   Graph *graph = Graph::capturing(stream);

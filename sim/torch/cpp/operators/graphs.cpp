@@ -58,6 +58,7 @@ void Graph::replay() {
   TORCH_CHECK(handle_ != 0, "Called CUDAGraph::replay without a preceding successful capture.");
   const Action action;
   const BelowAutograd below;
+  const StreamHold hold(currentStream(device_));
   std::vector<Accesses> revised;
   for (const Node &node : nodes_) {
     Accesses accesses = node.replay();

@@ -15,6 +15,7 @@ _DEFAULT_DEVICES = 2
 def install() -> None:
     if not os.environ.get("STREAMSIM_TORCH_LIBRARIES"):
         return
+    atexit.register(_end)
     _threads.install()
     before_import("torch", _load_libraries)
     for part in ("devices", "streams", "memory", "graphs", "runtime", "extensions"):
@@ -63,8 +64,13 @@ def _load_libraries(torch: ModuleType) -> None:
 
     _native.configure(devices, _library_directories(directory), os.path.dirname(__file__) + os.sep)
     _threads.connect(_native)
-    atexit.register(_native.note_end)
-    atexit.register(_threads.disconnect)
+
+
+def _end() -> None:
+    """It is the first function that is registered, and so the last to run before Python shuts down."""
+    _threads.disconnect()
+    if "streamsim._native" in sys.modules:
+        sys.modules["streamsim._native"].note_end()
 
 
 def _choose_devices() -> int:

@@ -24,6 +24,8 @@ _mailboxes: dict[bytes, Mailbox] = {}  # by directory
 
 def join(world: Any) -> Mailbox:
     """Return this rank's mailbox. The first rank of the default group to ask chooses the directory."""
+    if world.size() > 1 and _native.is_scheduled():
+        _native.give_up_schedule("it has several ranks")
     proposal = tempfile.mkdtemp(prefix="ranks-", dir=os.environ["STREAMSIM_TORCH_SCRATCH"])
     directory: bytes = world.get_group_store().compare_set("streamsim", "", proposal)
     if not os.path.isdir(directory):

@@ -1,4 +1,4 @@
-"""Has Python's threads run one at a time, in the order that the simulator's schedule chooses.
+"""Has the threads of a live run take turns, in the order that the simulator's schedule chooses.
 
 A thread keeps its turn until it takes a lock, waits or sleeps. One that blocks in the system, or computes for long,
 loses it to the next, and runs beside the others until it comes back here. Only then does the clock decide anything.
@@ -8,7 +8,8 @@ import _thread
 import os
 import threading
 import time
-from collections.abc import Callable
+
+from streamsim._threads import primitives
 
 _TICK = 0.004  # how often the first thread in line looks at the one whose turn it is
 _QUIET_TICKS = 2  # after which that one is taken to be blocked
@@ -54,9 +55,6 @@ _holder: Runner | None = None
 _ready: list[Runner] = []
 _turns = 0  # how often the turn has been given
 
-# It returns the schedule's choice among some alternatives.
-choose: Callable[[int], int] = lambda alternatives: 0  # noqa: E731
-
 
 def own_runner() -> Runner | None:
     """Return the calling thread's runner, unless the thread is in this module already."""
@@ -75,7 +73,7 @@ def _give_turn(runner: Runner | None) -> None:
 
 
 def _pass_turn() -> None:
-    _give_turn(_ready[choose(len(_ready)) if len(_ready) > 1 else 0] if _ready else None)
+    _give_turn(_ready[primitives.native.choose(len(_ready)) if len(_ready) > 1 else 0] if _ready else None)
 
 
 def _leave(me: Runner) -> None:
