@@ -36,6 +36,7 @@ type config struct {
 	exact      bool
 	checkReuse bool
 	maxSplit   int
+	isShared   func() bool
 }
 
 // ExactSize turns rounding, splitting and merging off. A request reuses the
@@ -53,6 +54,10 @@ func CheckReuse() Option { return func(c *config) { c.checkReuse = true } }
 // for large requests, and are the first to go when memory runs out (C22). A
 // limit of 20 MiB, the size of an ordinary segment, or less is misuse.
 func MaxSplitSize(bytes int) Option { return func(c *config) { c.maxSplit = bytes } }
+
+// SharedOnlyIf leaves the allocator's lock out, which is half of its cost, for as long as isShared
+// returns false. That must mean that the program has one thread, and queues no callback that uses the allocator.
+func SharedOnlyIf(isShared func() bool) Option { return func(c *config) { c.isShared = isShared } }
 
 // New returns an allocator with an empty cache.
 func New(h *api.Host, opts ...Option) *Allocator {

@@ -33,6 +33,9 @@ func newArena(h *api.Host, c config, device *api.Device, kind api.MemoryKind) *a
 func (a *arena) isPinned() bool { return a.kind == api.Pinned }
 
 func (a *arena) locked(f func() error) error {
+	if a.isShared != nil && !a.isShared() {
+		return f()
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return f()

@@ -219,3 +219,12 @@ func TestANilAllocatorIsMisuse(t *testing.T) {
 	finding(t, trace.Misuse, with(func(r rig) { _, _ = caching.Alloc[byte](r.Host, nil, r.main, 1) }))
 	finding(t, trace.Misuse, with(func(r rig) { _, _ = caching.AllocPinned[byte](r.Host, nil, 1) }))
 }
+
+func TestALoneThreadTakesNoLock(t *testing.T) {
+	steps := func(isShared bool) int64 {
+		result := sim.Run(with(func(r rig) { r.release(r.alloc(r.main, kib)) }, caching.SharedOnlyIf(func() bool { return isShared })))
+		require.Empty(t, result.Findings)
+		return result.Steps
+	}
+	assert.Less(t, steps(false), steps(true))
+}

@@ -19,6 +19,7 @@ from typing import Any
 from streamsim._threads import clocks
 
 FINDINGS = 66  # the exit status
+_PATIENCE = 300  # seconds
 
 # With these, a program's findings are not this suite's.
 _OWN_FINDINGS = {"STREAMSIM_REPORT": ""}
@@ -69,6 +70,8 @@ class _Program:
         self.process.start()
 
     def wait(self) -> Outcome:
+        self.process.join(_PATIENCE)
+        self.process.kill()  # If it has hung, its test fails, and the others go on.
         self.process.join()
         with self._log:
             return Outcome(self.process.exitcode, self._log.read().decode())

@@ -162,3 +162,21 @@ def test_custom_operator_runs_its_cpu_kernel(side: torch.cuda.Stream) -> None:
 def test_what_cannot_work_says_why(use: Callable[[torch.Tensor], object], words: str) -> None:
     with pytest.raises(RuntimeError, match=words):
         use(torch.ones(2, device="cuda"))
+
+
+def test_elapsed_time_needs_a_wait() -> None:
+    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+    start.record()
+    torch.cuda._sleep(3_000_000)
+    end.record()
+    with pytest.raises(RuntimeError, match="must be completed"):
+        start.elapsed_time(end)
+    end.synchronize()
+    assert start.elapsed_time(end) == pytest.approx(3, abs=0.1)
+
+
+def test_decomposition_that_reads_a_status_waits_for_its_stream(side: torch.cuda.Stream) -> None:
+    with torch.cuda.stream(side):
+        x = torch.eye(3, device="cuda")
+        torch.linalg.svd(x)
+    x.zero_()

@@ -128,3 +128,10 @@ def test_block_is_not_reused_while_its_copy_is_pending() -> None:
     first.cuda(non_blocking=True)
     del first
     assert torch.ones(999, pin_memory=True).data_ptr() != address
+
+
+def test_upload_that_adds_a_dimension_is_still_direct() -> None:
+    host, device = torch.zeros(4).pin_memory(), torch.empty(1, 4, device="cuda")
+    device.copy_(host, non_blocking=True)
+    with streamsim.expect("race"):
+        host.add_(1)

@@ -16,7 +16,6 @@ def test_correct_program_is_verified(program: str) -> None:
     outcome = programs.run_under([*SEARCH, "--verified"], SCRIPT, program)
     assert outcome.status == 0, outcome.output
     assert "verified" in outcome.output
-    print(outcome.output)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +31,6 @@ def test_correct_program_is_verified(program: str) -> None:
 def test_search_finds_what_one_run_passes_and_its_token_replays(program: str, words: str) -> None:
     assert programs.run(SCRIPT, program).status == 0
     found = programs.run_under([*SEARCH, "--no-shrink"], SCRIPT, program)
-    print(found.output)
     assert found.status == 1, found.output
     replayed = programs.run(SCRIPT, program, STREAMSIM_REPLAY=re.findall(r"--replay (\S+)", found.output)[0])
     assert replayed.status != 0

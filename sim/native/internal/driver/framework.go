@@ -41,9 +41,10 @@ type framework struct {
 	holds       map[Handle]*api.Mutex // see [request.holdStream]
 }
 
-func newFramework(host *api.Host) *framework {
+func (s *Session) newFramework(host *api.Host) *framework {
+	allocator := caching.New(host, caching.SharedOnlyIf(s.isConcurrent))
 	return &framework{
-		stacks: map[uintptr]trace.Stack{}, allocator: caching.New(host), loans: map[Handle]*loan{}, lent: make([]uint64, host.Devices()),
+		stacks: map[uintptr]trace.Stack{}, allocator: allocator, loans: map[Handle]*loan{}, lent: make([]uint64, host.Devices()),
 		owners: map[Handle]string{}, pools: map[uint64][]uint64{}, nodes: map[uint64][]*node{},
 		streamNames: map[string]int{}, holds: map[Handle]*api.Mutex{},
 	}

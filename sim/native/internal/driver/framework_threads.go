@@ -70,7 +70,7 @@ func (r request) use() {
 	if r.flag(1) {
 		r.Change(r.key())
 	} else {
-		r.Load(r.key())
+		r.Look(r.key())
 	}
 }
 

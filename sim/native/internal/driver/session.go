@@ -150,7 +150,7 @@ func (s *Session) start(host *api.Host) (err error) {
 		s.deviceCount, s.options.SystemMemory = host.Devices(), api.FrontEndOf(host).SystemMemory()
 		err = cmp.Or(s.report.listen(host), s.memory.open(host, s.config.Process))
 		if s.config.Framework {
-			s.framework = newFramework(host)
+			s.framework = s.newFramework(host)
 		}
 	})
 	return err

@@ -211,7 +211,9 @@ func (t *Thread) Abandoned() bool { return t.abandoned }
 
 // Halt blocks for the rest of the execution, so that nobody can join the thread. A host function returns instead, so that its stream goes on.
 func (t *Thread) Halt() {
-	if !t.isTask {
+	s := t.session
+	repeatsLiveRun := s.config.Framework && !s.isConcurrent() // Its end must take no step, since a live run's takes none.
+	if !t.isTask && !repeatsLiveRun {
 		api.NewFlag(t.host).Await()
 	}
 }

@@ -33,6 +33,8 @@ void configure(int devices, const std::vector<std::string> &libraries, const std
 void noteEnd() { interpreterIsEnding = true; }
 
 void synchronizeDevice() { c10::impl::getDeviceGuardImpl(c10::kCUDA)->synchronizeDevice(currentDevice()); }
+
+Word elapsedNanoseconds(Word start, Word end) { return call(STREAMSIM_ELAPSED_TIME, "Event.elapsed_time", {start, end})[0]; }
 c10::StreamId currentStreamId(DeviceIndex device) { return currentStream(device).id(); }
 void setStream(DeviceIndex device, c10::StreamId id) { setCurrentStream(streamAt(device, id)); }
 c10::StreamId newStreamId(int priority, const std::string &name) { return newStream(-1, priority, name).id(); }
@@ -138,6 +140,7 @@ PyMethodDef methods[] = {
     method<setStream>("set_stream"),
     method<newStreamId>("new_stream"),
     method<streamPriority>("stream_priority"),
+    method<elapsedNanoseconds>("elapsed_nanoseconds"),
 
     method<emptyCache>("empty_cache"),
     method<pinnedStats>("pinned_stats"),

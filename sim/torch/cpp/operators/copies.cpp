@@ -45,9 +45,9 @@ bool isPinned(const at::Tensor &tensor) { return tensor.is_cpu() && findBlock(te
 // A device copies straight from or to pinned memory only if that is one run of bytes in the other side's order.
 // Otherwise PyTorch goes through a pageable copy on the host.
 bool copiesDirectly(const at::Tensor &host, const at::Tensor &device) {
-  if (!isPinned(host) || host.sizes() != device.sizes()) return false;
-  const bool sameLayout = host.strides() == device.strides() && host.is_non_overlapping_and_dense() && host.dtype() == device.dtype();
-  return sameLayout || host.is_contiguous();
+  if (!isPinned(host) || host.numel() != device.numel()) return false;
+  if (host.is_contiguous()) return true;
+  return host.is_non_overlapping_and_dense() && host.dtype() == device.dtype() && host.squeeze().strides() == device.squeeze().strides();
 }
 
 Side sideOf(const at::Tensor &tensor, const at::Tensor &other) {

@@ -29,11 +29,15 @@ const std::map<std::string_view, Indexing> kIndexing = {
     {"aten::_index_put_impl_", Indexing::kSubscript},
 };
 
-// These tags would make them sync always, or never.
+// Their tags would make the first ones sync always, or never. The others read a status, and their manual says that they sync.
 const std::map<std::string_view, Sync> kSyncs = {
     {"aten::index", Sync::kForMasks},
     {"aten::_index_put_impl_", Sync::kForMasks},
     {"aten::repeat_interleave", Sync::kWithoutOutputSize},
+    {"aten::_linalg_eigh", Sync::kAlways},
+    {"aten::_linalg_eigvals", Sync::kAlways},
+    {"aten::_linalg_svd", Sync::kAlways},
+    {"aten::linalg_eig", Sync::kAlways},
 };
 
 // Their schemas do not say that they update the running statistics.

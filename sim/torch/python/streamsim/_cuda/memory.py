@@ -48,6 +48,9 @@ def extend(c: ModuleType) -> None:
         _cuda_record_memory_history=history,
         _cuda_record_memory_history_legacy=history,
         _cuda_customAllocator=_refusal("pluggable allocators"),
+        # torch.compiler.reset imports Inductor's module of graphs, which imports these.
+        _cuda_CUDAAllocator_AllocatorState=type("AllocatorState", (), {}),
+        _set_cached_tensors_enabled=_refusal("Inductor's trees of graphs"),
         _MemPool=type("_MemPool", (), {"__init__": pools}),
         _cuda_beginAllocateToPool=pools,
         _cuda_beginAllocateCurrentThreadToPool=pools,

@@ -2,6 +2,7 @@
 
 import enum
 import itertools
+import mmap
 import threading
 from types import ModuleType, SimpleNamespace
 
@@ -36,6 +37,12 @@ def _status(succeeded: bool) -> CudaError:
     return CudaError.success if succeeded else CudaError.invalid_value
 
 
+def _register(address: int, size: int, flags: int) -> CudaError:
+    if (address % mmap.PAGESIZE or size % mmap.PAGESIZE) and _native.is_scheduled():
+        _native.doubt("cudaHostRegister pins part of a page, where the host's accesses are not seen")
+    return _status(_native.register_host_memory(address, size))
+
+
 def extend(c: ModuleType) -> None:
     ranges, started = _Ranges(), itertools.count(1)
     vars(c).update(
@@ -43,7 +50,7 @@ def extend(c: ModuleType) -> None:
             cudaError=CudaError,
             cudaGetErrorString=lambda error: "invalid argument" if error else "no error",
             cudaMemGetInfo=c._accelerator_getMemoryInfo,
-            cudaHostRegister=lambda address, size, flags: _status(_native.register_host_memory(address, size)),
+            cudaHostRegister=_register,
             cudaHostUnregister=lambda address: _status(_native.unregister_host_memory(address)),
             cudaProfilerStart=lambda: CudaError.success,
             cudaProfilerStop=lambda: CudaError.success,

@@ -57,10 +57,11 @@ class EventBase(Event):
     ) -> "EventBase":
         base: Any = super()
         event: EventBase = base.__new__(cls, "cuda", enable_timing=enable_timing)
-        event._external = external
+        event._external, event._is_timed = external, enable_timing
         return event
 
     _external: bool
+    _is_timed: bool
 
     def record(self, stream: Stream | None = None) -> None:
         self._refuse_external_node()
@@ -69,6 +70,16 @@ class EventBase(Event):
     def wait(self, stream: Stream | None = None) -> None:
         self._refuse_external_node()
         super().wait(stream)
+
+    def elapsed_time(self, end: Any) -> float:
+        """The generic method refuses a subclass."""
+        if not (self._is_timed and end._is_timed):
+            raise ValueError("Both events must be created with argument 'enable_timing=True'.")
+        if not (self.event_id and end.event_id):
+            raise ValueError("Both events must be recorded before calculating elapsed time.")
+        if not (self.query() and end.query()):
+            raise RuntimeError("Both events must be completed before calculating elapsed time.")
+        return _native.elapsed_nanoseconds(self.event_id, end.event_id) / 1e6
 
     def _refuse_external_node(self) -> None:
         if self._external and _native.is_capturing():

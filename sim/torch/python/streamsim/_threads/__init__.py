@@ -46,11 +46,18 @@ def _policy_for_new_thread() -> Policy:
     return primitives.policy
 
 
-def _note_fork(is_parent: bool) -> None:
+def _after_fork_in_parent() -> None:
     global _has_forked
-    _has_forked = is_parent
-    if is_parent and isinstance(primitives.policy, Scheduled):
+    _has_forked = True
+    if isinstance(primitives.policy, Scheduled):
         primitives.native.give_up_schedule(_FORKS)
+
+
+def _after_fork_in_child() -> None:
+    """The threading module has just made its own locks again. As ours, they would order every thread's start and end."""
+    global _has_forked
+    _has_forked = False
+    vars(threading).update(_active_limbo_lock=_thread.RLock(), _shutdown_locks_lock=_thread.allocate_lock())
 
 
 def _follow_threads(thread_class: Any) -> None:
@@ -100,7 +107,7 @@ def install() -> None:
     vars(queue).update(SimpleQueue=SimpleQueue)
     # Unlike a function, and like the original, it does not become a method in a class.
     vars(time).update(sleep=staticmethod(lambda seconds: primitives.policy.sleep(seconds)))
-    os.register_at_fork(after_in_parent=lambda: _note_fork(True), after_in_child=lambda: _note_fork(False))
+    os.register_at_fork(after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child)
     if _may_be_scheduled():
         clocks.install()
 

@@ -66,14 +66,21 @@ class Live(Policy):
     def start(self, thread: Any, start: Callable[[], None]) -> None:
         life = thread._streamsim_life = _Life()
         life.order.publish()
-        me = self._runner()
-        if me is not None:
-            with turns.Inside(me):
-                turns.make_ready([life.runner])
+        await_start = thread._started.wait
+
+        def line_up_and_await_start() -> None:
+            """The thread must not get a turn before the system has made it."""
+            del thread._started.wait
+            me = self._runner()
+            if me is not None:
+                with turns.Inside(me):
+                    turns.make_ready([life.runner])
+            await_start()
+
+        thread._started.wait = line_up_and_await_start
         try:
             start()
         except RuntimeError:  # The system has no thread to give.
-            turns.leave(life.runner)
             life.running.release()
             raise
 
