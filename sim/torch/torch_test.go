@@ -39,7 +39,11 @@ func installed(t *testing.T) Installation {
 }
 
 func TestThePythonTests(t *testing.T) {
-	cmd, err := installed(t).Command(t.TempDir(), "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider")
+	in, bin := installed(t), t.TempDir()
+	built, err := exec.Command("go", "build", "-o", bin, "../cmd/streamsim").CombinedOutput()
+	require.NoError(t, err, "%s", built)
+	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	cmd, err := in.Command(t.TempDir(), "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider")
 	require.NoError(t, err)
 	out, err := cmd.CombinedOutput()
 	assert.NoError(t, err, "%s", out)

@@ -131,6 +131,7 @@ def test_compile_runs_without_inductor_and_says_so_once(capsys: pytest.CaptureFi
         torch.compile(lambda x: (x.sin() * 2).sum(), mode=mode)(x).backward()
     torch.testing.assert_close(x.grad, 4 * x.cos())
     assert capsys.readouterr().err.count("without Inductor") == 1
+    torch.compiler.reset()
 
 
 def test_custom_operator_runs_its_cpu_kernel(side: torch.cuda.Stream) -> None:

@@ -44,3 +44,11 @@ def test_what_cannot_be_reordered_is_incomplete(program: str, reason: str) -> No
     outcome = programs.run_under(["run", "-n", "2", "--verified"], SCRIPT, program)
     assert outcome.status == 3, outcome.output
     assert reason in outcome.output
+
+
+def test_search_of_the_command_itself() -> None:
+    case = SCRIPT.parents[1] / "cases" / "missing_wait_stream.py"
+    outcome = programs.run_command("streamsim", *SEARCH, "--no-shrink", "streamsim", "python", str(case))
+    assert outcome.status == 1, outcome.output
+    assert "call side.wait_stream(torch.cuda.default_stream())" in outcome.output
+    assert "streamsim run --replay" in outcome.output
