@@ -21,6 +21,9 @@ const (
 	scratchVar   = "STREAMSIM_TORCH_SCRATCH" // a directory that the program's processes share
 )
 
+// Libraries that are loaded late share little room for their threads' variables, and ours comes after PyTorch's.
+const roomForThreadVariables = "glibc.rtld.optional_static_tls=16384"
+
 // Command returns the command that runs Python with simulated devices. Its processes may write to the scratch directory.
 func (in Installation) Command(scratch string, args ...string) (*exec.Cmd, error) {
 	preload := filepath.Join(in.libraries, preloadFile)
@@ -31,7 +34,8 @@ func (in Installation) Command(scratch string, args ...string) (*exec.Cmd, error
 	// A token could not replay a program that goes through a set of strings in another order each time.
 	cmd.Env = append(append([]string{"PYTHONHASHSEED=0"}, os.Environ()...),
 		librariesVar+"="+in.libraries, torchDirVar+"="+in.python.TorchDir, kitVar+"="+in.kit.Dir, scratchVar+"="+scratch,
-		withEntry("PYTHONPATH", in.modules, os.Getenv("PYTHONPATH")), withEntry("LD_PRELOAD", os.Getenv("LD_PRELOAD"), preload))
+		withEntry("PYTHONPATH", in.modules, os.Getenv("PYTHONPATH")), withEntry("LD_PRELOAD", os.Getenv("LD_PRELOAD"), preload),
+		withEntry("GLIBC_TUNABLES", roomForThreadVariables, os.Getenv("GLIBC_TUNABLES")))
 	return cmd, nil
 }
 

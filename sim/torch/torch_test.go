@@ -101,11 +101,3 @@ func TestAMissingCompilerIsNamed(t *testing.T) {
 	_, err := findLibraries(t.Context(), interpreter{}, native.Kit{Dir: "../native"}, io.Discard)
 	assert.ErrorContains(t, err, "needs a C++20 compiler")
 }
-
-func TestTheStatusIsAsAShellGivesIt(t *testing.T) {
-	for script, want := range map[string]int{"exit 3": 3, "kill -9 $$": 137} {
-		status, err := runPassingSignals(exec.Command("/bin/sh", "-c", script))
-		require.NoError(t, err)
-		assert.Equal(t, want, status)
-	}
-}

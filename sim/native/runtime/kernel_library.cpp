@@ -1,5 +1,6 @@
 // What kernels have of the C library.
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -107,9 +108,14 @@ void streamsimKernelFree(const char *site, void *block) {
 }
 
 void streamsimKernelAssert(const char *condition, const char *file, unsigned line) {
-  static thread_local char reason[1024];
-  snprintf(reason, sizeof reason, "assertion `%s' failed at %s:%u", condition, file, line);
-  failKernel(kAssertionFailed, reason);
+  // The text is on the heap, since dlopen refuses a library whose threads' variables take much more than a kilobyte.
+  static thread_local char *reason;
+  {
+    const Unwatched unwatched;
+    free(reason);
+    if (asprintf(&reason, "assertion `%s' failed at %s:%u", condition, file, line) < 0) reason = nullptr;
+  }
+  failKernel(kAssertionFailed, reason ? reason : "an assertion failed");
   __builtin_unreachable();
 }
 
