@@ -199,6 +199,19 @@ func TestC21EmptyCacheFreesWholeSegmentsOnly(t *testing.T) {
 	}), sim.Strict(), sim.Capacity(100*mib))
 }
 
+func TestSmallPoolCountsItsOwnSegments(t *testing.T) {
+	sim.Test(t, with(func(r rig) {
+		r.alloc(r.main, 8)
+		r.alloc(r.main, 12*mib)
+		r.release(r.alloc(r.side, mib))
+		segments, reserved := r.a.SmallPool(r.Device(0))
+		assert.Equal(r, []int64{2, 4 * mib}, []int64{int64(segments), reserved})
+		r.emptyCache()
+		segments, reserved = r.a.SmallPool(r.Device(0))
+		assert.Equal(r, []int64{1, 2 * mib}, []int64{int64(segments), reserved})
+	}))
+}
+
 func TestC21OwnersWorkIsCreditedToTheFreeAlone(t *testing.T) {
 	program := func(touch bool) sim.Program {
 		return with(func(r rig) {

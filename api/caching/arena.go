@@ -24,6 +24,7 @@ type arena struct {
 	deferred []*loan // released during a capture, and not yet fenced
 	end      int64   // the next segment's address
 	stats    Stats
+	small    Stats // of the small pools' segments alone
 }
 
 func newArena(h *api.Host, c config, device *api.Device, kind api.MemoryKind) *arena {
@@ -142,6 +143,9 @@ func (a *arena) grow(h *api.Host, p *pool, size int) (*span, error) {
 	s := &span{segment: &segment{memory, a.end}, pool: p, address: a.end, size: size}
 	a.end += int64(size)
 	a.stats.grew(size)
+	if p.small {
+		a.small.grew(size)
+	}
 	return s, nil
 }
 

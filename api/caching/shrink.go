@@ -55,6 +55,9 @@ func (a *arena) freeSegments(h *api.Host, segments []*span) error {
 		s.history.withdraw()
 		a.removeFree(s)
 		a.stats.shrank(s.size)
+		if s.pool.small {
+			a.small.shrank(s.size)
+		}
 	}
 	return nil
 }

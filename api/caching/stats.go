@@ -33,6 +33,15 @@ func (a *Allocator) Stats(h *api.Host, device int) (Stats, error) {
 	return a.devices[device].snapshot(), nil
 }
 
+// SmallPool returns how many of a device's segments serve requests of up to 1 MiB (C15), and their size in all.
+func (a *Allocator) SmallPool(d *api.Device) (segments int, reserved int64) {
+	arena := a.devices[d.Index()]
+	arena.mu.Lock()
+	defer arena.mu.Unlock()
+	d.RevealBlocks()
+	return arena.small.Segments, arena.small.Reserved
+}
+
 // PinnedStats returns the statistics of pinned memory.
 func (a *Allocator) PinnedStats() Stats { return a.pinned.snapshot() }
 

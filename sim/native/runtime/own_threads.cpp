@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -19,12 +20,22 @@ struct Start {
   void *(*routine)(void *);
   void *argument;
   Span signalStack;  // The system may deliver the program's signals here too.
+  unsigned long timerSlack;  // in nanoseconds, or 0 to keep that of its parent
 };
+
+// Go's second thread is its monitor. Calls in quick succession keep that waking every 20 µs, which
+// costs a framework a tenth of its time. It is allowed to oversleep, and the threads that it starts are not.
+unsigned long timerSlackOfNextThread() {
+  constexpr unsigned long kUsual = 50'000, kOfMonitor = 2'000'000;
+  if (!runtime.framework) return 0;
+  return ownThreads == 1 ? kOfMonitor : kUsual;
+}
 
 // It runs beside the program, so it allocates and frees nothing: the program's addresses would then depend on timing.
 void *runOwnThread(void *pointer) {
   const Start &start = *static_cast<Start *>(pointer);
   useSignalStack(start.signalStack);
+  if (start.timerSlack != 0) prctl(PR_SET_TIMERSLACK, start.timerSlack);
   return start.routine(start.argument);
 }
 
@@ -69,7 +80,7 @@ long countThreads() {
 }  // namespace streamsim
 
 int streamsim::createOwnThread(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument) {
-  auto *start = new streamsim::Start{routine, argument, newSignalStack()};
+  auto *start = new streamsim::Start{routine, argument, newSignalStack(), streamsim::timerSlackOfNextThread()};
   const int error = createThread(thread, attributes, streamsim::runOwnThread, start);
   if (error == 0) {
     streamsim::ownThreads++;

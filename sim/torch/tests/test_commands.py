@@ -61,7 +61,9 @@ def test_torchrun_shows_a_finding_once_for_all_ranks() -> None:
     launch = ["-m", "torch.distributed.run", "--nproc-per-node", "2", "--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
     outcome = programs.run_command(sys.executable, *launch, "--local-addr", "127.0.0.1", str(HERE / "ranks" / "mistakes.py"), "unwaited")
     assert len(re.findall(r"streamsim: rank \d: race", outcome.output)) == 2, outcome.output
-    assert "2 findings (2 shown by another rank)" in outcome.output
+    # Each finding is shown by the rank that has it first.
+    assert len(re.findall(r"rank \d: 2 findings", outcome.output)) == 2, outcome.output
+    assert sum(map(int, re.findall(r"(\d) shown by another rank", outcome.output))) == 2, outcome.output
     assert outcome.status == 0  # The launcher sets it, so that torchrun lets every rank finish.
 
 

@@ -1,6 +1,7 @@
 """Ordinary PyTorch, which must be clean and give the CPU's values."""
 
 import copy
+import ctypes
 import importlib
 import io
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 import pytest
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import streamsim
 
@@ -77,6 +79,9 @@ def test_allocator_keeps_statistics() -> None:
     allocated, reserved = torch.cuda.memory_allocated(), torch.cuda.memory_reserved()
     x = torch.empty(30 << 20, dtype=torch.uint8, device="cuda")
     assert torch.accelerator.memory_allocated() == allocated + x.nbytes
+    stats = torch.cuda.memory_stats()
+    assert stats["reserved_bytes.large_pool.current"] >= x.nbytes
+    assert stats["reserved_bytes.small_pool.current"] == stats["segment.small_pool.current"] * (2 << 20)
     del x
     assert (torch.cuda.memory_allocated(), torch.cuda.memory_reserved()) == (allocated, reserved + (30 << 20))
     torch.cuda.empty_cache()
@@ -181,3 +186,78 @@ def test_decomposition_that_reads_a_status_waits_for_its_stream(side: torch.cuda
         x = torch.eye(3, device="cuda")
         torch.linalg.svd(x)
     x.zero_()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.softmax(-1),
+        lambda x: x.log_softmax(-1),
+        lambda x: x.softmax(-1, dtype=x.dtype),
+        lambda x: x @ x,
+        lambda x: nn.functional.avg_pool3d(x, 2),
+        lambda x: nn.functional.scaled_dot_product_attention(x[0], x[0], x[0]),
+        lambda x: torch.fft.irfft(torch.fft.rfft(x)),
+    ],
+)
+def test_half_precision_works_where_only_a_gpu_has_it(function: Callable[[torch.Tensor], torch.Tensor]) -> None:
+    on_device = torch.rand(2, 2, 4, 4, device="cuda", dtype=torch.float16, requires_grad=True)
+    on_host = on_device.detach().cpu().float().requires_grad_()
+    with torch.autocast("cuda"):
+        results = [function(on_device), function(on_host)]
+    for result in results:
+        result.square().sum().backward()
+    actual, expected = (results[0], on_device.grad), (results[1], on_host.grad)
+    torch.testing.assert_close(actual, expected, check_device=False, check_dtype=False, atol=1e-2, rtol=1e-2)
+
+
+def test_product_in_half_precision_keeps_its_rules() -> None:
+    x = torch.ones(2, 2, device="cuda", dtype=torch.float16)
+    out = x.new_empty(0)
+    assert torch.mm(x, x, out=out) is out
+    assert out.addmm_(x, x).tolist() == [[4, 4], [4, 4]]
+    assert torch.mm(x, x, out_dtype=torch.float32).dtype == torch.float32
+    with pytest.raises(RuntimeError, match="same dtype"):
+        torch.mm(x, x.float())
+
+
+def test_attention_serves_a_backend_that_the_cpu_lacks() -> None:
+    x = torch.ones(1, 2, 4, 8, device="cuda", dtype=torch.float16)
+    with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):
+        assert torch.equal(nn.functional.scaled_dot_product_attention(x, x, x), x)
+        assert not torch.backends.cuda.math_sdp_enabled()
+
+
+@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+def test_encoder_infers_with_a_padding_mask() -> None:
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), 1).eval()
+    x, padding = torch.randn(2, 3, 8), torch.tensor([[False, False, True], [False] * 3])
+    with torch.no_grad():
+        expected = encoder(x, src_key_padding_mask=padding)
+        actual = encoder.cuda()(x.cuda(), src_key_padding_mask=padding.cuda()).cpu()
+    torch.testing.assert_close(actual[~padding], expected[~padding])
+
+
+def test_stream_of_the_runtime_is_in_order_with_the_default_one() -> None:
+    x, handle, cudart = torch.ones(4, device="cuda"), ctypes.c_void_p(), torch.cuda.cudart()
+    assert cudart.cudaStreamCreate(ctypes.addressof(handle)) == 0
+    stream = torch.cuda.ExternalStream(handle.value)
+    with torch.cuda.stream(stream):
+        x.add_(1)
+    assert x.tolist() == [2] * 4
+    assert cudart.cudaStreamDestroy(handle.value) == 0
+    with streamsim.expect("misuse"), pytest.raises(RuntimeError):
+        stream.synchronize()
+
+
+def test_raw_blocks_come_from_the_allocator() -> None:
+    before = torch.cuda.memory_allocated()
+    address = torch.cuda.caching_allocator_alloc(1024)
+    assert torch.cuda.memory_allocated() == before + 1024
+    torch.cuda.caching_allocator_delete(address)
+    assert torch.cuda.memory_allocated() == before
+
+
+def test_absent_part_of_pytorchs_core_is_named() -> None:
+    with pytest.raises(AttributeError, match=r"streamsim does not simulate torch\._C\._cuda_getCurrentBlasHandle"):
+        torch.cuda.current_blas_handle()

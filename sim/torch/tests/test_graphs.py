@@ -92,3 +92,8 @@ def test_graphed_module_trains_as_the_plain_one_does() -> None:
     for module in (plain, graphed):
         module(x).square().sum().backward()
     torch.testing.assert_close(graphed.weight.grad, plain.weight.grad)
+
+
+def test_empty_graph_gets_a_warning() -> None:
+    with pytest.warns(UserWarning, match="The CUDA Graph is empty"), torch.cuda.graph(torch.cuda.CUDAGraph()):
+        pass

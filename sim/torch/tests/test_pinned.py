@@ -110,9 +110,10 @@ def test_faulthandler_does_not_take_the_faults(host: Tensor) -> None:
         host.tolist()
 
 
-def test_registered_memory_is_pinned_and_watched() -> None:
-    host, cudart = torch.zeros(4096), torch.cuda.cudart()
+def test_registered_memory_is_pinned_and_watched(capsys: pytest.CaptureFixture[str]) -> None:
+    host, cudart = torch.zeros(4097), torch.cuda.cudart()
     assert cudart.cudaHostRegister(host.data_ptr(), host.nbytes, 0) == 0
+    assert "pins part of a page" in capsys.readouterr().err
     assert host.is_pinned()
     download_to(host)
     with streamsim.expect("race"):

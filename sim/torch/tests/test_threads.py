@@ -43,6 +43,12 @@ def by_barrier() -> Signal:
     return barrier.wait, barrier.wait
 
 
+def by_future() -> Signal:
+    future = torch.futures.Future[None]()
+    future.then(lambda done: done.wait())
+    return lambda: future.set_result(None), future.wait
+
+
 def by_plain_flag() -> Signal:
     flag: list[None] = []
 
@@ -53,7 +59,7 @@ def by_plain_flag() -> Signal:
     return lambda: flag.append(None), poll
 
 
-@pytest.mark.parametrize("make", [by_event, by_polled_event, by_semaphore, by_queue, by_barrier, by_plain_flag])
+@pytest.mark.parametrize("make", [by_event, by_polled_event, by_semaphore, by_queue, by_barrier, by_future, by_plain_flag])
 def test_one_threads_sync_serves_another_only_through_their_own_order(make: Callable[[], Signal], side: torch.cuda.Stream) -> None:
     x, (give, wait) = torch.empty(4, device="cuda"), make()
     started = threading.Event()

@@ -12,7 +12,8 @@ enum streamsim_call {
   STREAMSIM_SYNCHRONIZE_DEVICE, /* device */
   STREAMSIM_ENABLE_PEER,        /* device, peer */
   STREAMSIM_DEFAULT_STREAM,     /* device -> stream */
-  STREAMSIM_CREATE_STREAM,      /* device, priority -> stream; the name is the stream's */
+  STREAMSIM_CREATE_STREAM,      /* device, priority, is blocking -> stream; the name is the stream's */
+  STREAMSIM_DESTROY_STREAM,     /* stream */
   STREAMSIM_QUERY_STREAM,       /* stream */
   STREAMSIM_SYNCHRONIZE_STREAM, /* stream */
   STREAMSIM_CREATE_EVENT,       /* device, is timed -> event */
@@ -32,7 +33,8 @@ enum streamsim_call {
   STREAMSIM_RELEASE_BLOCK,      /* block */
   STREAMSIM_RECORD_STREAM,      /* block, stream */
   STREAMSIM_EMPTY_CACHE,        /* is the pinned one */
-  STREAMSIM_CACHE_STATS,        /* device, or -1 for pinned memory -> bytes reserved, bytes pending, segments, capacity */
+  STREAMSIM_CACHE_STATS,        /* device, or -1 for pinned memory -> bytes reserved, bytes pending, segments, capacity,
+                                   and the small pool's bytes reserved and segments */
   STREAMSIM_LAUNCH,             /* stream, nanoseconds or 0, the capture or 0, will be revised, accesses... -> node */
   STREAMSIM_REVISE,             /* capture, node, the accesses of its next run... */
   STREAMSIM_HOST_ACCESS,        /* accesses... */

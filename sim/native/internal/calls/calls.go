@@ -29,6 +29,7 @@ type request struct {
 	call      []byte
 	perThread bool
 	reply     wire.Message
+	room      [8]uintptr // for most replies
 }
 
 // A handler serves a request, and returns its status. That is mostly one of CUDA's codes.
@@ -54,8 +55,8 @@ func Serve(from Sender, m wire.Message) wire.Message {
 	if serve == nil {
 		panic(fmt.Sprintf("streamsim: the runtime made the call %q, which the driver does not have", name))
 	}
-	r := &request{Sender: from, pc: m.Word(), call: m.Bytes(), perThread: m.Bool(), reply: wire.Message{Words: make([]uintptr, 1, 8)}}
-	r.Message = m
+	r := &request{Sender: from, pc: m.Word(), call: m.Bytes(), perThread: m.Bool()}
+	r.Message, r.reply.Words = m, r.room[:1]
 	status := serve(r)
 	r.reply.Words[0] = uintptr(status)
 	return r.reply

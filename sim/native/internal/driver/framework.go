@@ -17,7 +17,7 @@ import (
 type FrameworkCall int
 
 // FrameworkCalls is how many calls there are.
-const FrameworkCalls = 48
+const FrameworkCalls = 49
 
 // MaxResults is how many words a call may return.
 const MaxResults = 7
@@ -87,7 +87,8 @@ var frameworkCalls = [FrameworkCalls]struct {
 	{1, onDevice(request.SynchronizeDevice)},
 	{2, onDevice(request.enablePeer)},
 	{1, onDevice(request.defaultStream)},
-	{2, onDevice(request.createStream)},
+	{3, onDevice(request.createStream)},
+	{1, func(r request) error { return r.DestroyStream(r.handle(0)) }},
 	{1, func(r request) error { return r.QueryStream(r.handle(0)) }},
 	{1, func(r request) error { return r.SynchronizeStream(r.handle(0)) }},
 	{2, onDevice(func(r request) error { return r.give(r.CreateEvent(r.flag(1))) })},
@@ -210,11 +211,15 @@ func (r request) createStream() error {
 	return r.serve(func(c call) error {
 		f := c.framework
 		name = f.uniqueStreamName(name)
-		made, err := c.currentDevice().CreateStream(api.Priority(r.number(1)), api.Named(name))
+		options := []api.Option{api.Priority(r.number(1)), api.Named(name)}
+		if r.flag(2) {
+			options = append(options, api.Blocking())
+		}
+		made, err := c.currentDevice().CreateStream(options...)
 		if err != nil {
 			return err
 		}
-		handle := c.streams.add(stream{Stream: made})
+		handle := c.streams.add(stream{Stream: made, blocking: r.flag(2)})
 		f.owners[handle] = name
 		return r.give(handle, nil)
 	})

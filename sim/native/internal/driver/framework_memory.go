@@ -161,13 +161,18 @@ func (r request) emptyCache() error {
 
 func (r request) cacheStats() error {
 	return r.serve(func(c call) (err error) {
-		var stats caching.Stats
+		var stats, small caching.Stats
 		if r.number(0) == onHost {
 			stats = c.framework.allocator.PinnedStats()
 		} else {
 			stats, err = c.framework.allocator.Stats(c.host, r.number(0))
 		}
-		copy(r.results[:], []uint64{uint64(stats.Reserved), uint64(stats.Pending), uint64(stats.Segments), deviceMemory})
+		if err == nil && r.number(0) != onHost {
+			small.Segments, small.Reserved = c.framework.allocator.SmallPool(c.host.Device(r.number(0)))
+		}
+		*r.results = [MaxResults]uint64{
+			uint64(stats.Reserved), uint64(stats.Pending), uint64(stats.Segments), deviceMemory, uint64(small.Reserved), uint64(small.Segments),
+		}
 		return err
 	})
 }

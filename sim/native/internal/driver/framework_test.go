@@ -66,7 +66,7 @@ func (f *framer) atLine(line uint64) *framer {
 
 func (f *framer) stream(name string) uint64 {
 	f.Caller.Name = name
-	return f.call("CREATE_STREAM", 0, 0)
+	return f.call("CREATE_STREAM", 0, 0, 0)
 }
 
 func (f *framer) work(stream uint64, accesses ...[]uint64) {

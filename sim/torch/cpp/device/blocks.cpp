@@ -15,6 +15,7 @@ using c10::CachingAllocator::StatArray;
 // It is address space only, and bounds the segments that a device ever gets.
 constexpr size_t kArenaSize = size_t(1) << 41;
 constexpr size_t kLargestSmallBlock = 1 << 20;
+constexpr size_t kAll = 0, kSmall = 1, kLarge = 2;  // the pools of a StatArray
 
 // No call of the simulator is made under the mutex, since a call may let another thread run.
 struct Blocks {
@@ -45,7 +46,6 @@ char *bytesAt(DeviceIndex device, Word offset, size_t size) {
 
 void count(const Block &block, void (Stat::*change)(size_t)) {
   Stats &stats = blocks.stats[block.device];
-  constexpr size_t kAll = 0, kSmall = 1, kLarge = 2;
   for (const size_t pool : {kAll, block.roundedSize <= kLargestSmallBlock ? kSmall : kLarge}) {
     (stats.allocation[pool].*change)(1);
     (stats.active[pool].*change)(1);
@@ -86,6 +86,12 @@ void discardFreeParts(char *begin, char *end) {
 void setTo(Stat &stat, Word value) {
   const int64_t change = int64_t(value) - stat.current;
   change > 0 ? stat.increase(change) : stat.decrease(-change);
+}
+
+void setPools(StatArray &pools, Word all, Word small) {
+  setTo(pools[kAll], all);
+  setTo(pools[kSmall], small);
+  setTo(pools[kLarge], all - small);
 }
 
 Results cacheStats(DeviceIndex device) { return call(STREAMSIM_CACHE_STATS, "torch.cuda.memory_stats", {Word(device)}); }
@@ -164,11 +170,11 @@ Stats statsOf(DeviceIndex device, void (Stat::*change)()) {
   const Results cache = cacheStats(device);
   const std::lock_guard lock(blocks.mutex);
   Stats &stats = blocks.stats[device];
-  setTo(stats.reserved_bytes[0], cache[0]);
-  setTo(stats.active_bytes[0], stats.allocated_bytes[0].current + cache[1]);
-  setTo(stats.segment[0], cache[2]);
-  stats.num_device_alloc = stats.segment[0].allocated;
-  stats.num_device_free = stats.segment[0].freed;
+  setPools(stats.reserved_bytes, cache[0], cache[4]);
+  setTo(stats.active_bytes[kAll], stats.allocated_bytes[kAll].current + cache[1]);
+  setPools(stats.segment, cache[2], cache[5]);
+  stats.num_device_alloc = stats.segment[kAll].allocated;
+  stats.num_device_free = stats.segment[kAll].freed;
   if (!change) return stats;
   for (StatArray *pools : {&stats.allocation, &stats.segment, &stats.active, &stats.allocated_bytes, &stats.reserved_bytes,
                            &stats.active_bytes, &stats.requested_bytes}) {

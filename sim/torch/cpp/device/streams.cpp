@@ -87,10 +87,16 @@ c10::Stream newStream(DeviceIndex device, int priority, const std::string &name)
     const std::lock_guard lock(streams.mutex);
     if (pool.streams.size() >= kStreamsInPool) return streamWithId(device, pool.streams[pool.next++ % kStreamsInPool]);
   }
-  const Word handle = call(STREAMSIM_CREATE_STREAM, name.c_str(), {Word(device), Word(priority)})[0];
+  const Word handle = call(STREAMSIM_CREATE_STREAM, name.c_str(), {Word(device), Word(priority), 0})[0];
   const std::lock_guard lock(streams.mutex);
   pool.streams.push_back(c10::StreamId(handle << kPriorityBits) - priority);
   return streamWithId(device, pool.streams.back());
+}
+
+c10::Stream newBlockingStream() {
+  const DeviceIndex device = currentDevice();
+  handleOf(defaultStream(device));  // The device is now in use.
+  return streamWithId(device, c10::StreamId(call(STREAMSIM_CREATE_STREAM, "", {Word(device), 0, 1})[0] << kPriorityBits));
 }
 
 int priorityOf(c10::Stream stream) { return -int(stream.id() % (1 << kPriorityBits)); }

@@ -36,6 +36,9 @@ void setCurrentStream(c10::Stream stream);
 c10::Stream newStream(DeviceIndex device, int priority, const std::string &name);
 int priorityOf(c10::Stream stream);
 
+// Does what cudaStreamCreate does. Unlike PyTorch's own, such a stream is in order with the default one.
+c10::Stream newBlockingStream();
+
 // Returns the simulator's handle.
 Word handleOf(c10::Stream stream);
 

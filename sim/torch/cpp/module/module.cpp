@@ -38,6 +38,8 @@ Word elapsedNanoseconds(Word start, Word end) { return call(STREAMSIM_ELAPSED_TI
 c10::StreamId currentStreamId(DeviceIndex device) { return currentStream(device).id(); }
 void setStream(DeviceIndex device, c10::StreamId id) { setCurrentStream(streamAt(device, id)); }
 c10::StreamId newStreamId(int priority, const std::string &name) { return newStream(-1, priority, name).id(); }
+c10::StreamId newBlockingStreamId() { return newBlockingStream().id(); }
+void destroyStream(c10::StreamId id) { call(STREAMSIM_DESTROY_STREAM, "cudaStreamDestroy", {handleOf(streamAt(currentDevice(), id))}); }
 int streamPriority(c10::StreamId id) { return priorityOf(streamAt(0, id)); }
 bool isCapturing() { return captureOf(currentStream(-1)) != 0; }
 int getSyncDebugMode() { return syncDebugMode; }
@@ -64,7 +66,7 @@ std::vector<int64_t> pinnedStats(bool resetPeaks, bool resetTotals) {
 Graph *newGraph() { return new Graph; }
 void deleteGraph(Graph *graph) { delete graph; }
 void beginCapture(Graph *graph, int mode, Word pool) { graph->beginCapture(mode, pool); }
-void endCapture(Graph *graph) { graph->endCapture(); }
+bool endCapture(Graph *graph) { return graph->endCapture(); }
 void resetGraph(Graph *graph) { graph->reset(); }
 
 void replayGraph(Graph *graph) {
@@ -139,6 +141,8 @@ PyMethodDef methods[] = {
     method<currentStreamId>("current_stream"),
     method<setStream>("set_stream"),
     method<newStreamId>("new_stream"),
+    method<newBlockingStreamId>("new_blocking_stream"),
+    method<destroyStream>("destroy_stream"),
     method<streamPriority>("stream_priority"),
     method<elapsedNanoseconds>("elapsed_nanoseconds"),
 

@@ -17,10 +17,31 @@ at::Tensor shapeOnHost(const at::Tensor &tensor) { return sameViewIn(aliasOf(ten
 
 bool isPlain(const at::Tensor &tensor) { return tensor.is_cuda() && !at::isTensorSubclassLike(tensor) && !tensor._is_zerotensor(); }
 
+bool isPlainBatchOfHeads(const at::Tensor &tensor) { return isPlain(tensor) && tensor.dim() == 4; }
+
+// The CPU's fused kernel cannot serve all that a GPU's do. So while a MathAllowed lives, the plain formula stands in for those.
+class MathAllowed {
+ public:
+  MathAllowed() {
+    const at::Context &context = at::globalContext();
+    standsIn_ = !context.userEnabledMathSDP() &&
+                (context.userEnabledFlashSDP() || context.userEnabledMemEfficientSDP() || context.userEnabledCuDNNSDP());
+    if (standsIn_) at::globalContext().setSDPUseMath(true);
+  }
+  ~MathAllowed() {
+    if (standsIn_) at::globalContext().setSDPUseMath(false);
+  }
+  MathAllowed(const MathAllowed &) = delete;
+
+ private:
+  bool standsIn_;
+};
+
 at::Tensor attention(const at::Tensor &query, const at::Tensor &key, const at::Tensor &value, const std::optional<at::Tensor> &givenMask,
                      double dropout, bool causal, std::optional<double> scale, bool groupsQueries) {
+  const MathAllowed mathAllowed;
   std::optional<at::Tensor> mask = givenMask && givenMask->defined() ? givenMask : std::nullopt;
-  bool fused = isPlain(query) && isPlain(key) && isPlain(value) && query.numel() > 0 && key.numel() > 0 &&
+  bool fused = isPlainBatchOfHeads(query) && isPlainBatchOfHeads(key) && isPlainBatchOfHeads(value) && query.numel() > 0 && key.numel() > 0 &&
                query.dtype() == key.dtype() && query.dtype() == value.dtype() && at::globalContext().userEnabledFlashSDP();
   if (mask) fused = fused && isPlain(*mask) && !mask->requires_grad() && !causal;
   if (fused) {

@@ -77,8 +77,9 @@ class DeviceCall {
   }
 
   at::Tensor takeResult(const at::Tensor &values) {
-    TORCH_CHECK_NOT_IMPLEMENTED(values.layout() == at::kStrided && !values.is_quantized(), "streamsim does not support ", name(),
-                                ", since it simulates only dense tensors; keep sparse and quantized tensors on the CPU");
+    TORCH_CHECK_NOT_IMPLEMENTED(values.layout() == at::kStrided && !values.is_quantized() && !values.is_nested(),
+                                "streamsim does not support ", name(),
+                                ", since it simulates only dense tensors; keep sparse, nested and quantized tensors on the CPU");
     Operand &result = host.results.emplace_back();
     for (size_t i = 0; i < originals_.size(); i++) {
       if (values.is_same(host.uses[i].operand.alias)) return originals_[i];
@@ -165,7 +166,8 @@ void runOnHost(const c10::OperatorHandle &op, const std::shared_ptr<const Traits
   const StreamHold hold(stream);
   Graph *graph = Graph::capturing(stream);
   const bool waits = syncs(*traits, Arguments(first, count));
-  if (waits && graph) synchronizeImplicitly(stream, name);  // It fails, and the simulator says why.
+  const bool waitsAtEnd = traits->sync == Sync::kAtEnd;
+  if ((waits || waitsAtEnd) && graph) synchronizeImplicitly(stream, name);  // It fails, and the simulator says why.
 
   DeviceCall call(op, traits, *devices.own, graph);
   call.takeArguments(stack);
@@ -184,6 +186,7 @@ void runOnHost(const c10::OperatorHandle &op, const std::shared_ptr<const Traits
   } else if (!waits || !call.host.results.empty()) {
     launch(name, stream, call.host.accesses(true));
   }
+  if (waitsAtEnd) synchronizeImplicitly(stream, name);
 }
 
 }  // namespace streamsim

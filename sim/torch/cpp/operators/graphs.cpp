@@ -44,14 +44,12 @@ void Graph::stopCapturing() {
   captures.graphs.erase(capture_);
 }
 
-void Graph::endCapture() {
+bool Graph::endCapture() {
   TORCH_CHECK(stream_ && *stream_ == currentStream(-1), "Capture must end on the same stream it began on.");
   const Word stream = handleOf(*stream_);
   stopCapturing();
   handle_ = call(STREAMSIM_END_CAPTURE, "CUDAGraph.capture_end", {stream})[0];
-  if (nodes_.empty()) {
-    TORCH_WARN("The CUDA Graph is empty. Its work may have gone to another device or stream than the capturing one.");
-  }
+  return !nodes_.empty();
 }
 
 void Graph::replay() {

@@ -25,7 +25,7 @@ class Graph {
 
   // Captures the current stream. The graphs of one pool share their memory.
   void beginCapture(int mode, Word pool);
-  void endCapture();
+  bool endCapture();  // It reports whether any work was captured.
   void replay();
   void reset();
 

@@ -7,6 +7,7 @@
 #include "../device/generators.h"
 #include "arrivals.h"
 #include "indexing.h"
+#include "precision.h"
 
 namespace streamsim {
 namespace {
@@ -40,7 +41,7 @@ torch::jit::Stack HostCall::run(bool advance) const {
   } else if (generator) {
     borrowed.emplace(generatorForOperator(*generator, advance));
   }
-  op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), &stack);
+  runCpuKernel(op, *traits, stack);
   return stack;
 }
 

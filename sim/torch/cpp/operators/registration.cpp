@@ -21,6 +21,9 @@ const std::set<std::string> kShapeKernels = {
 // These have a composite kernel that would choose a GPU's library, or call its kernel without the dispatcher.
 const std::set<std::string> kRunWhole = {"aten::convolution", "aten::_convolution", "aten::convolution_backward"};
 
+// _cuda/operators.py has its kernel.
+constexpr std::string_view kLeftToPython = "aten::_nested_tensor_from_mask_left_aligned";
+
 class OperatorKernel final : public c10::OperatorKernel {
  public:
   void operator()(const c10::OperatorHandle &op, c10::DispatchKeySet /*keys*/, torch::jit::Stack *stack) {
@@ -53,6 +56,7 @@ void refuseLayout(const c10::OperatorHandle &op, torch::jit::Stack * /*stack*/) 
 // A composite kernel outranks a fallback, so these are named one by one. One piece of work for a whole list is quicker.
 bool runsOnHost(const c10::OperatorHandle &op) {
   const std::string &name = op.operator_name().name;
+  if (name == kLeftToPython) return false;
   const bool isForEach = name.rfind("aten::_foreach_", 0) == 0 && op.hasKernelForDispatchKey(DispatchKey::CompositeExplicitAutograd);
   return op.hasKernelForDispatchKey(DispatchKey::CPU) || isForEach || kRunWhole.count(name) > 0;
 }

@@ -34,10 +34,24 @@ const std::map<std::string_view, Sync> kSyncs = {
     {"aten::index", Sync::kForMasks},
     {"aten::_index_put_impl_", Sync::kForMasks},
     {"aten::repeat_interleave", Sync::kWithoutOutputSize},
-    {"aten::_linalg_eigh", Sync::kAlways},
-    {"aten::_linalg_eigvals", Sync::kAlways},
-    {"aten::_linalg_svd", Sync::kAlways},
-    {"aten::linalg_eig", Sync::kAlways},
+    {"aten::_linalg_eigh", Sync::kAtEnd},
+    {"aten::_linalg_eigvals", Sync::kAtEnd},
+    {"aten::_linalg_svd", Sync::kAtEnd},
+    {"aten::linalg_eig", Sync::kAtEnd},
+};
+
+const std::map<std::string_view, Precision> kPrecisions = {
+    {"aten::mm", Precision::kForHalf},
+    {"aten::addmm", Precision::kForHalf},
+    {"aten::bmm", Precision::kForHalf},
+    {"aten::baddbmm", Precision::kForHalf},
+    {"aten::convolution", Precision::kForHalf},
+    {"aten::_convolution", Precision::kForHalf},
+    {"aten::convolution_backward", Precision::kForHalf},
+    {"aten::_softmax", Precision::kSoftmax},
+    {"aten::_log_softmax", Precision::kSoftmax},
+    {"aten::_softmax_backward_data", Precision::kSoftmaxBackward},
+    {"aten::_log_softmax_backward_data", Precision::kSoftmaxBackward},
 };
 
 // Their schemas do not say that they update the running statistics.
@@ -84,6 +98,7 @@ Traits::Traits(const c10::OperatorHandle &op) : name(op.schema().name()), result
   if (kIndexing.count(name) > 0) indexing = kIndexing.at(name);
   if (op.hasTag(at::Tag::data_dependent_output) || op.hasTag(at::Tag::dynamic_output_shape)) sync = Sync::kAlways;
   if (kSyncs.count(name) > 0) sync = kSyncs.at(name);
+  if (kPrecisions.count(name) > 0) precision = kPrecisions.at(name);
   random = generator >= 0 || name == "aten::native_dropout";
   takesHostTensors = kTakingHostTensors.count(name) > 0 || name.rfind("aten::", 0) != 0;
   splitsByDevice = name.rfind("aten::_foreach_", 0) == 0;

@@ -30,8 +30,17 @@ enum class Indexing : uint8_t {
 enum class Sync : uint8_t {
   kNever,
   kAlways,
+  kAtEnd,              // once all its work is queued
   kForMasks,           // among its indices
   kWithoutOutputSize,  // its second argument
+};
+
+// Precision says when a CPU kernel gets float32 in place of 16 bits.
+enum class Precision : uint8_t {
+  kWhereMissing,     // if it refuses them
+  kForHalf,          // for float16 too, with which it is many times slower
+  kSoftmax,          // (self, dim, half_to_float)
+  kSoftmaxBackward,  // (grad_output, output, dim, input_dtype)
 };
 
 struct Traits {
@@ -42,6 +51,7 @@ struct Traits {
   size_t results;
   Indexing indexing = Indexing::kAll;
   Sync sync = Sync::kNever;
+  Precision precision = Precision::kWhereMissing;
   int training = -1;   // the argument, if any
   int generator = -1;  // the same
   bool random = false;

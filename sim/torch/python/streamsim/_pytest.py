@@ -7,6 +7,8 @@ import pytest
 
 import streamsim
 
+__tracebackhide__ = True  # pytest leaves this module's frames out of a failure.
+
 Phase = Generator[None, object, object]
 
 

@@ -22,6 +22,7 @@ def install() -> None:
         after_import("torch._C", _call(f"_cuda.{part}", "extend"))
     for part in ("devices", "storage", "autograd", "operators", "data_parallel", "compiler"):
         after_import("torch", _call(f"_cuda.{part}", "patch"))
+    after_import("torch.futures", _call("_threads.futures", "patch"))
     after_import("torch.utils.cpp_extension", _call("_cuda.extensions", "patch"))
     after_import("torch._dynamo.backends.inductor", _call("_cuda.compiler", "patch_registry"))
     before_import("torch.distributed.constants", _call("_nccl.process_group", "extend"))

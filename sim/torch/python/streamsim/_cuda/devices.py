@@ -6,7 +6,7 @@ import functools
 import uuid
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from streamsim import _native
 
@@ -70,6 +70,12 @@ def _sleep(cycles: int) -> None:
     _native.launch("torch.cuda._sleep", [], [], max(int(cycles), 1), lambda: None)
 
 
+def _explain_absence(name: str) -> NoReturn:
+    if name.startswith("_cuda_"):
+        raise AttributeError(f"streamsim does not simulate torch._C.{name}; leave that out when torch.cuda is simulated")
+    raise AttributeError(f"module 'torch._C' has no attribute {name!r}")
+
+
 def extend(c: ModuleType) -> None:
     major, minor = CUDA_VERSION
     vars(c).update(
@@ -91,7 +97,10 @@ def extend(c: ModuleType) -> None:
         _cuda_getArchFlags=lambda: None,
         _cuda_getCompiledVersion=lambda: 1000 * major + 10 * minor,
         _cuda_clearCublasWorkspaces=lambda: None,
+        _cuda_resetCublasWorkspaceSize=lambda: None,
+        _cuda_resetCublasLtWorkspaceSize=lambda: None,
         _cuda_ipc_collect=lambda: None,
+        __getattr__=_explain_absence,
     )
 
 

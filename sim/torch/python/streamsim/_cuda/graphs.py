@@ -1,6 +1,7 @@
 """torch.cuda.CUDAGraph, over cpp/operators/graphs.h."""
 
 import itertools
+import warnings
 from types import ModuleType
 from typing import NoReturn
 
@@ -40,7 +41,8 @@ class GraphBase:
         self._pool = pool
 
     def capture_end(self) -> None:
-        _native.end_capture(self._graph)
+        if not _native.end_capture(self._graph):
+            warnings.warn("The CUDA Graph is empty. Its work may have gone to another stream than the capturing one.", stacklevel=2)
 
     # Later versions end a capture in two steps.
     capture_end_pre = capture_end

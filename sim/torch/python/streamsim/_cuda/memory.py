@@ -8,6 +8,8 @@ from streamsim import _native
 _PINNED_STATS = ("allocations", "allocated_bytes", "active_requests", "active_bytes")
 _FIGURES = ("current", "peak", "allocated", "freed")
 
+_raw_blocks: dict[int, object] = {}  # by address
+
 
 def _pinned_stats() -> dict[str, object]:
     numbers = iter(_native.pinned_stats(False, False))
@@ -18,6 +20,20 @@ def _pinned_stats() -> dict[str, object]:
 def _empty_cache(pinned: bool) -> None:
     if _native.has_started():
         _native.empty_cache(pinned)
+
+
+def _allocate_raw(size: int, stream: int) -> int:
+    import torch
+
+    with torch.cuda.stream(torch.cuda.ExternalStream(stream)):
+        block = torch.UntypedStorage(size, device="cuda")
+    _raw_blocks[block.data_ptr()] = block
+    return block.data_ptr()
+
+
+def _delete_raw(address: int) -> None:
+    if _raw_blocks.pop(address, None) is None and address != 0:
+        raise RuntimeError(f"invalid device pointer: {address:#x}")
 
 
 def _refusal(what: str) -> Any:
@@ -41,6 +57,8 @@ def extend(c: ModuleType) -> None:
         _cuda_resetAccumulatedHostMemoryStats=lambda: _native.pinned_stats(False, True),
         _cuda_getAllocatorBackend=lambda: "native",
         _cuda_cudaCachingAllocator_is_enabled=lambda: True,
+        _cuda_cudaCachingAllocator_raw_alloc=_allocate_raw,
+        _cuda_cudaCachingAllocator_raw_delete=_delete_raw,
         _cuda_isHistoryEnabled=lambda: False,
         _cuda_getMemoryFraction=lambda device: 1.0,
         _cuda_setMemoryFraction=_refusal("a limit on a process's share of memory"),
@@ -48,9 +66,9 @@ def extend(c: ModuleType) -> None:
         _cuda_record_memory_history=history,
         _cuda_record_memory_history_legacy=history,
         _cuda_customAllocator=_refusal("pluggable allocators"),
-        # torch.compiler.reset imports Inductor's module of graphs, which imports these.
+        # torch.compiler.reset imports Inductor's module of graphs, which imports these. It has no tensors to cache here.
         _cuda_CUDAAllocator_AllocatorState=type("AllocatorState", (), {}),
-        _set_cached_tensors_enabled=_refusal("Inductor's trees of graphs"),
+        _set_cached_tensors_enabled=lambda enabled: None,
         _MemPool=type("_MemPool", (), {"__init__": pools}),
         _cuda_beginAllocateToPool=pools,
         _cuda_beginAllocateCurrentThreadToPool=pools,

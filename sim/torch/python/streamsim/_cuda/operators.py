@@ -1,5 +1,8 @@
 """Operators that PyTorch's layers use on a GPU, and that have no CPU kernel. Here they are made of ones that have."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -99,6 +102,22 @@ def _input_gradient(
     return (centred * _over_channels(scale, batch)).to(batch.dtype)
 
 
+def _with_result_type(product: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Return the form of a product of matrices whose last argument is out_dtype."""
+
+    def kernel(*args: Any, out: Tensor | None = None, **factors: Any) -> Tensor:
+        result = product(*map(_precise, args[:-1]), **factors).to(args[-1])
+        return result if out is None else out.resize_(result.shape).copy_(result)
+
+    return kernel
+
+
+def _refuse_to_nest(batch: Tensor, mask: Tensor) -> bool:
+    """Keep TransformerEncoder on its ordinary path, which needs no nested tensors. It waits for the mask as a GPU does."""
+    mask.any().item()
+    return False
+
+
 def _no_cudnn(*_: object) -> bool:
     return False
 
@@ -108,7 +127,11 @@ def patch(_: object) -> None:
     for name, cell in {"_thnn_fused_lstm_cell": _lstm_cell, "_thnn_fused_gru_cell": _gru_cell}.items():
         _library.impl(name, cell, "AutogradCUDA")
         _library.impl(name, cell, "CUDA")
+    for name in ("mm", "addmm", "bmm", "baddbmm"):
+        for overload in ("dtype", "dtype_out"):
+            _library.impl(f"{name}.{overload}", _with_result_type(getattr(torch, name)), "CUDA")
     kernels = {
+        "_nested_tensor_from_mask_left_aligned": _refuse_to_nest,
         "batch_norm_stats": _batch_statistics,
         "batch_norm_gather_stats_with_counts": _gather_statistics,
         "batch_norm_elemt": _normalize,

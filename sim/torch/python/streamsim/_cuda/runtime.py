@@ -1,8 +1,11 @@
 """The few calls of CUDA's own libraries that PyTorch passes on: torch.cuda.cudart(), NCCL's version and NVTX."""
 
+import ctypes
 import enum
+import functools
 import itertools
 import mmap
+import sys
 import threading
 from types import ModuleType, SimpleNamespace
 
@@ -38,9 +41,27 @@ def _status(succeeded: bool) -> CudaError:
 
 
 def _register(address: int, size: int, flags: int) -> CudaError:
-    if (address % mmap.PAGESIZE or size % mmap.PAGESIZE) and _native.is_scheduled():
-        _native.doubt("cudaHostRegister pins part of a page, where the host's accesses are not seen")
+    if address % mmap.PAGESIZE or size % mmap.PAGESIZE:
+        _admit_unwatched_bytes()
     return _status(_native.register_host_memory(address, size))
+
+
+@functools.cache
+def _admit_unwatched_bytes() -> None:
+    why = "cudaHostRegister pins part of a page, where the host's accesses are not seen"
+    print(f"streamsim: warning: {why}; pin_memory() has no such gap", file=sys.stderr)
+    if _native.is_scheduled():
+        _native.doubt(why)
+
+
+def _create_stream(address_of_handle: int) -> CudaError:
+    ctypes.c_void_p.from_address(address_of_handle).value = _native.new_blocking_stream()
+    return CudaError.success
+
+
+def _destroy_stream(handle: int) -> CudaError:
+    _native.destroy_stream(handle)
+    return CudaError.success
 
 
 def extend(c: ModuleType) -> None:
@@ -52,6 +73,8 @@ def extend(c: ModuleType) -> None:
             cudaMemGetInfo=c._accelerator_getMemoryInfo,
             cudaHostRegister=_register,
             cudaHostUnregister=lambda address: _status(_native.unregister_host_memory(address)),
+            cudaStreamCreate=_create_stream,
+            cudaStreamDestroy=_destroy_stream,
             cudaProfilerStart=lambda: CudaError.success,
             cudaProfilerStop=lambda: CudaError.success,
         ),
