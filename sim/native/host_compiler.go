@@ -132,6 +132,10 @@ func (b *Build) addHostFile(kind, path string) {
 }
 
 func (t Toolkit) serveHostCompiler(ctx context.Context, kind string, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+	if slices.Contains(args, cgoMark) {
+		findsTheKit := []string{"-L", t.Kit.lib(), "-Xlinker", "-rpath", "-Xlinker", t.Kit.lib()}
+		return t.runPlainCompiler(ctx, kind, append(findsTheKit, args...), stdin, stdout, stderr)
+	}
 	b, err := parseHostBuild(kind, args)
 	if err != nil {
 		return err
@@ -139,6 +143,10 @@ func (t Toolkit) serveHostCompiler(ctx context.Context, kind string, args []stri
 	if b != nil {
 		return t.Kit.Compile(ctx, b, stderr)
 	}
+	return t.runPlainCompiler(ctx, kind, args, stdin, stdout, stderr)
+}
+
+func (t Toolkit) runPlainCompiler(ctx context.Context, kind string, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	clang, err := findClang("")
 	if err != nil {
 		return err

@@ -74,20 +74,23 @@ func (j *job) compileCUDA(ctx context.Context, in input, object, scratch string)
 	if err != nil {
 		return j.explain(err, in, locations)
 	}
-	if err := os.WriteFile(scratch+".c", []byte(c), 0o666); err != nil {
-		return err
-	}
 	hostObject, deviceObject := scratch+".host.o", scratch+".device.o"
-	err = j.run(ctx, translate.CompilerOptions, []string{
-		"-O1", "-fPIC", "-gline-tables-only", "-I", j.kit.include(), "-c", "-x", "c", scratch + ".c", "-o", deviceObject,
-	})
-	if err != nil {
+	if err := j.compileTranslation(ctx, c, deviceObject, scratch); err != nil {
 		return err
 	}
 	if err := j.instrument(ctx, host.Join(), hostObject, scratch); err != nil {
 		return err
 	}
 	return j.runTool(ctx, "ld", j.log, []string{"-r", "-o", object, hostObject, deviceObject})
+}
+
+func (j *job) compileTranslation(ctx context.Context, c, object, scratch string) error {
+	if err := os.WriteFile(scratch+".c", []byte(c), 0o666); err != nil {
+		return err
+	}
+	return j.run(ctx, translate.CompilerOptions, []string{
+		"-O1", "-fPIC", "-gline-tables-only", "-I", j.kit.include(), "-c", "-x", "c", scratch + ".c", "-o", object,
+	})
 }
 
 func (j *job) deviceModule(ctx context.Context, in input, scratch string) (*ptx.Module, irpatch.Locations, error) {

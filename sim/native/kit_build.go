@@ -23,6 +23,9 @@ var dropInSources = []string{
 	"testing.cpp", "thread.cpp",
 }
 
+// namesOfTheRuntime are those under which a Go binding links or loads CUDA.
+var namesOfTheRuntime = []string{"libcuda.so", "libcuda.so.1", "libcudart.so"}
+
 // accessHooks goes into each program, and into neither library.
 const accessHooks = "access_hooks.cpp.o"
 
@@ -54,6 +57,11 @@ func buildKit(ctx context.Context, k Kit, source, work string) error {
 	all, dropIn, err := b.compileRuntime(ctx)
 	if err != nil {
 		return err
+	}
+	for _, name := range namesOfTheRuntime {
+		if err := os.Symlink("libstreamsim.so", filepath.Join(k.lib(), name)); err != nil {
+			return err
+		}
 	}
 	engine := []string{filepath.Join(work, engineEntry), "-Wl,--wrap=sigaction,--whole-archive", b.archive(), "-Wl,--no-whole-archive"}
 	return inParallel([]*exec.Cmd{

@@ -93,6 +93,9 @@ func (t Toolkit) Command(ctx context.Context, name string, args ...string) *exec
 	for _, variable := range []string{"CUDA_PATH", "CUDA_HOME", "NCCL_HOME"} {
 		cmd.Env = append(cmd.Env, variable+"="+t.Dir)
 	}
+	libraryPath := append([]string{t.Kit.lib()}, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
+	cmd.Env = append(cmd.Env, "LD_LIBRARY_PATH="+strings.Join(libraryPath, string(filepath.ListSeparator)))
+	cmd.Env = append(cmd.Env, goSettings(ctx)...)
 	return cmd
 }
 

@@ -84,6 +84,32 @@ func TestAMakefileBuildsUnedited(t *testing.T) {
 	assert.Contains(t, out, "would keep loads and stores from the checker")
 }
 
+const goBinding = `package main
+
+// #cgo LDFLAGS: -lcuda
+// #include <cuda.h>
+import "C"
+import "runtime"
+
+func main() {
+	runtime.LockOSThread()
+	var context C.CUcontext
+	var stream C.CUstream
+	var x C.CUdeviceptr
+	C.cuCtxCreate(&context, 0, 0)
+	C.cuStreamCreate(&stream, C.CU_STREAM_NON_BLOCKING)
+	C.cuMemAlloc(&x, 4)
+	C.cuMemsetD32Async(x, 1, 1, stream)
+	C.cuMemsetD32(x, 2, 1)
+}`
+
+func TestAGoBindingBuildsUnedited(t *testing.T) {
+	p := newProject(t, "go")
+	out, err := p.try("go", "run", source(t, "binding.go", goBinding))
+	require.Error(t, err)
+	assert.Regexp(t, `(?s)race on 4 bytes.*binding\.go:16.*binding\.go:17`, out)
+}
+
 func TestACMakeProjectBuildsUnedited(t *testing.T) {
 	if !*withCMake {
 		t.Skip("it needs -cmake")

@@ -1,145 +1,22 @@
-/* The part of CUDA's driver API that runtime programs use: devices, their primary contexts,
- * virtual memory and the values of streams. Modules and other contexts are not simulated, so their calls do not compile. */
+/* CUDA's driver API. A call that is not declared here is not simulated, and a program that makes it does not compile. */
 #pragma once
 #pragma GCC system_header
 
-#include <stdint.h>
-
 #include "cuda_runtime_api.h"
+#include "streamsim/driver_refused.h"
+#include "streamsim/driver_types.h"
 
 #define __cuda_cuda_h__
 #define CUDA_VERSION CUDART_VERSION
 #define CUDAAPI
 #define CUDA_CB
 
-/* Each has the number of the runtime's error for the same case. */
-#define STREAMSIM_RESULTS(X)                          \
-  X(CUDA_SUCCESS, 0)                                  \
-  X(CUDA_ERROR_INVALID_VALUE, 1)                      \
-  X(CUDA_ERROR_OUT_OF_MEMORY, 2)                      \
-  X(CUDA_ERROR_NOT_INITIALIZED, 3)                    \
-  X(CUDA_ERROR_DEINITIALIZED, 4)                      \
-  X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                \
-  X(CUDA_ERROR_NO_DEVICE, 100)                        \
-  X(CUDA_ERROR_INVALID_DEVICE, 101)                   \
-  X(CUDA_ERROR_INVALID_CONTEXT, 201)                  \
-  X(CUDA_ERROR_INVALID_HANDLE, 400)                   \
-  X(CUDA_ERROR_ILLEGAL_STATE, 401)                    \
-  X(CUDA_ERROR_NOT_READY, 600)                        \
-  X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                  \
-  X(CUDA_ERROR_ASSERT, 710)                           \
-  X(CUDA_ERROR_LAUNCH_FAILED, 719)                    \
-  X(CUDA_ERROR_NOT_PERMITTED, 800)                    \
-  X(CUDA_ERROR_NOT_SUPPORTED, 801)                    \
-  X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900)       \
-  X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)       \
-  X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)          \
-  X(CUDA_ERROR_UNKNOWN, 999)
-
-#define STREAMSIM_ENUMERATOR(name, value) name = value,
-typedef enum cudaError_enum { STREAMSIM_RESULTS(STREAMSIM_ENUMERATOR) } CUresult;
-#undef STREAMSIM_ENUMERATOR
-
-typedef uint32_t cuuint32_t;
-typedef uint64_t cuuint64_t;
-typedef int CUdevice;
-typedef unsigned long long CUdeviceptr, CUmemGenericAllocationHandle;
-typedef struct CUctx_st *CUcontext;
-typedef cudaStream_t CUstream;
-typedef cudaEvent_t CUevent;
-
-#define CU_STREAM_LEGACY cudaStreamLegacy
-#define CU_STREAM_PER_THREAD cudaStreamPerThread
-
-/* These too have the runtime's numbers. */
-typedef enum CUdevice_attribute_enum {
-  CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
-  CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
-  CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
-  CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
-  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
-  CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
-  CU_DEVICE_ATTRIBUTE_COMPUTE_MODE = 20,
-  CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE = 36,
-  CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH = 37,
-  CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
-  CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
-  CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING = 41,
-  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
-  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
-  CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS = 88,
-  CU_DEVICE_ATTRIBUTE_CAN_FLUSH_REMOTE_WRITES = 98,
-  CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED = 102,
-  CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = 102,
-  CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED = 103,
-  CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED = 107,
-  CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED = 115,
-  CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS = 122,
-  CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR = 123
-} CUdevice_attribute;
-
-typedef enum CUmemAllocationType_enum { CU_MEM_ALLOCATION_TYPE_INVALID = 0, CU_MEM_ALLOCATION_TYPE_PINNED = 1 } CUmemAllocationType;
-
-typedef enum CUmemAllocationHandleType_enum {
-  CU_MEM_HANDLE_TYPE_NONE = 0,
-  CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1,
-  CU_MEM_HANDLE_TYPE_FABRIC = 8
-} CUmemAllocationHandleType;
-
-typedef enum CUmemLocationType_enum {
-  CU_MEM_LOCATION_TYPE_INVALID = 0,
-  CU_MEM_LOCATION_TYPE_DEVICE = 1,
-  CU_MEM_LOCATION_TYPE_HOST = 2,
-  CU_MEM_LOCATION_TYPE_HOST_NUMA = 3
-} CUmemLocationType;
-
-typedef enum CUmemAccess_flags_enum {
-  CU_MEM_ACCESS_FLAGS_PROT_NONE = 0,
-  CU_MEM_ACCESS_FLAGS_PROT_READ = 1,
-  CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
-} CUmemAccess_flags;
-
-typedef enum CUmemAllocationGranularity_flags_enum {
-  CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0,
-  CU_MEM_ALLOC_GRANULARITY_RECOMMENDED = 1
-} CUmemAllocationGranularity_flags;
-
-typedef enum CUmemAllocationCompType_enum { CU_MEM_ALLOCATION_COMP_NONE = 0, CU_MEM_ALLOCATION_COMP_GENERIC = 1 } CUmemAllocationCompType;
-
-typedef enum CUstreamWaitValue_flags_enum {
-  CU_STREAM_WAIT_VALUE_GEQ = 0,
-  CU_STREAM_WAIT_VALUE_EQ = 1,
-  CU_STREAM_WAIT_VALUE_AND = 2,
-  CU_STREAM_WAIT_VALUE_NOR = 3,
-  CU_STREAM_WAIT_VALUE_FLUSH = 1 << 30
-} CUstreamWaitValue_flags;
-
-typedef enum CUstreamWriteValue_flags_enum {
-  CU_STREAM_WRITE_VALUE_DEFAULT = 0,
-  CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER = 1
-} CUstreamWriteValue_flags;
-
-typedef struct CUmemLocation_st {
-  CUmemLocationType type;
-  int id;
-} CUmemLocation;
-
-typedef struct CUmemAllocationProp_st {
-  CUmemAllocationType type;
-  CUmemAllocationHandleType requestedHandleTypes;
-  CUmemLocation location;
-  void *win32HandleMetaData;
-  struct {
-    unsigned char compressionType, gpuDirectRDMACapable;
-    unsigned short usage;
-    unsigned char reserved[4];
-  } allocFlags;
-} CUmemAllocationProp;
-
-typedef struct CUmemAccessDesc_st {
-  CUmemLocation location;
-  CUmemAccess_flags flags;
-} CUmemAccessDesc;
+/* These calls need a current context. What stream 0 means is settled per source file, so each has two symbols. */
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define STREAMSIM_IN_CONTEXT(name, ...) CUresult name(__VA_ARGS__) __asm__(#name "_per_thread")
+#else
+#define STREAMSIM_IN_CONTEXT(name, ...) CUresult name(__VA_ARGS__)
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -151,20 +28,149 @@ CUresult cuDriverGetVersion(int *version);
 CUresult cuGetErrorName(CUresult error, const char **name);
 CUresult cuGetErrorString(CUresult error, const char **text);
 
+/* Devices */
 CUresult cuDeviceGet(CUdevice *device, int index);
 CUresult cuDeviceGetCount(int *count);
 CUresult cuDeviceGetName(char *name, int size, CUdevice device);
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device);
+CUresult cuDeviceGetPCIBusId(char *id, int size, CUdevice device);
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device);
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device);
 CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer);
+CUresult cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attribute, CUdevice device, CUdevice peer);
 
+/* Contexts */
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device);
 CUresult cuDevicePrimaryCtxRelease(CUdevice device);
+CUresult cuDevicePrimaryCtxReset(CUdevice device);
+CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags);
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active);
+CUresult cuCtxCreate(CUcontext *context, unsigned flags, CUdevice device);
+CUresult cuCtxDestroy(CUcontext context);
 CUresult cuCtxGetCurrent(CUcontext *context);
 CUresult cuCtxSetCurrent(CUcontext context);
-CUresult cuCtxGetDevice(CUdevice *device);
-CUresult cuCtxSynchronize(void);
+CUresult cuCtxPushCurrent(CUcontext context);
+CUresult cuCtxPopCurrent(CUcontext *context);
+CUresult cuCtxGetApiVersion(CUcontext context, unsigned *version);
+STREAMSIM_IN_CONTEXT(cuCtxGetDevice, CUdevice *device);
+STREAMSIM_IN_CONTEXT(cuCtxGetFlags, unsigned *flags);
+STREAMSIM_IN_CONTEXT(cuCtxSynchronize, void);
+STREAMSIM_IN_CONTEXT(cuCtxGetLimit, size_t *value, CUlimit limit);
+STREAMSIM_IN_CONTEXT(cuCtxSetLimit, CUlimit limit, size_t value);
+STREAMSIM_IN_CONTEXT(cuCtxGetCacheConfig, CUfunc_cache *preference);
+STREAMSIM_IN_CONTEXT(cuCtxSetCacheConfig, CUfunc_cache preference);
+STREAMSIM_IN_CONTEXT(cuCtxGetSharedMemConfig, CUsharedconfig *banks);
+STREAMSIM_IN_CONTEXT(cuCtxSetSharedMemConfig, CUsharedconfig banks);
+STREAMSIM_IN_CONTEXT(cuCtxResetPersistingL2Cache, void);
+STREAMSIM_IN_CONTEXT(cuCtxGetStreamPriorityRange, int *least, int *greatest);
+STREAMSIM_IN_CONTEXT(cuCtxEnablePeerAccess, CUcontext peer, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuCtxDisablePeerAccess, CUcontext peer);
 
+/* Modules and their kernels */
+STREAMSIM_IN_CONTEXT(cuModuleLoad, CUmodule *module, const char *path);
+STREAMSIM_IN_CONTEXT(cuModuleLoadData, CUmodule *module, const void *image);
+STREAMSIM_IN_CONTEXT(cuModuleLoadDataEx, CUmodule *module, const void *image, unsigned count, CUjit_option *options, void **values);
+STREAMSIM_IN_CONTEXT(cuModuleUnload, CUmodule module);
+STREAMSIM_IN_CONTEXT(cuModuleGetFunction, CUfunction *function, CUmodule module, const char *name);
+STREAMSIM_IN_CONTEXT(cuModuleGetGlobal, CUdeviceptr *address, size_t *size, CUmodule module, const char *name);
+STREAMSIM_IN_CONTEXT(cuLinkCreate, unsigned count, CUjit_option *options, void **values, CUlinkState *link);
+STREAMSIM_IN_CONTEXT(cuLinkAddData, CUlinkState link, CUjitInputType type, void *data, size_t size, const char *name, unsigned count,
+                     CUjit_option *options, void **values);
+STREAMSIM_IN_CONTEXT(cuLinkAddFile, CUlinkState link, CUjitInputType type, const char *path, unsigned count, CUjit_option *options,
+                     void **values);
+STREAMSIM_IN_CONTEXT(cuLinkComplete, CUlinkState link, void **image, size_t *size);
+STREAMSIM_IN_CONTEXT(cuLinkDestroy, CUlinkState link);
+STREAMSIM_IN_CONTEXT(cuFuncGetAttribute, int *value, CUfunction_attribute attribute, CUfunction function);
+STREAMSIM_IN_CONTEXT(cuFuncSetAttribute, CUfunction function, CUfunction_attribute attribute, int value);
+STREAMSIM_IN_CONTEXT(cuFuncSetCacheConfig, CUfunction function, CUfunc_cache preference);
+STREAMSIM_IN_CONTEXT(cuFuncSetSharedMemConfig, CUfunction function, CUsharedconfig banks);
+STREAMSIM_IN_CONTEXT(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *blocks, CUfunction function, int threads, size_t shared);
+STREAMSIM_IN_CONTEXT(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int *blocks, CUfunction function, int threads, size_t shared,
+                     unsigned flags);
+STREAMSIM_IN_CONTEXT(cuLaunchKernel, CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX, unsigned blockY,
+                     unsigned blockZ, unsigned shared, CUstream stream, void **arguments, void **extra);
+
+/* Streams and events */
+STREAMSIM_IN_CONTEXT(cuStreamCreate, CUstream *stream, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuStreamCreateWithPriority, CUstream *stream, unsigned flags, int priority);
+STREAMSIM_IN_CONTEXT(cuStreamDestroy, CUstream stream);
+STREAMSIM_IN_CONTEXT(cuStreamGetFlags, CUstream stream, unsigned *flags);
+STREAMSIM_IN_CONTEXT(cuStreamGetPriority, CUstream stream, int *priority);
+STREAMSIM_IN_CONTEXT(cuStreamQuery, CUstream stream);
+STREAMSIM_IN_CONTEXT(cuStreamSynchronize, CUstream stream);
+STREAMSIM_IN_CONTEXT(cuStreamWaitEvent, CUstream stream, CUevent event, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuStreamAttachMemAsync, CUstream stream, CUdeviceptr address, size_t size, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuStreamWriteValue32, CUstream stream, CUdeviceptr flag, cuuint32_t value, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuStreamWriteValue64, CUstream stream, CUdeviceptr flag, cuuint64_t value, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuStreamWaitValue32, CUstream stream, CUdeviceptr flag, cuuint32_t value, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuStreamWaitValue64, CUstream stream, CUdeviceptr flag, cuuint64_t value, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuLaunchHostFunc, CUstream stream, CUhostFn function, void *data);
+STREAMSIM_IN_CONTEXT(cuEventCreate, CUevent *event, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuEventDestroy, CUevent event);
+STREAMSIM_IN_CONTEXT(cuEventRecord, CUevent event, CUstream stream);
+STREAMSIM_IN_CONTEXT(cuEventQuery, CUevent event);
+STREAMSIM_IN_CONTEXT(cuEventSynchronize, CUevent event);
+STREAMSIM_IN_CONTEXT(cuEventElapsedTime, float *ms, CUevent start, CUevent end);
+
+/* Memory */
+STREAMSIM_IN_CONTEXT(cuMemGetInfo, size_t *available, size_t *total);
+STREAMSIM_IN_CONTEXT(cuMemAlloc, CUdeviceptr *address, size_t size);
+STREAMSIM_IN_CONTEXT(cuMemAllocPitch, CUdeviceptr *address, size_t *pitch, size_t width, size_t height, unsigned elementSize);
+STREAMSIM_IN_CONTEXT(cuMemAllocManaged, CUdeviceptr *address, size_t size, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuMemAllocAsync, CUdeviceptr *address, size_t size, CUstream stream);
+STREAMSIM_IN_CONTEXT(cuMemAllocHost, void **pointer, size_t size);
+STREAMSIM_IN_CONTEXT(cuMemHostAlloc, void **pointer, size_t size, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuMemHostRegister, void *pointer, size_t size, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuMemHostUnregister, void *pointer);
+STREAMSIM_IN_CONTEXT(cuMemHostGetDevicePointer, CUdeviceptr *address, void *pointer, unsigned flags);
+STREAMSIM_IN_CONTEXT(cuMemFree, CUdeviceptr address);
+STREAMSIM_IN_CONTEXT(cuMemFreeAsync, CUdeviceptr address, CUstream stream);
+STREAMSIM_IN_CONTEXT(cuMemFreeHost, void *pointer);
+STREAMSIM_IN_CONTEXT(cuMemGetAddressRange, CUdeviceptr *base, size_t *size, CUdeviceptr address);
+STREAMSIM_IN_CONTEXT(cuMemAdvise, CUdeviceptr address, size_t size, CUmem_advise advice, CUdevice device);
+STREAMSIM_IN_CONTEXT(cuMemPrefetchAsync, CUdeviceptr address, size_t size, CUdevice device, CUstream stream);
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address);
+
+/* Copies and fills. Each call also has a form whose name ends in Async, and which takes a stream last. */
+#define STREAMSIM_TRANSFER(name, ...)      \
+  STREAMSIM_IN_CONTEXT(name, __VA_ARGS__); \
+  STREAMSIM_IN_CONTEXT(name##Async, __VA_ARGS__, CUstream stream)
+STREAMSIM_TRANSFER(cuMemcpy, CUdeviceptr dst, CUdeviceptr src, size_t size);
+STREAMSIM_TRANSFER(cuMemcpyHtoD, CUdeviceptr dst, const void *src, size_t size);
+STREAMSIM_TRANSFER(cuMemcpyDtoH, void *dst, CUdeviceptr src, size_t size);
+STREAMSIM_TRANSFER(cuMemcpyDtoD, CUdeviceptr dst, CUdeviceptr src, size_t size);
+STREAMSIM_TRANSFER(cuMemcpyPeer, CUdeviceptr dst, CUcontext dstContext, CUdeviceptr src, CUcontext srcContext, size_t size);
+STREAMSIM_TRANSFER(cuMemcpy2D, const CUDA_MEMCPY2D *copy);
+STREAMSIM_IN_CONTEXT(cuMemcpy2DUnaligned, const CUDA_MEMCPY2D *copy);
+STREAMSIM_TRANSFER(cuMemsetD8, CUdeviceptr dst, unsigned char value, size_t count);
+STREAMSIM_TRANSFER(cuMemsetD16, CUdeviceptr dst, unsigned short value, size_t count);
+STREAMSIM_TRANSFER(cuMemsetD32, CUdeviceptr dst, unsigned value, size_t count);
+STREAMSIM_TRANSFER(cuMemsetD2D8, CUdeviceptr dst, size_t pitch, unsigned char value, size_t width, size_t height);
+STREAMSIM_TRANSFER(cuMemsetD2D16, CUdeviceptr dst, size_t pitch, unsigned short value, size_t width, size_t height);
+STREAMSIM_TRANSFER(cuMemsetD2D32, CUdeviceptr dst, size_t pitch, unsigned value, size_t width, size_t height);
+
+/* Capture and graphs */
+STREAMSIM_IN_CONTEXT(cuStreamBeginCapture, CUstream stream, CUstreamCaptureMode mode);
+STREAMSIM_IN_CONTEXT(cuStreamEndCapture, CUstream stream, CUgraph *graph);
+STREAMSIM_IN_CONTEXT(cuGraphInstantiateWithFlags, CUgraphExec *executable, CUgraph graph, unsigned long long flags);
+STREAMSIM_IN_CONTEXT(cuGraphLaunch, CUgraphExec executable, CUstream stream);
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags);
+CUresult cuGraphClone(CUgraph *clone, CUgraph graph);
+CUresult cuGraphDestroy(CUgraph graph);
+CUresult cuGraphExecDestroy(CUgraphExec executable);
+CUresult cuGraphDestroyNode(CUgraphNode node);
+CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, size_t *count);
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count);
+CUresult cuGraphAddEmptyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count);
+CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, CUgraph child);
+CUresult cuGraphAddHostNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_HOST_NODE_PARAMS *function);
+CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_KERNEL_NODE_PARAMS *launch);
+CUresult cuGraphAddMemcpyNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_MEMCPY3D *copy,
+                              CUcontext context);
+CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_MEMSET_NODE_PARAMS *fill,
+                              CUcontext context);
+
+/* Virtual memory */
 CUresult cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocationProp *properties,
                                        CUmemAllocationGranularity_flags option);
 CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags);
@@ -178,15 +184,9 @@ CUresult cuMemUnmap(CUdeviceptr address, size_t size);
 CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *list, size_t count);
 CUresult cuMemGetAccess(unsigned long long *flags, const CUmemLocation *location, CUdeviceptr address);
 
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-#define STREAMSIM_VALUE(name, Value) CUresult name(CUstream stream, CUdeviceptr flag, Value value, unsigned flags) __asm__(#name "_per_thread")
-#else
-#define STREAMSIM_VALUE(name, Value) CUresult name(CUstream stream, CUdeviceptr flag, Value value, unsigned flags)
-#endif
-STREAMSIM_VALUE(cuStreamWriteValue32, cuuint32_t);
-STREAMSIM_VALUE(cuStreamWriteValue64, cuuint64_t);
-STREAMSIM_VALUE(cuStreamWaitValue32, cuuint32_t);
-STREAMSIM_VALUE(cuStreamWaitValue64, cuuint64_t);
+#define STREAMSIM_DECLARATION(name, ...) CUresult name(__VA_ARGS__);
+STREAMSIM_REFUSED(STREAMSIM_DECLARATION)
+#undef STREAMSIM_DECLARATION
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

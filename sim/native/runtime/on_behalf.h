@@ -8,8 +8,9 @@ namespace streamsim {
 // They keep their own names if name is null. The outermost one wins.
 class OnBehalf {
  public:
-  OnBehalf(const char *name, uintptr_t pc) : thread_(self()), isOutermost_(thread_.behalf.pc == 0) {
-    if (isOutermost_) thread_.behalf = {name, pc};
+  OnBehalf(const char *name, uintptr_t pc, bool inDriverAPI = false, bool perThread = false)
+      : thread_(self()), isOutermost_(thread_.behalf.pc == 0) {
+    if (isOutermost_) thread_.behalf = {name, pc, inDriverAPI, perThread};
   }
   ~OnBehalf() {
     if (isOutermost_) thread_.behalf = {};

@@ -19,7 +19,7 @@ namespace streamsim {
 
 __thread Thread *watched __attribute__((tls_model("initial-exec")));
 ss_runtime runtime;
-std::atomic<bool> opened;
+std::atomic<bool> opened, runtimeAPIUsed;
 void (*releaseBlock)(void *);
 void (*failKernel)(int, const char *);
 
@@ -316,6 +316,7 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
   Thread &thread = self();
   if (thread.behalf.pc) pc = thread.behalf.pc;
   if (thread.behalf.name) name = thread.behalf.name;
+  if (!thread.behalf.inDriverAPI && !thread.usesRuntimeAPI) runtimeAPIUsed = thread.usesRuntimeAPI = true;
   whereabouts().unchecked = false;
   flushBeforeCall(thread);
   if (!started) {
@@ -333,7 +334,7 @@ Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
   thread.caller.name = name;
   thread.caller.pc = placeOfCall(thread, pc);
   refreshLabels(thread);
-  thread.caller.per_thread = per_thread;
+  thread.caller.per_thread = per_thread || thread.behalf.perThread;
   return thread;
 }
 

@@ -49,13 +49,18 @@ struct Thread {
   struct {
     const char *name;
     uintptr_t pc;
+    bool inDriverAPI, perThread;
   } behalf = {};  // see OnBehalf
+
+  std::vector<uintptr_t> contexts;  // the driver API's stack of them
+  bool usesRuntimeAPI = false;      // which makes a context current by itself
 };
 
 // The thread whose program code is running here; null inside the runtime and on the engine's own threads.
 extern __thread Thread *watched __attribute__((tls_model("initial-exec")));
 
 extern ss_runtime runtime;
+extern std::atomic<bool> runtimeAPIUsed;
 extern std::atomic<bool> opened;  // the program has made a runtime call, before which nothing can race
 
 // Reports whether the checks that are newer than version 1 of the tokens are on.

@@ -55,6 +55,13 @@ struct streamsimKernel {
   const struct streamsimParameter *parameters;
 };
 
+/* A library that was made from a module's PTX has an array of these, streamsimModule, whose last has no name. */
+struct streamsimExport {
+  const char *name;
+  const struct streamsimKernel *kernel;
+  void *variable;
+};
+
 /* How an atomic operation, a volatile access or a fence works. */
 enum {
   streamsimLoads = 1,

@@ -5,6 +5,7 @@ package calls
 import (
 	"bytes"
 	"slices"
+	"syscall"
 
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
 	"github.com/streamsim/streamsim/sim/native/internal/wire"
@@ -14,6 +15,14 @@ var libraryCalls = table{
 	"LibraryWork": checked(func(c caller, r *request) error {
 		return c.EnqueueWork(r.handle(), r.Word(), slices.Clone(wire.Array[driver.Operand](&r.Message)), bytes.Clone(r.Bytes()))
 	}),
+
+	"CompileModule": func(r *request) int {
+		library, err := r.caller().CompileModule(r.Text(), r.Text(), r.Text())
+		// The output is an array of PATH_MAX characters, so the length that goes before bytes is dropped.
+		var path wire.Message
+		path.PutBytes(append([]byte(library), make([]byte, syscall.PathMax)...)[:syscall.PathMax])
+		return r.give(err, path.Words[1:]...)
+	},
 
 	"CommOpen": giving(func(c caller, _ *request) (driver.Handle, error) { return c.OpenComm() }),
 	"CommJoin": giving(func(c caller, r *request) (driver.Handle, error) {

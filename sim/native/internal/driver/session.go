@@ -4,6 +4,7 @@ package driver
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -39,6 +40,8 @@ type Config struct {
 type Session struct {
 	newFlags   []uintptr // see [KernelTurn]
 	hasKernels bool
+	// loads counts, by the digest of its PTX, how often the program has loaded a module.
+	loads map[[sha256.Size]byte]int
 	// hasPlainOldToken means that it replays a lazy or eager run of version 1, which does not depend on how steps are counted.
 	hasPlainOldToken bool
 	spinning         int // the kernels that have given way

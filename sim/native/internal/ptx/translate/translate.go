@@ -22,6 +22,8 @@ type Options struct {
 	// Frames returns the calls that a position is in, innermost first. If it is nil, or
 	// returns none, the one frame has the position's own file and line.
 	Frames func(ptx.Position) []sites.Frame
+	// ListsExports adds the array streamsimModule, by which the runtime finds the kernels and variables of a module that it loads.
+	ListsExports bool
 }
 
 // KernelSymbol returns the symbol of a kernel's struct streamsimKernel.
@@ -64,6 +66,9 @@ func Translate(source *ptx.Module, options Options) (string, error) {
 	for _, f := range m.functions {
 		f.define()
 	}
+	if m.ListsExports {
+		m.listExports()
+	}
 	if m.err != nil {
 		return "", m.err
 	}
@@ -74,6 +79,19 @@ func Translate(source *ptx.Module, options Options) (string, error) {
 	fmt.Fprintf(&c, "static const char sites[] __attribute__((section(%q), aligned(%d))) = %s;\n",
 		sites.Section, sites.Alignment, stringLiteral(string(m.sites.Bytes)))
 	return c.String() + m.declarations.String() + m.definitions.String(), nil
+}
+
+func (m *module) listExports() {
+	m.emit("const struct streamsimExport streamsimModule[] = {")
+	for _, f := range m.functions {
+		if f.IsKernel && f.Body != nil {
+			m.emit("{%s, &%s_kernel},", stringLiteral(f.Name), f.c)
+		}
+	}
+	for _, v := range m.variablesInMemory() {
+		m.emit("{%s, 0, %s},", stringLiteral(v.Name), m.globals.symbols[v.Name].c)
+	}
+	m.emit("{0}};")
 }
 
 // fail keeps the first error. The translation goes on, and its result is dropped.
