@@ -27,9 +27,9 @@ func TestAtomicsOfTwoDevicesNeedTheSystemsScope(t *testing.T) {
 func TestAFlagCoversWhatCameBeforeIt(t *testing.T) {
 	both(t).needsFix(trace.Race, func(r *rig) {
 		early, late := alloc(r.dev, 1), alloc(r.dev, 1)
-		r.b.Launch("consume", func(k *api.Kernel) {
+		r.b.Launch("consume", func(k *api.Kernel) { // here
 			r.x.Spin(k, api.DeviceScope, isSet, read(map[bool]buffer{true: early, false: late}[r.fixed]))
-		}) // here
+		})
 		r.a.Launch("produce", func(k *api.Kernel) { early.Write(k); r.x.Publish(k, api.DeviceScope)[0] = 1; late.Write(k) }) // here
 	})
 }

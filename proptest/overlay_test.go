@@ -120,7 +120,7 @@ var simulatorDefects = []plantedDefect{
 	},
 	{
 		"an add commutes with a load", byShortcuts + "adds", "api",
-		"c.touchOwnPart(cellValue, uint64(h.thread.ID))", "_ = h",
+		"c.touchOwnPart(cellValue, uint64(c.run.w.Caller().ID))", "",
 	},
 	{
 		"an add commutes with a store", byShortcuts + "adds", "api",

@@ -65,6 +65,9 @@ func (r *round) readElsewhere(changing names, function, loop ast.Node) string {
 		}
 	}
 	name := outliving.firstReadAfter(function, loop)
+	if len(shared) == 0 {
+		return name
+	}
 	others := r.nodes[0].dir.functions
 	for _, key := range slices.Sorted(maps.Keys(others)) {
 		for _, other := range others[key] {

@@ -35,6 +35,10 @@ func (r *Reading) doubt(format string, args ...any) {
 // The polls are those of one round. Each is the program's frames, innermost first,
 // and the first is the poll that the loop waits on.
 func (r *Reader) ReadLoop(polls [][]actors.Frame) Reading {
+	return r.loops.get(fmt.Sprint(polls), func(string) Reading { return r.readLoop(polls) })
+}
+
+func (r *Reader) readLoop(polls [][]actors.Frame) Reading {
 	stack := polls[0]
 	if len(stack) == 0 {
 		return Reading{Doubt: "is not in the program's own code"}

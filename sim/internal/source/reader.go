@@ -24,6 +24,7 @@ type Reader struct {
 	files       memo[string, *ast.File] // by the path on disk
 	directories map[string]*directory
 
+	loops    memo[string, Reading]
 	waits    memo[uintptr, bool]
 	adds     memo[uintptr, bool]
 	sections memo[uintptr, *actors.Section]
