@@ -24,7 +24,7 @@ func goSettings(ctx context.Context) (variables []string) {
 	}
 	if !strings.Contains(current["GOFLAGS"], "-ldflags") {
 		// Tests and go run otherwise leave out the debugging information by which reports find a goroutine's callers.
-		variables = append(variables, "GOFLAGS=-ldflags=-w=0 "+current["GOFLAGS"])
+		variables = append(variables, "GOFLAGS='-ldflags=-s=0 -w=0' "+current["GOFLAGS"])
 	}
 	return variables
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/streamsim/streamsim/sim/internal/cachedir"
 	"github.com/streamsim/streamsim/sim/native/internal/ptx"
 	"github.com/streamsim/streamsim/sim/native/internal/ptx/translate"
-	"github.com/streamsim/streamsim/sim/native/internal/sites"
 )
 
 // binaryMagics begin a cubin and a fat binary.
@@ -66,12 +65,7 @@ func (k Kit) buildModule(ctx context.Context, name string, module *ptx.Module, d
 			v.Linkage = ptx.Private
 		}
 	}
-	c, err := translate.Translate(module, translate.Options{Suffix: "module", ListsExports: true, Frames: func(at ptx.Position) []sites.Frame {
-		if at.SourceLine != 0 {
-			return nil
-		}
-		return []sites.Frame{{File: name, Line: at.Line}}
-	}})
+	c, err := translate.Translate(module, translate.Options{Suffix: "module", ListsExports: true, TextName: name})
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@
 #pragma once
 #pragma GCC system_header
 
+#include <stdlib.h> /* Bindings count on this, as NVIDIA's header has it. */
+
 #include "cuda_runtime_api.h"
 #include "streamsim/driver_refused.h"
 #include "streamsim/driver_types.h"

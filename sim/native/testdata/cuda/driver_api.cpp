@@ -137,10 +137,10 @@ BUG(two_contexts_work_at_once, "two contexts of one device") {
   OK(cuCtxSynchronize());  // <-
 }
 
-BUG(memory_outlives_its_context, "cuMemsetD8") {
+BUG(memory_outlives_its_context, "use after free") {
   CUcontext context = newContext();
   const CUdeviceptr x = holding(0);
-  if (!fixed) OK(cuCtxDestroy(context));
+  if (!fixed) OK(cuCtxDestroy(context));  // <-
   newContext();
   OK(cuMemsetD8(x, 1, 4));  // <-
 }

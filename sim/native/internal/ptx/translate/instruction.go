@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -81,7 +82,7 @@ func (in *instruction) frames() []sites.Frame {
 		}
 	}
 	if at.SourceLine == 0 {
-		return []sites.Frame{{Function: in.Name, File: "PTX", Line: at.Line}}
+		return []sites.Frame{{Function: in.Name, File: cmp.Or(in.TextName, "PTX"), Line: at.Line}}
 	}
 	return []sites.Frame{{Function: in.Name, File: in.source.Files[at.File], Line: at.SourceLine}}
 }

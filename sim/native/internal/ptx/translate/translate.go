@@ -22,6 +22,8 @@ type Options struct {
 	// Frames returns the calls that a position is in, innermost first. If it is nil, or
 	// returns none, the one frame has the position's own file and line.
 	Frames func(ptx.Position) []sites.Frame
+	// TextName is the file of a position that has no source line. By default it is "PTX".
+	TextName string
 	// ListsExports adds the array streamsimModule, by which the runtime finds the kernels and variables of a module that it loads.
 	ListsExports bool
 }
