@@ -31,7 +31,7 @@ var partOfTheRuntime = []string{"cuda", "cudart", "cudart_static", "cudadevrt", 
 // The real libraries of these would not find their runtime. Builds often name one that they
 // do not use, so each is left out of the link, which a call of it then fails by name.
 var unsimulated = strings.Fields(`cudnn cufft cufftw cufft_static curand curand_static cusolver cusparse cusparse_static
-	nppc nppial nppicc nppidei nppif nppig nppim nppist nppisu nppitc npps nvJitLink nvjpeg nvrtc`)
+	nppc nppial nppicc nppidei nppif nppig nppim nppist nppisu nppitc npps nvJitLink nvjpeg nvrtc nvvm`)
 
 // takeLibrary serves a library of CUDA's, and reports whether the name is one.
 func (b *Build) takeLibrary(name string) bool {

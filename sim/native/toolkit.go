@@ -28,6 +28,9 @@ type Toolkit struct {
 // toolkitMark is a file that only a toolkit's bin has.
 const toolkitMark = ".streamsim"
 
+// headersVar is how a build that expects CCCL in the toolkit is told where it is.
+const headersVar = "CPLUS_INCLUDE_PATH"
+
 // The kinds of tool, and the names that a toolkit has each under.
 const nvccTool, cTool, cxxTool = "nvcc", "cc", "c++"
 
@@ -38,6 +41,9 @@ var tools = map[string]string{"nvcc": nvccTool, "cc": cTool, "gcc": cTool, "clan
 func (k Kit) Toolkit(ctx context.Context, cache string, command ...string) (Toolkit, error) {
 	// A build directory remembers its compilers, so they must work outside `streamsim exec` too.
 	settings := []string{"STREAMSIM_KIT=" + k.Dir, compilerVar + "=" + os.Getenv(compilerVar)}
+	if path := os.Getenv(headersVar); path != "" {
+		settings = append(settings, headersVar+"="+path)
+	}
 	start := slices.Concat([]string{"exec", "env"}, settings, command)
 	sum := sha256.Sum256(fmt.Append(nil, start, placeholders()))
 	t := Toolkit{filepath.Join(cache, "streamsim", fmt.Sprintf("toolkit-%x", sum[:8])), k}
@@ -72,7 +78,8 @@ func (t Toolkit) fill(draft string, start []string) error {
 	write("bin/"+toolkitMark, "", 0o666)
 	write("version.txt", "CUDA Version "+cudaRelease+"\n", 0o666)
 	errs = append(errs, os.MkdirAll(filepath.Join(draft, "nvvm", "libdevice"), 0o777))
-	for link, target := range map[string]string{"include": t.Kit.include(), "lib": "lib64", "lib64/stubs": "."} {
+	links := map[string]string{"include": t.Kit.include(), "lib": "lib64", "lib64/stubs": ".", "nvvm/lib64": "../lib64"}
+	for link, target := range links {
 		errs = append(errs, os.Symlink(target, filepath.Join(draft, link)))
 	}
 	return errors.Join(errs...)

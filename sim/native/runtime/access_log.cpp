@@ -39,6 +39,30 @@ size_t afterLastBit(const Bitmap &bits) {
   return i * 64 + 64 - __builtin_clzll(bits[i]);
 }
 
+// Sets the bits from begin up to end, which is greater.
+void setBits(AccessLog::Bitmap &bits, size_t begin, size_t end) {
+  const size_t first = begin / 64, last = (end - 1) / 64;
+  const uint64_t head = ~0ull << begin % 64, tail = ~0ull >> (63 - (end - 1) % 64);
+  if (first == last) {
+    bits[first] |= head & tail;
+    return;
+  }
+  bits[first] |= head;
+  std::fill(&bits[first + 1], &bits[last], ~0ull);
+  bits[last] |= tail;
+}
+
+// Calls visit with each page's number, and the offsets at which the span begins and ends there.
+template <class Visit>
+void splitByPage(Span span, Visit visit) {
+  constexpr size_t kPage = AccessLog::kPage;
+  for (uintptr_t at = span.begin; at < span.end;) {
+    const size_t size = std::min<size_t>(span.end - at, kPage - at % kPage);
+    visit(at / kPage, at % kPage, at % kPage + size);
+    at += size;
+  }
+}
+
 }  // namespace
 
 void coalesce(std::vector<ss_range> &ranges, size_t first) {
@@ -158,30 +182,77 @@ void AccessLog::spill(uintptr_t site, const Comb &comb) {
 
 void AccessLog::spill(uintptr_t site, Span span) {
   if (ignoredAt(span.begin)) return;
-  for (uintptr_t at = span.begin; at < span.end;) {
-    Bitmap &bits = bitmap(site, at / kPage);
-    for (uintptr_t stop = std::min(span.end, (at / kPage + 1) * kPage); at < stop;) {
-      size_t n = std::min<size_t>(stop - at, 64 - at % 64);
-      bits[at % kPage / 64] |= ~0ull >> (64 - n) << at % 64;
-      at += n;
-    }
-  }
+  splitByPage(span, [&](uintptr_t number, size_t begin, size_t end) { setBits(bitmap(site, number), begin, end); });
 }
 
-void AccessLog::drain(std::vector<ss_range> &ranges, size_t limit) {
-  size_t first = ranges.size();
-  ranges.insert(ranges.end(), closed_.begin(), closed_.end());
-  closed_.clear();
+void AccessLog::closeRuns() {
   for (Open *open : used_) {
-    ranges.push_back({open->begin, open->end, open->label / 4, int(open->key % 4), false});
+    if (!ignoredAt(open->begin)) closed_.push_back({open->begin, open->end, open->label / 4, int(open->key % 4), false});
     spillCombs(*open);
     open->key = open->label = 0;
   }
   used_.clear();
+}
+
+void AccessLog::drain(std::vector<ss_range> &ranges, size_t limit) {
+  size_t first = ranges.size();
+  closeRuns();
+  ranges.insert(ranges.end(), closed_.begin(), closed_.end());
+  closed_.clear();
   if (bitmaps_) drainPages(ranges, limit);
   auto isIgnored = [this](const ss_range &range) { return ignoredAt(range.begin); };
   ranges.erase(std::remove_if(ranges.begin() + first, ranges.end(), isIgnored), ranges.end());
   coalesce(ranges, first);
+}
+
+void AccessLog::forEachPage(const std::function<void(int, uintptr_t, const Bitmap &)> &visit) {
+  closeRuns();
+  for (const ss_range &range : closed_) {
+    splitByPage({range.begin, range.end}, [&](uintptr_t number, size_t begin, size_t end) {
+      Bitmap bits = {};
+      setBits(bits, begin, end);
+      visit(range.kind, number, bits);
+    });
+  }
+  for (const Page &page : table_) {
+    if (page.bits) visit(int(page.site % 4), page.number, *page.bits);
+  }
+}
+
+void AccessLog::absorb(AccessLog &other) {
+  other.closeRuns();
+  closed_.insert(closed_.end(), other.closed_.begin(), other.closed_.end());
+  for (const Page &page : other.table_) {
+    if (page.bits) join(bitmap(page.site, page.number), *page.bits);
+  }
+  other.clear();
+}
+
+void AccessLog::clear() {
+  closeRuns();
+  closed_.clear();
+  if (bitmaps_) resetTable(kFirstTable);
+  dropBitmaps();
+}
+
+void AccessLog::dropBitmaps() {
+  bitmaps_ = 0;
+  if (chunks_.size() > 1) chunks_.resize(1);
+}
+
+// Afterwards a page's bitmap is complete, and only whole pages are in ranges.
+void AccessLog::normalise() {
+  closeRuns();
+  coalesce(closed_, 0);
+  for (ss_range range : std::exchange(closed_, {})) {
+    const uintptr_t own = site(range.kind, range.pc);
+    splitByPage({range.begin, range.end}, [&](uintptr_t number, size_t begin, size_t end) {
+      if (end - begin < kPage || find(own, number).bits) setBits(bitmap(own, number), begin, end);
+    });
+    range.begin = (range.begin + kPage - 1) / kPage * kPage;
+    range.end = range.end / kPage * kPage;
+    if (range.begin < range.end) closed_.push_back(range);
+  }
 }
 
 void AccessLog::close(size_t limit) {
@@ -213,7 +284,7 @@ void AccessLog::drainPages(std::vector<ss_range> &ranges, size_t limit) {
     // Each instruction keeps a range, so that a replay takes the same steps wherever its pages fall.
     size_t at = findBit(*page.bits, 0, true);
     emit(page, at, findBit(*page.bits, at, false), false);
-    for (size_t i = 0; i < page.bits->size(); i++) (*fragmented->bits)[i] |= (*page.bits)[i];
+    join(*fragmented->bits, *page.bits);
     *page.bits = {};
   }
 
@@ -234,8 +305,7 @@ void AccessLog::drainPages(std::vector<ss_range> &ranges, size_t limit) {
       at = findBit(bits, stop, true);
     }
   }
-  bitmaps_ = 0;
-  chunks_.resize(1);
+  dropBitmaps();
 }
 
 }  // namespace streamsim

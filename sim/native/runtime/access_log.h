@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -26,6 +27,14 @@ inline uintptr_t pcOf(const char *site) { return uintptr_t(site) + 1; }
 // What is left goes to bitmaps. So memory follows the bytes touched, not the accesses.
 class AccessLog {
  public:
+  static constexpr size_t kPage = streamsimPage;
+  // It has a bit for each byte of a page.
+  using Bitmap = std::array<uint64_t, kPage / 64>;
+
+  static void join(Bitmap &into, const Bitmap &bits) {
+    for (size_t i = 0; i < into.size(); i++) into[i] |= bits[i];
+  }
+
   // The common case. If it returns false, call jump.
   __attribute__((always_inline)) bool extend(uintptr_t begin, size_t size, int kind, uintptr_t pc) {
     Open &open = open_[slot(kind, pc)];
@@ -67,6 +76,16 @@ class AccessLog {
   // Makes the next access of every instruction come to add. What was logged is kept.
   void close(size_t limit);
 
+  // Gives the bytes that each instruction has touched in each page, perhaps in several pieces.
+  void forEachPage(const std::function<void(int kind, uintptr_t number, const Bitmap &)> &visit);
+
+  // Takes over all that another has logged.
+  void absorb(AccessLog &other);
+  void clear();
+
+  // Makes what drain gives depend only on the bytes that each instruction has touched, and not on the order.
+  void normalise();
+
   // Returns the size of the ranges that are still growing.
   size_t openBytes() const {
     size_t bytes = 0;
@@ -78,13 +97,12 @@ class AccessLog {
   std::vector<Span> ignored;
 
  private:
-  static constexpr size_t kSlots = 1024, kPage = 4096, kFirstTable = 64, kChunk = 512;
+  static constexpr size_t kSlots = 1024, kFirstTable = 64, kChunk = 512;
 
   // The ranges of width bytes at first, first + stride... up to last. It is empty if width is 0.
   using Comb = streamsimRun::streamsimComb;
   // Its label is its site, with the stack.
   using Open = streamsimRun;
-  using Bitmap = std::array<uint64_t, kPage / 64>;
   // The bytes of one page that one instruction touched.
   struct Page {
     uintptr_t site, number;
@@ -112,6 +130,8 @@ class AccessLog {
   void spillCombs(Open &open);
   void spill(uintptr_t site, const Comb &comb);
   void spill(uintptr_t site, Span span);
+  void closeRuns();
+  void dropBitmaps();
   void drainPages(std::vector<ss_range> &ranges, size_t limit);
 
   alignas(64) Open open_[kSlots] = {};

@@ -19,10 +19,11 @@ constexpr unsigned kSpinRepeats = 2;
 
 __thread Block *runningBlock __attribute__((tls_model("initial-exec")));
 
-unsigned takeLowest(uint32_t &lanes) {
-  const unsigned lane = __builtin_ctz(lanes);
-  lanes &= lanes - 1;
-  return lane;
+template <class Bits>
+unsigned takeLowest(Bits &bits) {
+  const unsigned lowest = __builtin_ctzll(bits);
+  bits &= bits - 1;
+  return lowest;
 }
 
 uint32_t bitOf(const KernelThread &thread) { return 1U << thread.rank % kWarpSize; }
@@ -228,13 +229,16 @@ inline void Block::end(KernelThread &thread) {
   warp.live &= ~bitOf(thread);
   live_--;
   for (uint32_t rest = warp.meeting; (rest &= warp.meeting) != 0;) completeIfMet(number, threads_[number * kWarpSize + takeLowest(rest)].mask);
-  for (uint32_t rest = usedBarriers_; rest != 0;) releaseIfFull(barriers_[takeLowest(rest)]);
+  for (uint64_t rest = usedBarriers_; rest != 0;) releaseIfFull(barriers_[takeLowest(rest)]);
 }
 
 uint32_t Block::barrier(KernelThread &thread, unsigned id, unsigned expected, bool vote, bool waits) {
-  if (id >= kBarriers) failLaunch("it uses a barrier that does not exist");
+  if (id >= kBarriers) {
+    if (id - streamsimBarriersOfTiles >= kTileBarriers) failLaunch("it uses a barrier that does not exist");
+    id = id - streamsimBarriersOfTiles + kBarriers;
+  }
   Barrier &barrier = barriers_[id];
-  usedBarriers_ |= 1U << id;
+  usedBarriers_ |= uint64_t{1} << id;
   barrier.expected = expected;
   barrier.arrived++;
   barrier.yes += unsigned(vote);

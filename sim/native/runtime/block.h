@@ -10,7 +10,7 @@
 
 namespace streamsim {
 
-constexpr unsigned kWarpSize = 32, kMaxWarps = 32, kBarriers = 16;
+constexpr unsigned kWarpSize = 32, kMaxWarps = 32, kBarriers = 16, kTileBarriers = kMaxWarps;
 
 // A Poll is what a thread last saw at an address that it reads atomically.
 struct Poll {
@@ -92,12 +92,12 @@ class Block : public streamsimBlock {
   const streamsimKernel *kernel_ = nullptr;
   const char *arguments_ = nullptr;
   unsigned threadCount_ = 0, warpCount_ = 0, live_ = 0, warp_ = 0;
-  uint32_t usedBarriers_ = 0;
+  uint64_t usedBarriers_ = 0;
   void *scheduler_ = nullptr;  // the place of the stack that called run
   KernelThread *starting_ = nullptr;
 
   std::array<Warp, kMaxWarps> warps_ = {};
-  std::array<Barrier, kBarriers> barriers_ = {};
+  std::array<Barrier, kBarriers + kTileBarriers> barriers_ = {};
   std::vector<KernelThread> threads_;
   std::vector<streamsimWarpOperation> operations_;
   std::vector<std::array<Poll, kPolls>> polls_;

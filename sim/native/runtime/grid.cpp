@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "waves.h"
+
 namespace streamsim {
 namespace {
 
@@ -29,6 +31,7 @@ void runKernel(const ss_kernel *launch, const void *arguments, ss_kernel_result 
     grid = spareGrids().back();
     spareGrids().pop_back();
     grid->start(*launch, arguments);
+    grid->runFirstBlocksInWaves();
   }
   grid->run(unsigned(launch->patience), *result);
   if (result->suspended == 0) spareGrids().push_back(grid);
@@ -56,7 +59,32 @@ void Grid::start(const ss_kernel &launch, const void *arguments) {
   idle_.clear();
   prepared_ = 0;
   entered_ = SIZE_MAX;
+  log().ignored.clear();
   history_.start((kernel_->traits & streamsimMayPublish) != 0);
+}
+
+void Grid::runFirstBlocksInWaves() {
+  if (suitsWaves(launch_)) nextBlock_ = runInWaves(launch_, arguments_.bytes, log());
+}
+
+bool Grid::runAlone(uint64_t first, uint64_t end) {
+  ss_kernel_result result = {};
+  result_ = &result;
+  runningGrid = this;
+  nextBlock_ = first;
+  blockCount_ = end;
+  watched = &thread_;
+  if (_setjmp(abandon_) == 0) runUntilOneSpins();
+  watched = nullptr;
+  result_ = nullptr;
+  return result.fault == 0 && resident_.empty();
+}
+
+void Grid::runUntilOneSpins() {
+  while (startBlock() && runBlock(resident_.back(), kIdleRounds) == Outcome::kEnded) {
+    idle_.push_back(resident_.back());
+    resident_.pop_back();
+  }
 }
 
 void Grid::run(unsigned patience, ss_kernel_result &result) {
@@ -74,6 +102,7 @@ void Grid::run(unsigned patience, ss_kernel_result &result) {
     }
   }
   watched = nullptr;
+  if (result.fault == 0 && suitsWaves(launch_)) log().normalise();
   history_.finish(result);
 }
 
@@ -124,7 +153,7 @@ bool Grid::startBlock() {
   resident_.push_back(idle_.back());
   idle_.pop_back();
   slots_[resident_.back()]->begin(nextBlock_++);
-  __atomic_store_n(&runtime.blocks, runtime.blocks + 1, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&runtime.blocks, 1, __ATOMIC_RELAXED);
   return true;
 }
 

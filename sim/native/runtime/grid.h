@@ -1,4 +1,4 @@
-// A running kernel. Its blocks run one after another, unless one spins: the next then starts beside it.
+// A running kernel. Its blocks run one after another, unless one spins: the next then starts beside it. See waves.h too.
 #pragma once
 
 #include <setjmp.h>
@@ -19,6 +19,10 @@ class Grid {
   static Grid &running();
 
   void start(const ss_kernel &launch, const void *arguments);
+  // Runs what it can of a kernel that has just been started, on all cores.
+  void runFirstBlocksInWaves();
+  // Runs some blocks for a wave, and reports whether they have all ended. Their accesses stay in the log.
+  bool runAlone(uint64_t first, uint64_t end);
   // Runs until the kernel has ended, or can only spin. It first spins for about so many loads.
   void run(unsigned patience, ss_kernel_result &result);
   [[noreturn]] void fail(int code, const char *reason);
@@ -31,6 +35,7 @@ class Grid {
 
   Outcome runBlocks(unsigned rounds);
   Outcome runBlock(size_t slot, unsigned rounds);
+  void runUntilOneSpins();
   bool startBlock();
   void enter(size_t slot);
   void listWaits();

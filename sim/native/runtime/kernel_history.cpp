@@ -80,6 +80,7 @@ void KernelHistory::finish(ss_kernel_result &result) {
 }
 
 void KernelHistory::switchTo(size_t slot) {
+  if (slot == slot_) return;
   drainTo(blocks_[slot_].unfenced);
   blocks_.resize(std::max(blocks_.size(), slot + 1));
   slot_ = slot;

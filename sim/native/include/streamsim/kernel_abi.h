@@ -1,6 +1,7 @@
 /* What a kernel and the runtime know of each other. The kernel is C, which package translate has made from PTX. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -17,6 +18,7 @@ struct streamsimRun {
 };
 
 enum { streamsimWrites, streamsimReads };
+enum { streamsimPage = 4096 };
 
 struct streamsimBlock {
   uint32_t index[3], size[3], count[3]; /* blockIdx, blockDim and gridDim */
@@ -35,6 +37,9 @@ struct streamsimThread {
 
 /* The shared space holds a kernel's own variables, then the dynamic part, and then the variables of device functions. */
 enum { streamsimDynamicShared = 256 << 10, streamsimFunctionsShared = 512 << 10, streamsimSharedSize = 16 << 20 };
+
+/* A tile of several warps has a barrier that PTX lacks: this one, plus its place in a binary tree over the largest block. */
+enum { streamsimMaxThreads = 1024, streamsimBarriersOfTiles = 1 << 16 };
 
 /* What a kernel may do, it or the functions that it calls. */
 enum {
@@ -91,6 +96,9 @@ enum streamsimWarpOperation {
 
 /* Logs an access that does not fit its run. The access then belongs to the running thread. */
 void streamsimLogAccess(struct streamsimRun *run, uintptr_t key, uintptr_t address, uintptr_t size);
+/* In a wave, of which waves.h tells, this must come before an instruction's first write to a page. */
+extern bool streamsimIsInWave;
+void streamsimSaveBeforeWrite(uintptr_t address, uintptr_t size);
 /* Comes just before an atomic or volatile access. Other threads may run first, if this one is spinning. */
 void streamsimBeforeAtomic(struct streamsimThread *thread, struct streamsimRun *run, const char *site, uintptr_t address,
                            unsigned size, unsigned how);

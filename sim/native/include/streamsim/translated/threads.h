@@ -19,20 +19,47 @@ static __attribute__((noinline, unused)) void logJump(Run *run, u64 key, u64 add
   run->end = address + size;
 }
 
-INLINE void logAccess(Run *run, u64 key, u64 address, u64 size) {
+INLINE int isLogged(const Run *run, u64 address, u64 size) { return address >= run->begin && address + size <= run->end; }
+
+INLINE void logRead(Run *run, const char *site, u64 address, u64 size) {
+  const u64 key = (u64)site + streamsimReads;
   if (__builtin_expect(run->key == key, 1)) {
     if (address == run->end) {
       run->end = address + size;
       return;
     }
-    if (__builtin_expect(address >= run->begin && address + size <= run->end, 1)) return;
+    if (__builtin_expect(isLogged(run, address, size), 1)) return;
   }
   logJump(run, key, address, size);
 }
 
-/* A function with many accesses calls this, and compiles sooner. */
-static __attribute__((noinline, unused)) void logAccessByCall(Run *run, u64 key, u64 address, u64 size) {
-  logAccess(run, key, address, size);
+static __attribute__((noinline, unused)) void logWriteToAnyPage(Run *run, u64 key, u64 address, u64 size) {
+  if (streamsimIsInWave) streamsimSaveBeforeWrite(address, size);
+  if (run->key == key && address == run->end) {
+    run->end = address + size;
+  } else {
+    logJump(run, key, address, size);
+  }
+}
+
+INLINE void logWrite(Run *run, const char *site, u64 address, u64 size) {
+  const u64 key = (u64)site + streamsimWrites;
+  if (__builtin_expect(run->key == key, 1)) {
+    if (address == run->end && __builtin_expect((address + size - 1) % streamsimPage >= size, 1)) {
+      run->end = address + size;
+      return;
+    }
+    if (__builtin_expect(isLogged(run, address, size), 1)) return;
+  }
+  logWriteToAnyPage(run, key, address, size);
+}
+
+/* A function with many accesses calls these, and compiles sooner. */
+static __attribute__((noinline, unused)) void logReadByCall(Run *run, const char *site, u64 address, u64 size) {
+  logRead(run, site, address, size);
+}
+static __attribute__((noinline, unused)) void logWriteByCall(Run *run, const char *site, u64 address, u64 size) {
+  logWrite(run, site, address, size);
 }
 
 #define FOR_EACH_THREAD(self, block)                                                                     \

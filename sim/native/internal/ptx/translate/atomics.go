@@ -50,8 +50,11 @@ func (in *instruction) fence(how manner) {
 }
 
 // beforeAtomic tells the runtime of an access to at. Any such access may be a thread's way of waiting.
-func (in *instruction) beforeAtomic(size int, how manner) {
-	in.traits |= mayWait | mayInteract
+func (in *instruction) beforeAtomic(space ptx.Space, size int, how manner) {
+	in.traits |= mayWait
+	if space != ptx.Shared {
+		in.traits |= mayInteract
+	}
 	if how&releases != 0 {
 		in.traits |= mayPublish
 	}
@@ -83,7 +86,7 @@ func (in *instruction) update(address int) ptx.Type {
 		in.need("noftz")
 		result = sumOfHalves(t)
 	}
-	in.beforeAtomic(t.Size(), how)
+	in.beforeAtomic(space, t.Size(), how)
 	in.do("%s old = *(%[1]s *)at; *(%[1]s *)at = %s;", cType(t), result)
 	return t
 }

@@ -167,15 +167,15 @@ func (f *function) define() {
 		f.defineOutside()
 		return
 	}
-	prefix, log := "static", "logAccess"
+	prefix, log := "static", "log##kind"
 	if f.IsKernel && f.traits&mayWait == 0 {
 		prefix = "INLINE"
 	}
 	if f.logged > maxInlineLogs {
-		log = "logAccessByCall"
+		log += "##ByCall"
 	}
 	f.declare("%s %s;", prefix, f.signature())
-	f.emit("#define LOG %s\n%s %s {", log, prefix, f.signature())
+	f.emit("#define LOG(kind) %s\n%s %s {", log, prefix, f.signature())
 	f.emit("struct streamsimBlock *const block = self->block; Run *const runs = block->runs; char *const shared = block->shared;")
 	f.emit("u32 carry = 0; %s\n%s\n}\n#undef LOG", &f.locals, &f.body)
 	switch {

@@ -74,7 +74,7 @@ func isPrivate(space ptx.Space) bool {
 
 func (in *instruction) log(kind, address, size string) {
 	in.logged++
-	in.do("LOG(%s, (u64)(%s + %s), (u64)%s, %s);", in.run(), in.site(), kind, address, size)
+	in.do("LOG(%s)(%s, %s, (u64)%s, %s);", kind, in.run(), in.site(), address, size)
 }
 
 // access declares at in C, and tells the runtime of a load or a store there. It returns the values and their type.
@@ -95,14 +95,14 @@ func (in *instruction) access(address, data int, how manner) ([]ptx.Operand, ptx
 		if how == loads && in.usage().isPolled(in.operand(address)) {
 			how |= polls
 		}
-		in.beforeAtomic(length*t.Size(), how|isVolatile|acrossSystem)
+		in.beforeAtomic(space, length*t.Size(), how|isVolatile|acrossSystem)
 	case order != "" && order != "weak" && space != ptx.Local:
-		in.beforeAtomic(length*t.Size(), how|orders[order]|in.takeScope())
+		in.beforeAtomic(space, length*t.Size(), how|orders[order]|in.takeScope())
 	case isPrivate(space):
 	case how == loads:
-		in.log("streamsimReads", "at", fmt.Sprint(length*t.Size()))
+		in.log("Read", "at", fmt.Sprint(length*t.Size()))
 	default:
-		in.log("streamsimWrites", "at", fmt.Sprint(length*t.Size()))
+		in.log("Write", "at", fmt.Sprint(length*t.Size()))
 	}
 	return values, t
 }
@@ -143,7 +143,7 @@ func (in *instruction) copyAsync() {
 		}
 	}
 	in.do("if (given)")
-	in.log("streamsimReads", "from", "given")
+	in.log("Read", "from", "given")
 	in.do("for (u32 i = 0; i < size; i++) to[i] = i < given ? from[i] : 0;")
 }
 

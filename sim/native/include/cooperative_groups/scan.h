@@ -1,0 +1,2 @@
+#pragma once
+#include "../streamsim/group_reduce.h"
