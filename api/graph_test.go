@@ -139,6 +139,18 @@ func TestA45_EndWhereItBegan(t *testing.T) {
 	})
 }
 
+func TestA46_AStreamThatHasJoinedACaptureMayBeDestroyed(t *testing.T) {
+	both(t).verified(func(r *rig) {
+		capture(r.a, func() {
+			r.b.Wait(r.a.Record())
+			r.b.Launch("write", set(r.x, 7))
+			r.a.Wait(r.b.Record())
+			assert.NoError(r, r.b.Destroy())
+		}).Launch(r.a)
+		r.a.Launch("check", expect(r.x, 7))
+	})
+}
+
 func TestA46_NoSyncOrQueryInACapture(t *testing.T) {
 	unsupported := []func(*rig) error{
 		func(r *rig) error { begin(r.a); return r.a.Synchronize() },                           // here

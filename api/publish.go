@@ -142,9 +142,9 @@ func (k *Kernel) After(m Mark) {
 	r.After(&m.at)
 }
 
-// ChangeIn is [Word.Change] for a kernel that has changed the word's value.
+// ChangeIn is [Word.Change] for a kernel that has changed the word's value. It only ends waits. A word may be made
+// before or after that, so the search learns of the conflict from the flag's memory, as through [Buffer.Published].
 func (w *Word) ChangeIn(k *Kernel) {
 	_, world := k.running("Word.ChangeIn")
-	world.Journal.Touch(w.id, true)
 	w.changes.happen(world)
 }

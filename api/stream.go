@@ -278,7 +278,11 @@ func (s *Stream) Destroy() error {
 	if s.builtIn {
 		return h.reject(call, "A10", ErrInvalidHandle, "a default stream cannot be destroyed")
 	}
-	if err := s.admitUncaptured(h, call); err != nil {
+	b, err := s.admit(h, call)
+	if b != nil && (b.index == 0 || r.replaysVersion1()) { // A stream that has only joined a capture may go (A46).
+		err = s.admitUncaptured(h, call)
+	}
+	if err != nil {
 		return err
 	}
 	s.life = destroyed

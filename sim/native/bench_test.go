@@ -27,3 +27,14 @@ func BenchmarkAccess(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkThrustSort sorts a million keys, and checks their order.
+func BenchmarkThrustSort(b *testing.B) {
+	needCCCL(b)
+	out, status := execute(b, nil, build(b, "-I", *cccl, "bench/sort.cu"), "1000000", strconv.Itoa(b.N))
+	require.Zero(b, status, out)
+	var seconds float64
+	_, err := fmt.Sscan(out, &seconds)
+	require.NoError(b, err, out)
+	b.ReportMetric(seconds*1e9, "ns/op")
+}

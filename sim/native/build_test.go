@@ -60,6 +60,19 @@ int main() { int two = 2; cudaMemcpyToSymbol(own::value, &two, 4); first(); addM
 	assert.Equal(t, 43, status, out)
 }
 
+func TestEachSideOfRelocatableCodeHasItsOwnTablesAndConstants(t *testing.T) {
+	t.Parallel()
+	program := build(t, "-rdc=true", source(t, "a.cu", `extern "C" const int one = 1, zero = 0;
+struct Base { __host__ __device__ virtual int value() = 0; };
+struct Derived : Base { __host__ __device__ int value() override { static int calls; return ++calls * 10; } };
+__attribute__((optnone)) __host__ __device__ int ask() { Derived d; Base *base = &d; return base->value(); }
+__managed__ int x;
+__global__ void k() { x = ask() + one + zero; }
+int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); return x + ask(); }`))
+	out, status := execute(t, nil, program)
+	assert.Equal(t, 21, status, out)
+}
+
 func TestRecursiveForcedInlining(t *testing.T) {
 	t.Parallel()
 	program := build(t, source(t, "a.cu", `

@@ -89,8 +89,8 @@ type job struct {
 	kit Kit
 	cxx compiler
 	log io.Writer
-	// replacements are options that give clang other text for some files.
-	replacements []string
+
+	copies []respelledCopy
 }
 
 // sourceOptions name a source, and all that its preprocessing needs.
@@ -98,7 +98,7 @@ func (j *job) sourceOptions(in input) []string {
 	var prelude []string
 	language, preprocess := in.language, j.preprocess
 	if language == "cu" {
-		language, prelude = "cuda", slices.Concat(j.cuda, cudaMode, j.replacements)
+		language, prelude = "cuda", slices.Concat(j.cuda, cudaMode, j.replacements())
 		preprocess = withoutArchitectureMacro(preprocess)
 	}
 	// Some OpenReg programs include <include/openreg.h>.

@@ -52,7 +52,11 @@ var emitPTX = []string{
 
 // compileCUDA may write files whose names begin with scratch.
 func (j *job) compileCUDA(ctx context.Context, in input, object, scratch string) error {
-	j, text, err := j.hostIRRespelled(ctx, in, object, scratch)
+	var text string
+	err := j.respelling(scratch, func() (err error) {
+		text, err = j.hostIR(ctx, in, object, scratch)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -95,8 +99,10 @@ func (j *job) compileTranslation(ctx context.Context, c, object, scratch string)
 
 func (j *job) deviceModule(ctx context.Context, in input, scratch string) (*ptx.Module, irpatch.Locations, error) {
 	path := scratch + ".device.ll"
-	err := j.run(ctx, []string{"-O1"}, j.optionsForDevice(), deviceSide, j.standardFor(in.language), j.sourceOptions(in),
-		[]string{"-S", "-emit-llvm", "-o", path})
+	err := j.respelling(scratch, func() error {
+		return j.run(ctx, []string{"-O1"}, j.optionsForDevice(), deviceSide, j.standardFor(in.language), j.sourceOptions(in),
+			[]string{"-S", "-emit-llvm", "-o", path})
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -145,7 +151,7 @@ func (j *job) pairUp(host *irpatch.HostModule, device *ptx.Module, options trans
 			continue
 		}
 		// As with nvcc, only relocatable code shares its variables with other sources.
-		if !slices.Contains(j.cuda, relocatableMacro) || isStatic(v.Name) {
+		if !slices.Contains(j.cuda, relocatableMacro) || isStatic(v.Name) || isCopyOfConstant(v, host) {
 			v.Linkage = ptx.Private
 		}
 		variables[v.Name] = v
@@ -162,6 +168,12 @@ func (j *job) pairUp(host *irpatch.HostModule, device *ptx.Module, options trans
 			host.Kernels[i].Symbol = options.KernelSymbol(stub.DeviceName)
 		}
 	}
+}
+
+// isCopyOfConstant reports whether a variable is one of the host's constants, which clang gives the device too.
+func isCopyOfConstant(v *ptx.Variable, host *irpatch.HostModule) bool {
+	isShadowed := slices.ContainsFunc(host.Variables, func(shadow irpatch.Registered) bool { return shadow.DeviceName == v.Name })
+	return !isShadowed && v.Space == ptx.Constant && (len(v.Initial) > 0 || host.HasGlobal(v.Name))
 }
 
 var mangledLength = regexp.MustCompile(`^\d+`)

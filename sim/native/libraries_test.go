@@ -1,6 +1,7 @@
 package native_test
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"testing"
@@ -25,6 +26,21 @@ func TestCuBLAS(t *testing.T) {
 	}
 	const cases = "testdata/libraries/cublas.cpp"
 	runCases(t, build(t, "-Itestdata", "testdata/cases.cpp", cases, "-lcublas", "-lcublasLt"), cases)
+}
+
+var cccl = flag.String("cccl", "", "the directory that has CCCL's thrust, cub and cuda")
+
+func needCCCL(t testing.TB) {
+	if *cccl == "" {
+		t.Skip("it needs -cccl")
+	}
+}
+
+func TestCCCL(t *testing.T) {
+	t.Parallel()
+	needCCCL(t)
+	const cases = "testdata/libraries/cccl.cu"
+	runCases(t, build(t, "-Itestdata", "-I", *cccl, "testdata/cases.cpp", cases), cases)
 }
 
 func TestAnAbsentCallOfALibraryFailsTheLinkByName(t *testing.T) {

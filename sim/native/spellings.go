@@ -1,7 +1,6 @@
 package native
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +16,9 @@ var (
 	// A qualifier is one of GCC's attributes to clang, which the standard's may not follow.
 	lateAlignment = regexp.MustCompile(`(\b__(?:shared|device|constant|managed)__\s+)alignas\b`)
 	lateAttribute = regexp.MustCompile(`((?:\b__(?:host|device|global)__\s+)+)(\[\[.*?\]\]\s*)`)
+	// Where PTX has operands, clang wants the % of a register such as %laneid doubled.
+	assemblyWithOperands = regexp.MustCompile(`\b_*asm_*\s*(?:_*volatile_*\s*)?\(\s*(?:"(?:[^"\\]|\\[\s\S])*"\s*)+:`)
+	namedRegister        = regexp.MustCompile(`%+([A-Za-z_]{2})`)
 )
 
 var fileOfMessage = regexp.MustCompile(`(?m)^(.+?):\d+:\d+: (?:error|note): `)
@@ -24,6 +26,9 @@ var fileOfMessage = regexp.MustCompile(`(?m)^(.+?):\d+:\d+: (?:error|note): `)
 // respell keeps every other token on its line.
 func respell(text string) string {
 	text = lateAttribute.ReplaceAllString(lateAlignment.ReplaceAllString(text, "${1}_Alignas"), "${2}${1}")
+	text = assemblyWithOperands.ReplaceAllStringFunc(text, func(assembly string) string {
+		return namedRegister.ReplaceAllString(assembly, "%%${1}")
+	})
 	return spacedLaunch.ReplaceAllStringFunc(text, func(launch string) string {
 		if strings.HasPrefix(launch, "operator") {
 			return launch
@@ -32,35 +37,43 @@ func respell(text string) string {
 	})
 }
 
-// hostIRRespelled is hostIR for a CUDA source. If clang complains of files with such spellings,
-// it is given copies with its own. The job that is returned goes on using those.
-func (j job) hostIRRespelled(ctx context.Context, in input, object, scratch string) (*job, string, error) {
+// respelling runs clang on a CUDA source. If that complains of files with such
+// spellings, it is given copies with its own, which the job then goes on using.
+func (j *job) respelling(scratch string, compile func() error) error {
 	log := j.log
-	var copied []string
+	defer func() { j.log = log }()
 	for {
 		var messages strings.Builder
 		j.log = &messages
-		module, err := j.hostIR(ctx, in, object, scratch)
-		j.log = log
-		before := len(copied)
+		err := compile()
+		before := len(j.copies)
 		for _, m := range fileOfMessage.FindAllStringSubmatch(messages.String(), -1) {
-			if !errors.Is(err, ErrCompile) || slices.Contains(copied, m[1]) {
+			if !errors.Is(err, ErrCompile) || slices.ContainsFunc(j.copies, func(c respelledCopy) bool { return c.of == m[1] }) {
 				continue
 			}
 			text, _ := os.ReadFile(m[1]) // Not every name is a file, as <built-in> is not.
-			respelled, path := respell(string(text)), fmt.Sprint(scratch, ".respelled", len(copied))
+			respelled, path := respell(string(text)), fmt.Sprint(scratch, ".respelled", len(j.copies))
 			if respelled == string(text) {
 				continue
 			}
 			if err := os.WriteFile(path, []byte(respelled), 0o666); err != nil {
-				return nil, "", err
+				return err
 			}
-			copied = append(copied, m[1])
-			j.replacements = append(slices.Clip(j.replacements), "-Xclang", "-remap-file", "-Xclang", m[1]+";"+path)
+			j.copies = append(j.copies, respelledCopy{m[1], path})
 		}
-		if len(copied) == before {
+		if len(j.copies) == before {
 			_, _ = fmt.Fprint(log, &messages)
-			return &j, module, err
+			return err
 		}
 	}
+}
+
+type respelledCopy struct{ of, path string }
+
+// replacements are the options that give clang the copies.
+func (j *job) replacements() (options []string) {
+	for _, c := range j.copies {
+		options = append(options, "-Xclang", "-remap-file", "-Xclang", c.of+";"+c.path)
+	}
+	return options
 }

@@ -61,6 +61,8 @@ class thread_group {
 
 class thread_block : public thread_group {
  public:
+  thread_block() {}
+
   static dim3 group_index() { return blockIdx; }
   static dim3 thread_index() { return threadIdx; }
   static dim3 group_dim() { return blockDim; }

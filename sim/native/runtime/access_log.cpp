@@ -10,16 +10,21 @@ namespace {
 // A page that an instruction touched in more pieces than this is fragmented.
 constexpr int kFewRuns = 8;
 
-template <class Bitmap>
-int countRuns(const Bitmap &bits) {
+// It may stop once it has counted enough.
+int countRuns(const AccessLog::Bitmap &bits, int enough = AccessLog::kPage) {
   int runs = 0;
   uint64_t carry = 0;
   for (uint64_t word : bits) {
-    if (uint64_t starts = word & ~(word << 1 | carry)) runs += __builtin_popcountll(starts);
+    if (uint64_t starts = word & ~(word << 1 | carry)) {
+      runs += __builtin_popcountll(starts);
+      if (runs >= enough) break;
+    }
     carry = word >> 63;
   }
   return runs;
 }
+
+bool isFragmented(const AccessLog::Bitmap &bits) { return countRuns(bits, kFewRuns + 1) > kFewRuns; }
 
 // Returns the first position at or after from whose bit has the value, or the bitmap's length.
 template <class Bitmap>
@@ -40,7 +45,7 @@ size_t afterLastBit(const Bitmap &bits) {
 }
 
 // Sets the bits from begin up to end, which is greater.
-void setBits(AccessLog::Bitmap &bits, size_t begin, size_t end) {
+inline void setBits(AccessLog::Bitmap &bits, size_t begin, size_t end) {
   const size_t first = begin / 64, last = (end - 1) / 64;
   const uint64_t head = ~0ull << begin % 64, tail = ~0ull >> (63 - (end - 1) % 64);
   if (first == last) {
@@ -175,8 +180,17 @@ AccessLog::Bitmap &AccessLog::bitmap(uintptr_t site, uintptr_t number) {
 void AccessLog::spill(uintptr_t site, const Comb &comb) {
   if (!comb.width) return;
   if (!comb.stride || comb.width >= comb.stride) return spill(site, Span{comb.first, comb.last + comb.width});
-  for (uintptr_t tooth = comb.first; tooth <= comb.last; tooth += comb.stride) {
-    spill(site, Span{tooth, tooth + comb.width});
+  for (uintptr_t tooth = comb.first; tooth <= comb.last;) {
+    const uintptr_t page = tooth / kPage * kPage;
+    if (tooth + comb.width > page + kPage || ignoredAt(tooth)) {
+      spill(site, Span{tooth, tooth + comb.width});
+      tooth += comb.stride;
+      continue;
+    }
+    Bitmap &bits = bitmap(site, page / kPage);
+    for (; tooth <= comb.last && tooth + comb.width <= page + kPage; tooth += comb.stride) {
+      setBits(bits, tooth - page, tooth - page + comb.width);
+    }
   }
 }
 
@@ -276,7 +290,7 @@ void AccessLog::drainPages(std::vector<ss_range> &ranges, size_t limit) {
   // ranges few, at the price of a report that may name a neighbouring line.
   const Page *fragmented = nullptr;
   for (const Page &page : pages) {
-    if (countRuns(*page.bits) <= kFewRuns) continue;
+    if (!isFragmented(*page.bits)) continue;
     if (!fragmented || group(*fragmented) != group(page)) {
       fragmented = &page;
       continue;
@@ -295,7 +309,7 @@ void AccessLog::drainPages(std::vector<ss_range> &ranges, size_t limit) {
   for (const Page &page : pages) {
     const Bitmap &bits = *page.bits;
     size_t at = findBit(bits, 0, true);
-    if (fragments > limit && countRuns(bits) > kFewRuns) {
+    if (fragments > limit && isFragmented(bits)) {
       emit(page, at, afterLastBit(bits), true);
       continue;
     }

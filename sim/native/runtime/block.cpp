@@ -217,6 +217,12 @@ inline void *Block::placeOf(KernelThread *thread) {
 
 inline void Block::wait(KernelThread &thread) {
   KernelThread *following = next();
+  // Each stack is on a page of its own, which is slow to reach. The threads mostly run in order.
+  constexpr unsigned kAhead = 2, kLine = 64;
+  if (thread.rank + kAhead < threadCount_) {
+    const char *place = static_cast<const char *>(threads_[thread.rank + kAhead].place);
+    if (place) __builtin_prefetch(place), __builtin_prefetch(place + kLine), __builtin_prefetch(place + size_t{2} * kLine);
+  }
   if (following != &thread) streamsimSwitchStack(&thread.place, placeOf(following));
 }
 

@@ -18,18 +18,43 @@
   X(cudaErrorMemoryAllocation, 2, "out of memory")                                                 \
   X(cudaErrorInitializationError, 3, "initialization error")                                       \
   X(cudaErrorCudartUnloading, 4, "driver shutting down")                                           \
+  X(cudaErrorProfilerDisabled, 5, "the profiler is disabled")                                      \
   X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                            \
   X(cudaErrorInvalidPitchValue, 12, "invalid pitch argument")                                      \
   X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                                           \
   X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                                   \
+  X(cudaErrorInvalidTexture, 18, "invalid texture")                                                \
+  X(cudaErrorInvalidTextureBinding, 19, "invalid binding of a texture")                            \
+  X(cudaErrorInvalidChannelDescriptor, 20, "invalid description of a channel")                     \
   X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                      \
+  X(cudaErrorInvalidFilterSetting, 26, "invalid filter setting")                                   \
+  X(cudaErrorInvalidNormSetting, 27, "invalid normalisation setting")                              \
   X(cudaErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version") \
+  X(cudaErrorDuplicateVariableName, 43, "two variables have one name")                             \
+  X(cudaErrorDuplicateTextureName, 44, "two textures have one name")                               \
+  X(cudaErrorDuplicateSurfaceName, 45, "two surfaces have one name")                               \
   X(cudaErrorDevicesUnavailable, 46, "CUDA-capable device(s) is/are busy or unavailable")          \
+  X(cudaErrorIncompatibleDriverContext, 49, "the driver's context does not suit the runtime")      \
   X(cudaErrorMissingConfiguration, 52, "__global__ function call is not configured")               \
+  X(cudaErrorLaunchMaxDepthExceeded, 65, "launches are nested too deeply")                         \
+  X(cudaErrorLaunchFileScopedTex, 66, "a launch from the device uses a file's texture")            \
+  X(cudaErrorLaunchFileScopedSurf, 67, "a launch from the device uses a file's surface")           \
+  X(cudaErrorSyncDepthExceeded, 68, "a sync on the device is nested too deeply")                   \
   X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                                 \
   X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                                  \
   X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                         \
+  X(cudaErrorStartupFailure, 127, "the runtime could not start")                                   \
+  X(cudaErrorInvalidKernelImage, 200, "invalid kernel image")                                      \
+  X(cudaErrorMapBufferObjectFailed, 205, "a buffer object could not be mapped")                    \
+  X(cudaErrorUnmapBufferObjectFailed, 206, "a buffer object could not be unmapped")                \
   X(cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for execution on the device") \
+  X(cudaErrorECCUncorrectable, 214, "a memory error could not be corrected")                       \
+  X(cudaErrorUnsupportedLimit, 215, "the device has no such limit")                                \
+  X(cudaErrorDeviceAlreadyInUse, 216, "another thread has the device to itself")                   \
+  X(cudaErrorPeerAccessUnsupported, 217, "the devices cannot be peers")                            \
+  X(cudaErrorSharedObjectSymbolNotFound, 302, "a shared object lacks a symbol")                    \
+  X(cudaErrorSharedObjectInitFailed, 303, "a shared object could not start")                       \
+  X(cudaErrorOperatingSystem, 304, "a call of the operating system failed")                        \
   X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                                \
   X(cudaErrorIllegalState, 401, "the operation cannot be performed in the present state")          \
   X(cudaErrorNotReady, 600, "device not ready")                                                    \
@@ -38,7 +63,9 @@
   X(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated")                        \
   X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                      \
   X(cudaErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                        \
+  X(cudaErrorSetOnActiveProcess, 708, "it cannot be set while the device is in use")               \
   X(cudaErrorAssert, 710, "device-side assert triggered")                                          \
+  X(cudaErrorTooManyPeers, 711, "there is no room for another peer")                               \
   X(cudaErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
   X(cudaErrorHostMemoryNotRegistered, 713, "pointer does not correspond to a registered memory region") \
   X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                     \

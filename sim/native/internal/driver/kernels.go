@@ -62,7 +62,7 @@ func (r *runningKernel) takeTurn(k *api.Kernel) {
 	s.checkKernel(k, result.Ranges[checked:])
 	s.wakeHostThreads(k, result.Ranges)
 	if result.Fault != 0 {
-		k.At(r.site)
+		k.At(nil) // The line within the kernel is not known.
 		k.Fail(problem{api.Code(result.Fault), result.Reason})
 	}
 	if result.Suspended != 0 {

@@ -29,7 +29,8 @@ func (s *Session) flagAt(span Span, device int) (flag buffer, stored Span, ok bo
 	case heap.Begin <= span.Begin && span.End <= heap.End:
 		return s.memory.own[device].slice(span), span, true
 	case s.modules.at(span.Begin) == nil || !s.modules.isOfKernels(span.Begin):
-		return flag, span, false
+		flag, ok = s.systemFlagAt(span)
+		return flag, span, ok
 	}
 	v, _ := s.variableAt(span.Begin)
 	if v == nil {
@@ -143,7 +144,10 @@ func (s *Session) hostFlagAt(key uintptr) (flag buffer, ok bool) {
 		}
 		return b.slice(span), true
 	}
-	return s.memory.shared.slice(span), s.modules.isData(key) && s.modules.isOfKernels(key)
+	if s.modules.isData(key) && s.modules.isOfKernels(key) {
+		return s.memory.shared.slice(span), true
+	}
+	return s.systemFlagAt(span)
 }
 
 // publishedByKernels returns what a host thread is ordered after if it acquires through a key.

@@ -126,7 +126,7 @@ func (from Caller) Load(key uintptr, acquires, sequential bool) (value uintptr, 
 	if choice > 0 {
 		t.host.Remark("this execution has a load get an older value than the latest, as its memory order allows, at ")
 	}
-	t.observe(candidates[choice].released, acquires)
+	t.observe(candidates[choice].released.Join(t.publishedByKernels(key)), acquires)
 	t.learn(candidates[choice])
 	return candidates[choice].value, true
 }

@@ -25,6 +25,14 @@ func (s *Session) touchSystemMemory(k *api.Kernel, span Span, kind RangeKind) {
 	}
 }
 
+// systemFlagAt returns some of the host's own memory, if kernels can use it too.
+func (s *Session) systemFlagAt(span Span) (flag buffer, ok bool) {
+	if !s.options.SystemMemory {
+		return flag, false
+	}
+	return s.memory.pageable.slice(span), true
+}
+
 // noteFreeSites comes before some ranges are checked, since a free's write comes before the range that says what it was.
 func (s *Session) noteFreeSites(ranges []Range) {
 	if !s.options.SystemMemory {

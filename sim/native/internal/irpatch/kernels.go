@@ -61,6 +61,11 @@ func ReadHostModule(module string) *HostModule {
 	return m
 }
 
+// HasGlobal reports whether the module declares or defines a variable.
+func (m *HostModule) HasGlobal(name string) bool {
+	return slices.ContainsFunc(m.lines, func(line string) bool { return strings.HasPrefix(line, "@"+name+" = ") })
+}
+
 func submatch(pattern *regexp.Regexp, text string) string {
 	if m := pattern.FindStringSubmatch(text); m != nil {
 		return m[1]

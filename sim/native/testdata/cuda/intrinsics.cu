@@ -1,5 +1,7 @@
 // The values that intrinsics compute, and the accesses that they make.
+#include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
 #include <cuComplex.h>
 
 #include "common.cuh"
@@ -28,6 +30,41 @@ static __global__ void acrossLanes() {
 
 WORKS(intrinsics_across_lanes) {
   acrossLanes<<<1, 40>>>();
+  OK(cudaDeviceSynchronize());
+}
+
+static __global__ void inGroups() {
+  const cg::grid_group grid = cg::this_grid();
+  const int rank = threadIdx.x, lane = rank % 32;
+  assert(grid.size() == 2 * 256 && grid.thread_rank() == blockIdx.x * 256 + rank);
+
+  const auto wide = cg::tiled_partition<128>(cg::this_thread_block());
+  const auto narrow = cg::tiled_partition<4>(wide);
+  assert(wide.meta_group_rank() == rank / 128 && narrow.meta_group_rank() == rank % 128 / 4 && narrow.meta_group_size() == 32);
+  // Only one of the tiles takes part.
+  if (rank >= 128) assert(cg::reduce(wide, rank, cg::plus<int>()) == 128 * 128 + 127 * 64);
+  assert(cg::inclusive_scan(narrow, 2) == 2 * (rank % 4 + 1) && cg::exclusive_scan(narrow, 2) == 2 * (rank % 4));
+  assert(narrow.ballot(rank % 2) == 0b1010 && narrow.match_any(rank / 2) == 3u << (rank & 2));
+
+  __shared__ int first[256], second[256];
+  first[rank] = rank, second[rank] = -1;
+  __syncthreads();
+  cg::memcpy_async(cg::this_thread_block(), second, first + 1, 201 * sizeof(int));
+  cg::wait(cg::this_thread_block());
+  assert(second[rank] == (rank < 201 ? rank + 1 : -1));
+
+  if (lane % 3 != 0) return;
+  const cg::coalesced_group thirds = cg::coalesced_threads();
+  assert(thirds.size() == 11 && thirds.thread_rank() == lane / 3 && thirds.shfl(lane, 2) == 6);
+  assert(thirds.shfl_down(lane, 1) == min(lane + 3, 30) && thirds.ballot(lane >= 27) == 0b11000000000);
+  assert(cg::reduce(thirds, lane, cg::plus<int>()) == 165);
+  const cg::coalesced_group side = cg::binary_partition(thirds, lane % 2), four = cg::tiled_partition(thirds, 4);
+  assert(side.size() == 6 - lane % 2 && cg::reduce(side, lane, cg::greater<int>()) == (lane % 2 ? 27 : 30));
+  assert(four.size() == (lane < 24 ? 4 : 3) && four.shfl(lane, 0) == lane / 12 * 12);
+}
+
+WORKS(groups_of_threads) {
+  inGroups<<<2, 256>>>();
   OK(cudaDeviceSynchronize());
 }
 

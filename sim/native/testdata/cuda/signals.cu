@@ -55,6 +55,12 @@ BUG(flag_without_a_fence, "race on 4 bytes") {
   CHECK(readOnceFlagged(x, 1) == 42);             // <-
 }
 
+BUG(flag_in_system_memory, "race on 4 bytes") {  // options: system-memory
+  int *x = static_cast<int *>(calloc(N, sizeof(int)));
+  publish<<<1, 1>>>(x, fixed ? kSystem : kNone);  // <-
+  CHECK(readOnceFlagged(x, 1) == 42);             // <-
+}
+
 BUG(flag_after_a_fence_of_the_device, "race on 4 bytes") {
   int *x = zeros(pinned());
   publish<<<1, 1>>>(x, fixed ? kSystem : kDevice);  // <-

@@ -28,6 +28,18 @@ WORKS(spellings_in_a_kernel) {
   CHECK(valueAt(right) == 1);
 }
 
+static __global__ void nameARegister(int *lane) {
+  int own;
+  asm volatile("mov.u32 %0, %laneid;" : "=r"(own));
+  if (threadIdx.x == 35) *lane = own;
+}
+
+WORKS(a_register_with_one_percent_sign) {
+  int *lane = onDevice();
+  nameARegister<<<1, N>>>(lane);
+  CHECK(valueAt(lane) == 3);
+}
+
 WORKS(sizes_of_caches) {
   cudaDeviceProp properties;
   int size;

@@ -173,3 +173,17 @@ WORKS(a_loop_loads_two_atomics) {
     for (int i = 0; i < rounds; i++) use(first + second);
   });
 }
+
+static __global__ void raiseFlag(int *flag) {
+  __threadfence_system();
+  atomicExch_system(flag, 1);
+}
+
+// The kernel may also run before the host has ever loaded the flag.
+BUG(a_kernel_raises_its_flag_at_once, "race") {
+  int *flag;
+  OK(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  raiseFlag<<<1, 1, 0, newStream()>>>(flag);
+  skipWaitIf([&] { return __atomic_load_n(flag, __ATOMIC_ACQUIRE) == 1 && !fixed; });
+}

@@ -34,7 +34,9 @@ INLINE void logRead(Run *run, const char *site, u64 address, u64 size) {
 }
 
 static __attribute__((noinline, unused)) void logWriteToAnyPage(Run *run, u64 key, u64 address, u64 size) {
-  if (streamsimIsInWave) streamsimSaveBeforeWrite(address, size);
+  const u64 latest = run->end - 1;
+  const int isOfLatestPage = run->key == key && ((address ^ latest) | ((address + size - 1) ^ latest)) < streamsimPage;
+  if (streamsimIsInWave && !isOfLatestPage) streamsimSaveBeforeWrite(address, size);
   if (run->key == key && address == run->end) {
     run->end = address + size;
   } else {

@@ -156,8 +156,8 @@ func (f *function) signature() string {
 	return fmt.Sprintf("void %s(%s)", f.c, parameters)
 }
 
-// linkedName is the symbol by which other modules call the function. The host may have a function of the same name.
-func (f *function) linkedName() string { return stringLiteral("streamsim.device." + f.Name) }
+// linkedName is the symbol by which other modules call the function.
+func (f *function) linkedName() string { return stringLiteral(devicePrefix + f.Name) }
 
 // maxInlineLogs bounds the code that a function gains for its speed.
 const maxInlineLogs = 48

@@ -19,6 +19,8 @@ var library = withMaths(map[string]libraryFunction{
 	"malloc":       {"void *", []string{"u64"}, "streamsimKernelMalloc(%s)", mayInteract},
 	"free":         {"", []string{"void *"}, "streamsimKernelFree(site, %s)", mayInteract},
 	"__assertfail": {"", []string{"char *", "char *", "u32"}, "streamsimKernelAssert(%s)", 0},
+
+	"__cxa_pure_virtual": {"", nil, `streamsimKernelFail("it called a pure virtual function"%s)`, 0},
 })
 
 // maths lists the C library's functions by their signatures, where T is float or double. A pointer is to local memory.

@@ -35,11 +35,17 @@ func (o Options) KernelSymbol(kernel string) string {
 
 // VariableSymbol returns the symbol of a variable in the global or the constant space.
 func (o Options) VariableSymbol(v *ptx.Variable) string {
-	if v.Linkage == ptx.Private {
+	switch {
+	case v.Linkage == ptx.Private:
 		return v.Name + "." + o.Suffix
+	case strings.HasPrefix(v.Name, "_ZT"), strings.HasPrefix(v.Name, "_ZZ"): // a class's tables, or a function's variable
+		return devicePrefix + v.Name
 	}
 	return v.Name
 }
+
+// devicePrefix begins the symbol of something that the host may have its own of, under the same name.
+const devicePrefix = "streamsim.device."
 
 // A module is being translated.
 type module struct {
@@ -106,7 +112,7 @@ func (m *module) fail(at ptx.Position, format string, args ...any) {
 // newName returns a name for C that is like no other.
 func (m *module) newName(prefix string) string {
 	m.names++
-	return fmt.Sprint(prefix, m.names)
+	return fmt.Sprint(prefix, "_", m.names) // Without the underscore, one would be the type f32.
 }
 
 func (m *module) declare(format string, args ...any) {
