@@ -28,6 +28,18 @@ unsigned takeLowest(Bits &bits) {
 
 uint32_t bitOf(const KernelThread &thread) { return 1U << thread.rank % kWarpSize; }
 
+unsigned indexOfBarrier(unsigned id) {
+  if (id < kBarriers) return id;
+  if (id - streamsimBarriersOfTiles >= kTileBarriers) failLaunch("it uses a barrier that does not exist");
+  return id - streamsimBarriersOfTiles + kBarriers;
+}
+
+// Each stack is on a page of its own, which is slow to reach.
+void prefetchStack(const void *place) {
+  constexpr size_t kLine = 64, kLines = 3;
+  for (size_t line = 0; line < kLines && place; line++) __builtin_prefetch(static_cast<const char *>(place) + line * kLine);
+}
+
 void openForUse(char *begin, size_t size) {
   if (mprotect(begin, size, PROT_READ | PROT_WRITE) != 0) failLaunch("no memory is left for its threads");
 }
@@ -113,11 +125,10 @@ void Block::prepare(const streamsimKernel &kernel, const ss_kernel &launch, cons
   threadCount_ = (kernel.traits & streamsimMayWait) != 0 ? size[0] * size[1] * size[2] : 1;
   warpCount_ = (threadCount_ + kWarpSize - 1) / kWarpSize;
   threads_.resize(threadCount_);
-  operations_.resize(threadCount_);
   polls_.resize(threadCount_);
   for (unsigned rank = 0; rank < threadCount_; rank++) {
     threads_[rank] = {};
-    static_cast<streamsimThread &>(threads_[rank]) = {{rank % size[0], rank / size[0] % size[1], rank / size[0] / size[1]}, rank, this};
+    static_cast<streamsimThread &>(threads_[rank]) = {{rank % size[0], rank / size[0] % size[1], rank / size[0] / size[1]}, rank, this, nullptr, 0};
   }
   if (live_ != 0) {  // The last kernel here has failed.
     barriers_ = {};
@@ -215,15 +226,14 @@ inline void *Block::placeOf(KernelThread *thread) {
   return prepareStack(thread->stack, runThreads);
 }
 
-inline void Block::wait(KernelThread &thread) {
+// Returns where to go on while a thread waits, or null if its wait is over already.
+inline void *Block::placeAfter(KernelThread &thread) {
   KernelThread *following = next();
-  // Each stack is on a page of its own, which is slow to reach. The threads mostly run in order.
-  constexpr unsigned kAhead = 2, kLine = 64;
-  if (thread.rank + kAhead < threadCount_) {
-    const char *place = static_cast<const char *>(threads_[thread.rank + kAhead].place);
-    if (place) __builtin_prefetch(place), __builtin_prefetch(place + kLine), __builtin_prefetch(place + size_t{2} * kLine);
-  }
-  if (following != &thread) streamsimSwitchStack(&thread.place, placeOf(following));
+  return following != &thread ? placeOf(following) : nullptr;
+}
+
+void Block::wait(KernelThread &thread) {
+  if (void *place = placeAfter(thread)) streamsimSwitchStack(&thread.place, place);
 }
 
 // A thread that has ended counts as having arrived wherever the others wait.
@@ -238,11 +248,8 @@ inline void Block::end(KernelThread &thread) {
   for (uint64_t rest = usedBarriers_; rest != 0;) releaseIfFull(barriers_[takeLowest(rest)]);
 }
 
-uint32_t Block::barrier(KernelThread &thread, unsigned id, unsigned expected, bool vote, bool waits) {
-  if (id >= kBarriers) {
-    if (id - streamsimBarriersOfTiles >= kTileBarriers) failLaunch("it uses a barrier that does not exist");
-    id = id - streamsimBarriersOfTiles + kBarriers;
-  }
+inline void *Block::arriveAtBarrier(KernelThread &thread, unsigned id, unsigned expected, bool vote, bool waits) {
+  id = indexOfBarrier(id);
   Barrier &barrier = barriers_[id];
   usedBarriers_ |= uint64_t{1} << id;
   barrier.expected = expected;
@@ -250,9 +257,14 @@ uint32_t Block::barrier(KernelThread &thread, unsigned id, unsigned expected, bo
   barrier.yes += unsigned(vote);
   if (waits) barrier.waiting[thread.rank / kWarpSize] |= bitOf(thread);
   releaseIfFull(barrier);
-  if (waits) wait(thread);
-  return barrier.tally;
+  if (!waits) return nullptr;
+  // The threads mostly run in order.
+  constexpr unsigned kAhead = 2;
+  if (thread.rank + kAhead < threadCount_) prefetchStack(threads_[thread.rank + kAhead].place);
+  return placeAfter(thread);
 }
+
+uint32_t Block::tally(unsigned id) const { return barriers_[indexOfBarrier(id)].tally; }
 
 inline void Block::releaseIfFull(Barrier &barrier) {
   if (barrier.arrived == 0 || barrier.arrived < (barrier.expected != 0 ? barrier.expected : live_)) return;
@@ -262,14 +274,12 @@ inline void Block::releaseIfFull(Barrier &barrier) {
   warp_ = 0;
 }
 
-uint64_t Block::acrossWarp(KernelThread &thread, streamsimWarpOperation operation) {
+inline void *Block::arriveInWarp(KernelThread &thread) {
   const unsigned number = thread.rank / kWarpSize;
   Warp &warp = warps_[number];
   warp.meeting |= bitOf(thread);
-  operations_[thread.rank] = operation;
   if ((thread.mask & warp.live & ~warp.meeting) == 0) completeIfMet(number, thread.mask);
-  wait(thread);
-  return thread.value;
+  return placeAfter(thread);
 }
 
 void Block::completeIfMet(unsigned warp, uint32_t mask) {
@@ -281,7 +291,7 @@ void Block::completeIfMet(unsigned warp, uint32_t mask) {
   for (uint32_t rest = present; rest != 0;) {
     if (lanes[takeLowest(rest)].mask != mask) return;
   }
-  giveResults(operations_[warp * kWarpSize + __builtin_ctz(present)], lanes, present);
+  giveResults(lanes[__builtin_ctz(present)].operation, lanes, present);
   state.meeting &= ~present;
   state.ready |= present;
 }
@@ -343,16 +353,19 @@ void Block::listSpinners(std::vector<Poll> &polls) const {
 
 using namespace streamsim;
 
-uint32_t streamsimBarrier(streamsimThread *thread, unsigned barrier, unsigned threads, int vote, int waits) {
-  return blockOf(thread).barrier(*static_cast<KernelThread *>(thread), barrier, threads, vote != 0, waits != 0);
+void *streamsimArriveAtBarrier(streamsimThread *thread, unsigned barrier, unsigned threads, int vote, int waits) {
+  return blockOf(thread).arriveAtBarrier(*static_cast<KernelThread *>(thread), barrier, threads, vote != 0, waits != 0);
 }
 
-uint64_t streamsimAcrossWarp(streamsimThread *thread, streamsimWarpOperation operation, uint32_t mask, uint64_t value, unsigned source) {
+uint32_t streamsimTally(streamsimThread *thread, unsigned barrier) { return blockOf(thread).tally(barrier); }
+
+void *streamsimArriveInWarp(streamsimThread *thread, streamsimWarpOperation operation, uint32_t mask, uint64_t value, unsigned source) {
   KernelThread &own = *static_cast<KernelThread *>(thread);
+  own.operation = operation;
   own.mask = mask;
   own.value = value;
   own.source = source;
-  return blockOf(thread).acrossWarp(own, operation);
+  return blockOf(thread).arriveInWarp(own);
 }
 
 uint32_t streamsimActiveLanes(streamsimThread *thread, const char *site) {

@@ -23,11 +23,10 @@ struct Poll {
 };
 
 struct KernelThread : streamsimThread {
-  void *place;  // of its stack while it waits, or null if it has not begun
   char *stack;
 
-  // What it gave to a warp operation. The value then becomes its result.
-  uint64_t value;
+  // What it gave to a warp operation, beside its value.
+  streamsimWarpOperation operation;
   uint32_t mask, source;
 
   const Poll *awaited;  // while it spins
@@ -53,8 +52,9 @@ class Block : public streamsimBlock {
   unsigned liveThreads() const { return live_; }
 
   // These are called by the running thread.
-  uint32_t barrier(KernelThread &thread, unsigned id, unsigned expected, bool vote, bool waits);
-  uint64_t acrossWarp(KernelThread &thread, streamsimWarpOperation operation);
+  void *arriveAtBarrier(KernelThread &thread, unsigned id, unsigned expected, bool vote, bool waits);
+  void *arriveInWarp(KernelThread &thread);
+  uint32_t tally(unsigned id) const;
   uint32_t activeLanes(KernelThread &thread, const char *site);
   // Comes before an atomic read, and reports whether others have run meanwhile.
   bool poll(KernelThread &thread, const char *site, uintptr_t address, unsigned size);
@@ -76,6 +76,7 @@ class Block : public streamsimBlock {
   KernelThread *next();
   bool findReadyWarp();
   void *placeOf(KernelThread *thread);
+  void *placeAfter(KernelThread &thread);
   void wait(KernelThread &thread);
   void end(KernelThread &thread);
   char *takeStack();
@@ -99,7 +100,6 @@ class Block : public streamsimBlock {
   std::array<Warp, kMaxWarps> warps_ = {};
   std::array<Barrier, kBarriers + kTileBarriers> barriers_ = {};
   std::vector<KernelThread> threads_;
-  std::vector<streamsimWarpOperation> operations_;
   std::vector<std::array<Poll, kPolls>> polls_;
 };
 

@@ -4,10 +4,14 @@
 
 #include <algorithm>
 
-#define SWITCH_STACK(body)                                                                    \
-  __asm__(".pushsection .text\n.p2align 4\n.globl streamsimSwitchStack\n.hidden streamsimSwitchStack\n" \
-          ".type streamsimSwitchStack, %function\nstreamsimSwitchStack:\n" body               \
-          ".size streamsimSwitchStack, . - streamsimSwitchStack\n.popsection")
+#define FUNCTION(name, body) \
+  __asm__(".pushsection .text\n.p2align 4\n.globl " name "\n.type " name ", %function\n" name ":\n" body "\n.size " name ", . - " name "\n.popsection")
+
+// The next thread is mostly at an earlier wait of the kernel's than this one, where a return would be mispredicted and a jump is not.
+#define SWITCH_STACK(body, jump)                      \
+  FUNCTION("streamsimSwitchStack", body "ret");       \
+  FUNCTION("streamsimSwitchFromKernel", body jump);   \
+  __asm__(".hidden streamsimSwitchStack")
 
 #if defined(__x86_64__)
 
@@ -18,8 +22,7 @@ SWITCH_STACK(R"(
   mov %rsp, (%rdi)
   mov %rsi, %rsp
   pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
-  ret
-)");
+)", "pop %rax; jmp *%rax");
 
 #elif defined(__aarch64__)
 
@@ -34,8 +37,7 @@ SWITCH_STACK(R"(
   ldp x19, x20, [sp]; ldp x21, x22, [sp, #16]; ldp x23, x24, [sp, #32]; ldp x25, x26, [sp, #48]; ldp x27, x28, [sp, #64]
   ldp x29, x30, [sp, #80]; ldp d8, d9, [sp, #96]; ldp d10, d11, [sp, #112]; ldp d12, d13, [sp, #128]; ldp d14, d15, [sp, #144]
   add sp, sp, #160
-  ret
-)");
+)", "ret");
 
 #else
 #error "kernels run only on x86-64 and AArch64"

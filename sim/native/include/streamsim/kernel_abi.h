@@ -33,6 +33,8 @@ struct streamsimBlock {
 struct streamsimThread {
   uint32_t index[3], rank;
   struct streamsimBlock *block;
+  void *place;    /* of its stack while it waits, or null if it has not begun */
+  uint64_t value; /* what it gave to a warp operation, and then its result */
 };
 
 /* The shared space holds a kernel's own variables, then the dynamic part, and then the variables of device functions. */
@@ -104,11 +106,14 @@ void streamsimBeforeAtomic(struct streamsimThread *thread, struct streamsimRun *
                            unsigned size, unsigned how);
 void streamsimFence(struct streamsimThread *thread, unsigned how);
 
-/* Arrives at a barrier for some threads, or for all if that is 0. If it waits, it returns
- * how many voted yes, and from bit 16 up how many took part. */
-uint32_t streamsimBarrier(struct streamsimThread *thread, unsigned barrier, unsigned threads, int vote, int waits);
-uint64_t streamsimAcrossWarp(struct streamsimThread *thread, enum streamsimWarpOperation operation, uint32_t mask,
-                             uint64_t value, unsigned source);
+/* These two return the stack that the thread must now switch to, or null if it may go on.
+ * A barrier is for some threads, or for all if that is 0. */
+void *streamsimArriveAtBarrier(struct streamsimThread *thread, unsigned barrier, unsigned threads, int vote, int waits);
+void *streamsimArriveInWarp(struct streamsimThread *thread, enum streamsimWarpOperation operation, uint32_t mask, uint64_t value,
+                            unsigned source);
+void streamsimSwitchFromKernel(void **from, void *to);
+/* Returns how many voted yes when a barrier was last full, and from bit 16 up how many took part. */
+uint32_t streamsimTally(struct streamsimThread *thread, unsigned barrier);
 /* Returns the lanes that come to the same site when the warp can go no further. */
 uint32_t streamsimActiveLanes(struct streamsimThread *thread, const char *site);
 

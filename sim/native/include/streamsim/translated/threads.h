@@ -64,6 +64,15 @@ static __attribute__((noinline, unused)) void logWriteByCall(Run *run, const cha
   logWrite(run, site, address, size);
 }
 
+INLINE void giveWay(Thread *self, void *place) {
+  if (place) streamsimSwitchFromKernel(&self->place, place);
+}
+
+INLINE u64 acrossWarp(Thread *self, enum streamsimWarpOperation operation, u32 mask, u64 value, u32 source) {
+  giveWay(self, streamsimArriveInWarp(self, operation, mask, value, source));
+  return self->value;
+}
+
 #define FOR_EACH_THREAD(self, block)                                                                     \
   for (Thread self = {{0, 0, 0}, 0, block}; self.index[2] < block->size[2]; self.index[2]++)             \
     for (self.index[1] = 0; self.index[1] < block->size[1]; self.index[1]++)                             \

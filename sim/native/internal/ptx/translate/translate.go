@@ -12,7 +12,7 @@ import (
 
 // CompilerOptions keep clang to PTX's meaning.
 var CompilerOptions = []string{
-	"-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-ffp-contract=off", "-fno-math-errno", "-w",
+	"-std=gnu11", "-fwrapv", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-ffp-contract=off", "-fno-math-errno", "-fno-plt", "-w",
 }
 
 // Options say how a module fits into a program.

@@ -19,7 +19,7 @@ var warpRules = rules{
 func (in *instruction) acrossWarp(operation string, mask int, value, source string) string {
 	in.need("sync")
 	in.traits |= mayWait
-	return fmt.Sprintf("streamsimAcrossWarp(self, streamsim%s, %s, %s, %s)", operation, in.get(mask, "u32"), value, source)
+	return fmt.Sprintf("acrossWarp(self, streamsim%s, %s, %s, %s)", operation, in.get(mask, "u32"), value, source)
 }
 
 var tallies = map[string]string{"popc": "tally & 0xffff", "and": "(tally & 0xffff) == tally >> 16", "or": "(tally & 0xffff) != 0"}
@@ -41,8 +41,9 @@ func (in *instruction) barrier() {
 	if count > 1 {
 		threads = in.get(first+1, "u32")
 	}
-	in.do("u32 tally = streamsimBarrier(self, %s, %s, %s, %d);", in.get(first, "u32"), threads, vote, flag(kind != "arrive"))
+	in.do("giveWay(self, streamsimArriveAtBarrier(self, %s, %s, %s, %d));", in.get(first, "u32"), threads, vote, flag(kind != "arrive"))
 	if kind == "red" {
+		in.do("u32 tally = streamsimTally(self, %s);", in.get(first, "u32"))
 		tally := tallies[in.need("popc", "and", "or")]
 		in.set(in.takeType([]string{"u32", "pred"}), "%s", tally)
 	}
