@@ -9,6 +9,8 @@ namespace streamsim {
 
 // Refuses a call of a thread that has no current context.
 cudaError_t enterContext();
+// Returns the context that a call has entered.
+CUcontext enteredContext();
 // Finds the device of a context that has not ended.
 cudaError_t deviceOf(CUcontext context, int *device);
 // Refuses a function that no loaded module has. Any other can be launched as a stub on the host would be.

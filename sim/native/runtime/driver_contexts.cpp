@@ -137,6 +137,8 @@ cudaError_t streamsim::deviceOf(CUcontext context, int *device) {
   return cudaSuccess;
 }
 
+CUcontext streamsim::enteredContext() { return CUcontext(self().contexts.back()); }
+
 cudaError_t streamsim::enterContext() {
   Handle current = 0;
   CHECK(findCurrent(&current));

@@ -20,6 +20,7 @@ extern "C" void streamsimAddKernels(const void *const *begin, const void *const 
 
 struct CUfunc_st {
   const streamsimExport *entry;
+  CUcontext context;
 };
 
 // None is ever deleted, since its kernels may still be queued.
@@ -87,7 +88,7 @@ CUmodule adopt(void *library) {
   auto *const module = new CUmod_st{static_cast<const streamsimExport *>(dlsym(library, "streamsimModule")), {}};
   for (const streamsimExport *entry = module->exports; entry->name != nullptr; entry++) {
     if (entry->kernel == nullptr) continue;
-    const CUfunction function = &module->functions.emplace_back(CUfunc_st{entry});
+    const CUfunction function = &module->functions.emplace_back(CUfunc_st{entry, enteredContext()});
     const void *const stubAndKernel[] = {function, entry->kernel};
     streamsimAddKernels(std::begin(stubAndKernel), std::end(stubAndKernel));
     Handles::add(function);
@@ -302,6 +303,7 @@ CONTEXT_CALL(cuLaunchKernel,
               unsigned shared, CUstream stream, void **arguments, void **extra),
              (function, gridX, gridY, gridZ, blockX, blockY, blockZ, shared, stream, arguments, extra)) {
   REQUIRE_HANDLE(function);
+  REQUIRE_OR(cudaErrorInvalidResourceHandle, function->context == enteredContext(), "the function's module was loaded in another context");
   const streamsimKernel &kernel = *function->entry->kernel;
   constexpr size_t kMostUnpacked = 1024;
   void *unpacked[kMostUnpacked];

@@ -115,6 +115,15 @@ BUG(function_outlives_its_module, "the function is unknown, or has ended") {
   OK(launch(add, holding(0), 1));
 }
 
+BUG(function_is_of_another_context, "loaded in another context") {
+  newContext();
+  CUmodule module = nullptr;
+  CUfunction add = loadAdd(&module);
+  newContext();
+  if (fixed) add = loadAdd(&module);
+  OK(launch(add, holding(0), 1));
+}
+
 BUG(module_has_an_unknown_instruction, "line 2 of the PTX: .*frobnicate") {
   newContext();
   CUmodule module = nullptr;
