@@ -85,8 +85,8 @@ type Finding struct {
 	Bystanders []Party `json:"bystanders,omitempty"`
 	// Remarks are circumstances, such as a fault that was injected earlier. Each is a note.
 	Remarks []Phrase `json:"remarks,omitempty"`
-	// PyTorch asks for a fix in PyTorch's words. It is not stored, since the fix is.
-	PyTorch bool `json:"-"`
+	// PyTorch asks for a fix in PyTorch's words.
+	PyTorch bool `json:"pytorch,omitempty"`
 }
 
 // Lines returns the source lines of the finding's parties, sorted and without repeats.

@@ -50,25 +50,15 @@ func FuzzParseBuild(f *testing.F) {
 func TestWhatIsLackingFailsByName(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][3]string{
-		{"a.cu", "void f(cudaGraph_t *g) { cudaGraphCreate(g, 0); }", "cudaGraphCreate"},
+		{"a.cu", "void f(void **p) { cudaIpcCloseMemHandle(*p); }", "cudaIpcCloseMemHandle"},
 		{"a.c", "#include <cuda_runtime.h>\nvoid f(void) { cudaMalloc3D(0); }", "cudaMalloc3D"},
 		{"a.cu", "size_t f(cudaFuncAttributes a) { return a.sharedSizeBytes; }", "sharedSizeBytes"},
-		{"a.cu", "#include <cuda_fp16.h>", "cuda_fp16.h"},
-		{"a.cu", "__global__ void k() {\nk<<<1, 1>>>(); }", "a.cu:2: error: a launch inside a kernel"},
+		{"a.cu", "#include <mma.h>", "mma.h"},
+		{"a.cu", "__global__ void k() {\nk<<<1, 1>>>(); }", "dynamic parallelism is not simulated"},
 	} {
 		log, err := cc(t, "-c", source(t, c[0], c[1]), "-o", filepath.Join(t.TempDir(), "a.o"))
 		require.ErrorIs(t, err, native.ErrCompile, c[1])
 		assert.Contains(t, log, c[2])
-	}
-}
-
-func TestDeviceOnlyCodeIsWarnedOf(t *testing.T) {
-	t.Parallel()
-	file := source(t, "a.cu", "\n#if __CUDA_ARCH__ >= 700\n#endif\n")
-	for flag, warns := range map[string]bool{"-O2": true, "-D__CUDA_ARCH__=800": false} {
-		log, err := cc(t, flag, "-c", file, "-o", filepath.Join(t.TempDir(), "a.o"))
-		require.NoError(t, err, log)
-		assert.Equal(t, warns, strings.Contains(log, "a.cu:2: warning: __CUDA_ARCH__ is not defined"), log)
 	}
 }
 

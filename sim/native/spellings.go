@@ -23,6 +23,9 @@ var (
 
 var fileOfMessage = regexp.MustCompile(`(?m)^(.+?):\d+:\d+: (?:error|note): `)
 
+// nestedLaunch is clang's complaint of a launch inside a kernel, which nvcc allows.
+var nestedLaunch = regexp.MustCompile(`error: reference to __global__ function '.*' in __(?:global|device)__ function`)
+
 // respell keeps every other token on its line.
 func respell(text string) string {
 	text = lateAttribute.ReplaceAllString(lateAlignment.ReplaceAllString(text, "${1}_Alignas"), "${2}${1}")
@@ -62,7 +65,7 @@ func (j *job) respelling(scratch string, compile func() error) error {
 			j.copies = append(j.copies, respelledCopy{m[1], path})
 		}
 		if len(j.copies) == before {
-			_, _ = fmt.Fprint(log, &messages)
+			_, _ = fmt.Fprint(log, nestedLaunch.ReplaceAllString(messages.String(), "${0}; dynamic parallelism is not simulated"))
 			return err
 		}
 	}

@@ -205,6 +205,9 @@ func (d *decoder) finding() trace.Finding {
 	if len(d.body) > 0 {
 		d.findingStacks(&f)
 	}
+	if len(d.body) > 0 {
+		f.PyTorch = d.bool()
+	}
 	return f
 }
 

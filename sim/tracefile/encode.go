@@ -147,6 +147,7 @@ func (e *encoder) finding(f *trace.Finding) {
 	for _, p := range slices.Concat(f.Parties, f.Bystanders) {
 		e.text(p.Range)
 	}
+	e.bool(f.PyTorch)
 }
 
 // stacksOf lists the stacks of a finding, in the order of the file.

@@ -31,9 +31,8 @@
 // Managed memory can be prefetched and advised on, and so can the host's own if kernels may touch it.
 #define REQUIRE_MIGRATABLE(pointer, size)                                                             \
   ss_block block;                                                                                     \
-  bool isSystemMemory = false;                                                                        \
   TRY(goFindBlock, uintptr_t(pointer), &block);                                                       \
-  if (block.kind == SS_PAGEABLE) TRY(goHasSystemMemory, &isSystemMemory);                             \
+  const bool isSystemMemory = block.kind == SS_PAGEABLE && runtime.system_memory;                     \
   REQUIRE(isSystemMemory || (block.kind == SS_MANAGED && (size) <= block.base + block.size - uintptr_t(pointer)), \
           "the range is not managed memory")
 

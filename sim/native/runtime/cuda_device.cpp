@@ -161,7 +161,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
   size_t available, total;
   TRY(goMemInfo, device, &available, &total);
   *properties = describe(device, total);
-  TRY(goHasSystemMemory, &properties->pageableMemoryAccess);
+  properties->pageableMemoryAccess = runtime.system_memory;
   return cudaSuccess;
 }
 
@@ -169,7 +169,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
   REQUIRE_OUTPUT(value);
   TRY(goCheckDevice, device);
   cudaDeviceProp properties = describe(device, 0);
-  if (attribute == cudaDevAttrPageableMemoryAccess) TRY(goHasSystemMemory, &properties.pageableMemoryAccess);
+  properties.pageableMemoryAccess = runtime.system_memory;
   int found = attributeOf(properties, attribute);
   REQUIRE(found >= 0, "unknown attribute");
   *value = found;

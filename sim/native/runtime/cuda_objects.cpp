@@ -116,8 +116,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const vo
   REQUIRE_OUTPUT(attributes);
   ss_block block;
   TRY(goFindBlock, uintptr_t(pointer), &block);
-  bool inReach = block.kind != SS_PAGEABLE;
-  if (block.kind == SS_PAGEABLE) TRY(goHasSystemMemory, &inReach);
+  bool inReach = block.kind != SS_PAGEABLE || runtime.system_memory;
   if (block.kind == SS_DEVICE) TRY(goInReach, uintptr_t(pointer), &inReach);
   attributes->type = cudaMemoryType(block.kind);
   attributes->device = block.kind == SS_PAGEABLE ? cudaInvalidDeviceId : block.device;

@@ -57,7 +57,8 @@ AtomicOperation::~AtomicOperation() {
 }
 
 bool isSharedWithKernels(const volatile void *address) {
-  if (!streamsimMayGuard || !checksAll() || !host()) return false;
+  if (!(streamsimMayGuard || runtime.system_memory) || !checksAll() || !host()) return false;
+  if (runtime.system_memory) return true;
   const Unwatched unwatched;
   return isGuarded(const_cast<const void *>(address));
 }

@@ -12,6 +12,7 @@
 #include "live_threads.h"
 #include "process.h"
 #include "streamsim.h"
+#include "streamsim/library.h"
 #include "thread.h"
 
 using namespace streamsim;
@@ -69,6 +70,10 @@ void streamsim::halt() {
   (void)fflush(nullptr);
   trap();
   _exit(0);
+}
+
+void streamsimFinishWork() {
+  if (host()) checkQueuedWork(CALLER_PC);
 }
 
 void streamsimObserve(const char *name, long long value) {

@@ -58,6 +58,9 @@ cudaError_t streamsimRejectCall(cudaError_t error, const char *problem);
 cudaError_t streamsimEnqueueWork(cudaStream_t stream, const streamsimOperand *operands, size_t count,
                                  void (*compute)(const void *closure), const void *closure, size_t size);
 
+/* Runs the queued work, and orders nothing. It is for a library that could not do that work later. */
+void streamsimFinishWork(void);
+
 cudaError_t streamsimOpenComm(uintptr_t *id);
 cudaError_t streamsimJoinComm(uintptr_t *member, uintptr_t id, int device, int rank, int ranks);
 cudaError_t streamsimDescribeMember(streamsimMember *description, uintptr_t member);

@@ -4,7 +4,6 @@ package calls
 
 import (
 	"github.com/streamsim/streamsim/sim/native/internal/driver"
-	"github.com/streamsim/streamsim/sim/native/internal/wire"
 )
 
 // caller shortens the tables.
@@ -20,7 +19,6 @@ var deviceCalls = table{
 	"DeviceSynchronize": checked(func(c caller, _ *request) error { return c.SynchronizeDevice() }),
 	"DeviceReset":       checked(func(c caller, _ *request) error { return c.ResetDevice() }),
 	"PeerAccess":        checked(func(c caller, r *request) error { return c.SetPeerAccess(r.Int(), r.Bool()) }),
-	"HasSystemMemory":   func(r *request) int { return r.give(nil, wire.FromBool(r.Session().HasSystemMemory())) },
 	"MemInfo": func(r *request) int {
 		available, total, err := r.caller().MemoryInfo(r.Int())
 		return r.give(err, uintptr(available), uintptr(total))

@@ -134,6 +134,7 @@ typedef struct {
   bool in_go;                           /* see Session.IsGo */
   bool old_token;                       /* see Session.ReplaysOldToken */
   bool no_stacks;                       /* see Session.WantsStacks */
+  bool system_memory;                   /* see Session.HasSystemMemory */
   int concurrent;                       /* the program has started a thread or queued a host function */
   int relaxed;                          /* a host thread has made a relaxed atomic operation */
   int64_t slept;                        /* the nanoseconds that host threads have asked to sleep for */

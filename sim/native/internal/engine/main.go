@@ -75,6 +75,7 @@ func goOpen(version C.int, runtime *C.ss_runtime) C.int {
 		}
 		runtime.max_ranges = C.size_t(session.MaxRanges())
 		runtime.no_stacks = C.bool(!session.WantsStacks())
+		runtime.system_memory = C.bool(session.HasSystemMemory())
 		runtime.in_go = C.bool(session.IsGo())
 		runtime.old_token = C.bool(session.ReplaysOldToken())
 	}

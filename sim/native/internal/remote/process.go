@@ -82,7 +82,8 @@ func (p *process) greet(config *driver.Config) (first *port, greeted bool) {
 func (p *process) welcome(first *port, main *driver.Thread) {
 	p.spare = p.startWorker()
 	s := main.Session()
-	settings := wire.Of(runScheduled, uintptr(s.MaxRanges()), wire.FromBool(!s.WantsStacks()), wire.FromBool(s.Direct()), wire.FromBool(s.LeapingClock()))
+	settings := wire.Of(runScheduled, uintptr(s.MaxRanges()), wire.FromBool(!s.WantsStacks()), wire.FromBool(s.Direct()),
+		wire.FromBool(s.LeapingClock()), wire.FromBool(s.HasSystemMemory()))
 	p.reply(first, settings)
 	(&standIn{p, first, main}).serve()
 }

@@ -27,6 +27,9 @@ void *findRoutine(Type type, const char *name) {
   return library ? dlsym(library, symbol) : nullptr;
 }
 
+// Work that is left at the exit would run after the BLAS's own destructors. Those come after this one.
+__attribute__((destructor)) static void finishBeforeTheBLASEnds() { streamsimFinishWork(); }
+
 cublasStatus_t checkProduct(cublasComputeType_t compute, Type a, Type b, Type c, Type *scale) {
   bool fits = false;
   switch (compute) {

@@ -138,7 +138,7 @@ BUG(volatile_flag_of_the_host, "race on 4 bytes") {
   CHECK(valueAt(x + 3) == 42);
 }
 
-BUG(spinning_ahead_of_its_producer, "deadlock(?s).*the memory that it spins on at signals.cu:99") {
+BUG(spinning_ahead_of_its_producer, "deadlock(?s).*the memory that it spins on at signals.cu:105") {
   int *x = zeros(onDevice());
   cudaStream_t a = newStream();
   consume<<<1, 1, 0, a>>>(x, true);  // <-

@@ -71,6 +71,7 @@ BUG(host_waits_for_the_stream_that_waits_for_it, "deadlock") {
   copy<<<1, N, 0, a>>>(y, host);
   if (!fixed) OK(cudaStreamSynchronize(a));  // <-
   host[0] = 9;
+  __sync_synchronize();
   *flag = 1;
   CHECK(valueAt(y) == 9);
 }
