@@ -126,6 +126,7 @@ func TestOpenMP(t *testing.T) {
 	if exec.Command("clang++", "-fopenmp", source(t, "a.cpp", "int main() {}"), "-o", os.DevNull).Run() != nil {
 		t.Skip("libomp is not installed")
 	}
+	build(t, "-Xcompiler", "-fopenmp", "-c", source(t, "a.cu", "#include <omp.h>\n__global__ void k() {}"))
 	const cases = "testdata/openmp/openmp.cpp"
 	runCases(t, build(t, "-fopenmp", "-Itestdata", "testdata/cases.cpp", cases), cases)
 }

@@ -134,7 +134,8 @@ func (j *job) optionsForDevice() (options []string) {
 	for _, option := range j.compile {
 		switch {
 		case strings.HasPrefix(option, "-fopenmp"):
-			options = append(options, "-D_OPENMP=201811")
+			// From the next version on, omp.h has declarations that only -fopenmp can read.
+			options = append(options, "-D_OPENMP=201511")
 		case strings.HasPrefix(option, "-f") && !ofLanguage.MatchString(option), strings.HasPrefix(option, "-g"), option == "-pg":
 		default:
 			options = append(options, option)

@@ -13,6 +13,9 @@ import (
 var (
 	// Formatters often write k << <1, 1 >> > ().
 	spacedLaunch = regexp.MustCompile(`(operator\s*)?<(\s*)<(\s*)<([^;]*?)>(\s*)>(\s*)>(\s*\()`)
+	// Clang wants a type before the braces of a launch's sizes, as in k<<<{2, 2}, {8, 8}>>>().
+	bracedGrid  = regexp.MustCompile(`^(<<<\s*)\{`)
+	bracedBlock = regexp.MustCompile(`^((?:[^,({]|\([^()]*\)|\{[^{}]*\})*,\s*)\{`)
 	// A qualifier is one of GCC's attributes to clang, which the standard's may not follow.
 	lateAlignment = regexp.MustCompile(`(\b__(?:shared|device|constant|managed)__\s+)alignas\b`)
 	lateAttribute = regexp.MustCompile(`((?:\b__(?:host|device|global)__\s+)+)(\[\[.*?\]\]\s*)`)
@@ -36,7 +39,8 @@ func respell(text string) string {
 		if strings.HasPrefix(launch, "operator") {
 			return launch
 		}
-		return spacedLaunch.ReplaceAllString(launch, "<<<${2}${3}${4}${5}${6}>>>${7}")
+		launch = spacedLaunch.ReplaceAllString(launch, "<<<${2}${3}${4}${5}${6}>>>${7}")
+		return bracedBlock.ReplaceAllString(bracedGrid.ReplaceAllString(launch, "${1}dim3{"), "${1}dim3{")
 	})
 }
 

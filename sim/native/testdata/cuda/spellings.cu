@@ -40,6 +40,17 @@ WORKS(a_register_with_one_percent_sign) {
   CHECK(valueAt(lane) == 3);
 }
 
+static __global__ void multiplySizes(int *x) { *x = gridDim.y * blockDim.z; }
+
+WORKS(sizes_in_braces) {
+  int *x = onDevice();
+  multiplySizes<<<{1, 2}, {1, 1, 3}>>>(x);
+  CHECK(valueAt(x) == 6);
+  multiplySizes<<<dim3(1, 3),
+                  {1, 1, 5}, 0, 0>>>(x);
+  CHECK(valueAt(x) == 15);
+}
+
 WORKS(sizes_of_caches) {
   cudaDeviceProp properties;
   int size;
