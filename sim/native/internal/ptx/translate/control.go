@@ -89,7 +89,7 @@ func (in *instruction) call() {
 	if !slices.Contains(in.callees, callee) {
 		in.callees = append(in.callees, callee)
 	}
-	in.do("%s(%s);", callee.reference(in.Instruction.Position), arguments)
+	in.do("%s(%s);", callee.reference(in.Position), arguments)
 }
 
 func (in *instruction) parameterAddresses(passed []ptx.Operand) (addresses []string) {

@@ -57,7 +57,7 @@ func (f *function) instruction(source *ptx.Instruction) {
 
 func (in *instruction) failf(format string, args ...any) {
 	spelling := strings.Join(append([]string{in.Opcode}, in.Modifiers...), ".")
-	in.fail(in.Instruction.Position, "the PTX instruction %s %s", spelling, fmt.Sprintf(format, args...))
+	in.fail(in.Position, "the PTX instruction %s %s", spelling, fmt.Sprintf(format, args...))
 }
 
 func (in *instruction) refuse() { in.failf("is not simulated") }
@@ -75,7 +75,7 @@ func (in *instruction) markLine() {
 }
 
 func (in *instruction) frames() []sites.Frame {
-	at := in.Instruction.Position
+	at := in.Position
 	if in.Frames != nil {
 		if frames := in.Frames(at); len(frames) > 0 {
 			return frames
