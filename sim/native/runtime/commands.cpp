@@ -86,7 +86,7 @@ ss_message runKernel(Reader &in) {
 void compute(Reader &in) {
   const auto function = reinterpret_cast<void (*)(const void *)>(in.word());
   const Unwatched unwatched;
-  function(in.bytes().data);
+  if (function != nullptr) function(in.bytes().data);
 }
 
 void runTask(Reader &in) {

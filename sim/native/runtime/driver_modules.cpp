@@ -88,7 +88,7 @@ CUmodule adopt(void *library) {
   auto *const module = new CUmod_st{static_cast<const streamsimExport *>(dlsym(library, "streamsimModule")), {}};
   for (const streamsimExport *entry = module->exports; entry->name != nullptr; entry++) {
     if (entry->kernel == nullptr) continue;
-    const CUfunction function = &module->functions.emplace_back(CUfunc_st{entry, enteredContext()});
+    auto *const function = &module->functions.emplace_back(CUfunc_st{entry, enteredContext()});
     const void *const stubAndKernel[] = {function, entry->kernel};
     streamsimAddKernels(std::begin(stubAndKernel), std::end(stubAndKernel));
     Handles::add(function);

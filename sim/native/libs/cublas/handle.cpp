@@ -6,11 +6,6 @@
 
 namespace streamsim::blas {
 
-cublasStatus_t reject(const char *problem, cublasStatus_t status) {
-  streamsimRejectCall(status == CUBLAS_STATUS_NOT_SUPPORTED ? cudaErrorNotSupported : cudaErrorInvalidValue, problem);
-  return status;
-}
-
 cublasStatus_t checkHandle(cublasHandle_t handle) {
   CUBLAS_REQUIRE(handle, "the handle is null", CUBLAS_STATUS_NOT_INITIALIZED);
   CUBLAS_REQUIRE(load(handle).isLive, "the handle has been destroyed", CUBLAS_STATUS_NOT_INITIALIZED);

@@ -17,7 +17,10 @@ struct cublasContext {
 namespace streamsim::blas {
 
 // Reports the call as misuse, and returns the status.
-cublasStatus_t reject(const char *problem, cublasStatus_t status = CUBLAS_STATUS_INVALID_VALUE);
+inline cublasStatus_t reject(const char *problem, cublasStatus_t status = CUBLAS_STATUS_INVALID_VALUE) {
+  streamsimRejectCall(status == CUBLAS_STATUS_NOT_SUPPORTED ? cudaErrorNotSupported : cudaErrorInvalidValue, problem);
+  return status;
+}
 
 // Rejects a handle that is null or has been destroyed.
 cublasStatus_t checkHandle(cublasHandle_t handle);

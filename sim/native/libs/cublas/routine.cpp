@@ -20,7 +20,7 @@ struct Complex {
 };
 
 // A structure of two numbers is returned as a complex number is.
-Number callForResult(void *function, Type type, std::vector<const void *> &addresses) {
+Number callForResult(void *function, Type type, std::vector<const void *> addresses) {
   switch (type) {
     case CUDA_R_32I: return {double(callFortran<int>(function, addresses))};
     case CUDA_R_32F: return {callFortran<float>(function, addresses)};
@@ -45,12 +45,12 @@ class Fortran {
       // A real scalar is the start of a complex one.
       const Matrix &copy = *copies_.emplace_back(working_, 1, 1);
       copy.set(0, 0, argument.scalar.get());
-      return addresses.push_back(copy.address);
+      return addresses_.push_back(copy.address);
     }
     const bool isCopied = matrix.type != working_ && !matrix.isEmpty();
     const Matrix given = isCopied ? *copies_.emplace_back(working_, matrix) : matrix;
     if (isCopied && argument.isWritten) outputs_.push_back({matrix, given});
-    addresses.push_back(given.address);
+    addresses_.push_back(given.address);
     addInteger(int(argument.kind == Computation::Argument::kVector ? given.rowStep : given.columnStep));
   }
 
@@ -58,16 +58,17 @@ class Fortran {
     for (const Output &output : outputs_) output.matrix.assign(output.copy);
   }
 
-  std::vector<const void *> addresses;
+  const std::vector<const void *> &addresses() const { return addresses_; }
 
  private:
   struct Output {
     Matrix matrix, copy;
   };
 
-  void addInteger(int value) { addresses.push_back(&integers_.emplace_back(value)); }
+  void addInteger(int value) { addresses_.push_back(&integers_.emplace_back(value)); }
 
   Type working_;
+  std::vector<const void *> addresses_;
   std::vector<int> integers_;
   std::vector<Dense> copies_;
   std::vector<Output> outputs_;
@@ -95,9 +96,9 @@ void Computation::runItem(int index) const {
     Fortran call(working);
     for (size_t i = 0; i < count; i++) call.add(item[i]);
     if (result.isEmpty()) {
-      callRoutine(function, call.addresses);
+      callRoutine(function, call.addresses());
     } else {
-      value = callForResult(function, result.type, call.addresses);
+      value = callForResult(function, result.type, call.addresses());
     }
     call.copyBack();
   }

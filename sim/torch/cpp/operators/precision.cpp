@@ -59,7 +59,7 @@ void runWidened(const c10::OperatorHandle &op, const Traits &traits, torch::jit:
 // A kernel refuses a mixture of types, which widening would hide.
 bool areAllHalf(const torch::jit::Stack &arguments) {
   return std::all_of(arguments.begin(), arguments.end(), [](const c10::IValue &argument) {
-    return !argument.isTensor() || !argument.toTensor().defined() || argument.toTensor().scalar_type() == at::kHalf;
+    return !argument.isTensor() || !argument.toTensor().defined() || c10::toRealValueType(argument.toTensor().scalar_type()) == at::kHalf;
   });
 }
 

@@ -38,7 +38,7 @@ enum class Sync : uint8_t {
 // Precision says when a CPU kernel gets float32 in place of 16 bits.
 enum class Precision : uint8_t {
   kWhereMissing,     // if it refuses them
-  kForHalf,          // for float16 too, with which it is many times slower
+  kForHalf,          // for float16 too, with which it is many times slower or fails in another way
   kSoftmax,          // (self, dim, half_to_float)
   kSoftmaxBackward,  // (grad_output, output, dim, input_dtype)
 };
