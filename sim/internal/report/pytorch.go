@@ -21,6 +21,7 @@ func (fix Fix) inPyTorch() string {
 	earlier, known := streamInPython(fix.First.Stream, "earlier")
 	later, laterKnown := streamInPython(fix.Second.Stream, "later")
 	var text string
+	var meanings []string
 	switch {
 	case fix.AddsWait() && isCollectives(fix.First.Stream):
 		return fmt.Sprintf("before %s, call wait() on the work of the collective at %s", second, first)
@@ -29,7 +30,7 @@ func (fix Fix) inPyTorch() string {
 	case fix.Remedy == StreamWait:
 		text = fmt.Sprintf("after %s and before %s, call %s.wait_stream(%s)", first, second, later, earlier)
 		if !laterKnown {
-			text += ", where later is " + StreamName(fix.Second.Stream)
+			meanings = append(meanings, "later is "+StreamName(fix.Second.Stream))
 		}
 	case fix.Remedy == StreamSync:
 		text = fmt.Sprintf("before %s, call %s.synchronize(), or synchronize an event recorded after %s", second, earlier, first)
@@ -40,7 +41,10 @@ func (fix Fix) inPyTorch() string {
 		return fix.String()
 	}
 	if !known {
-		text += ", where earlier is " + StreamName(fix.First.Stream)
+		meanings = append(meanings, "earlier is "+StreamName(fix.First.Stream))
+	}
+	if len(meanings) > 0 {
+		text += ", where " + strings.Join(meanings, " and ")
 	}
 	if fix.Unsure {
 		text += "; different threads make the calls, so a join, a lock or a queue must order them too"

@@ -29,6 +29,7 @@
   X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                      \
   X(cudaErrorInvalidFilterSetting, 26, "invalid filter setting")                                   \
   X(cudaErrorInvalidNormSetting, 27, "invalid normalisation setting")                              \
+  X(cudaErrorStubLibrary, 34, "the driver is only a stub")                                         \
   X(cudaErrorInsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version") \
   X(cudaErrorDuplicateVariableName, 43, "two variables have one name")                             \
   X(cudaErrorDuplicateTextureName, 44, "two textures have one name")                               \
@@ -45,18 +46,25 @@
   X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                         \
   X(cudaErrorStartupFailure, 127, "the runtime could not start")                                   \
   X(cudaErrorInvalidKernelImage, 200, "invalid kernel image")                                      \
+  X(cudaErrorDeviceUninitialized, 201, "no valid context is current")                              \
   X(cudaErrorMapBufferObjectFailed, 205, "a buffer object could not be mapped")                    \
   X(cudaErrorUnmapBufferObjectFailed, 206, "a buffer object could not be unmapped")                \
+  X(cudaErrorAlreadyMapped, 208, "the resource is mapped already")                                 \
   X(cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for execution on the device") \
+  X(cudaErrorNotMapped, 211, "the resource is not mapped")                                         \
   X(cudaErrorECCUncorrectable, 214, "a memory error could not be corrected")                       \
   X(cudaErrorUnsupportedLimit, 215, "the device has no such limit")                                \
   X(cudaErrorDeviceAlreadyInUse, 216, "another thread has the device to itself")                   \
   X(cudaErrorPeerAccessUnsupported, 217, "the devices cannot be peers")                            \
+  X(cudaErrorInvalidPtx, 218, "the PTX cannot be compiled")                                        \
+  X(cudaErrorUnsupportedPtxVersion, 222, "the PTX has too new a version")                          \
+  X(cudaErrorFileNotFound, 301, "the file does not exist")                                         \
   X(cudaErrorSharedObjectSymbolNotFound, 302, "a shared object lacks a symbol")                    \
   X(cudaErrorSharedObjectInitFailed, 303, "a shared object could not start")                       \
   X(cudaErrorOperatingSystem, 304, "a call of the operating system failed")                        \
   X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                                \
   X(cudaErrorIllegalState, 401, "the operation cannot be performed in the present state")          \
+  X(cudaErrorSymbolNotFound, 500, "there is no such symbol")                                       \
   X(cudaErrorNotReady, 600, "device not ready")                                                    \
   X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                      \
   X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")                 \
@@ -64,13 +72,18 @@
   X(cudaErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                      \
   X(cudaErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                        \
   X(cudaErrorSetOnActiveProcess, 708, "it cannot be set while the device is in use")               \
+  X(cudaErrorContextIsDestroyed, 709, "the context has ended")                                     \
   X(cudaErrorAssert, 710, "device-side assert triggered")                                          \
   X(cudaErrorTooManyPeers, 711, "there is no room for another peer")                               \
   X(cudaErrorHostMemoryAlreadyRegistered, 712, "part or all of the requested memory range is already mapped") \
   X(cudaErrorHostMemoryNotRegistered, 713, "pointer does not correspond to a registered memory region") \
+  X(cudaErrorIllegalInstruction, 715, "a kernel has an illegal instruction")                       \
+  X(cudaErrorMisalignedAddress, 716, "a kernel's access is not aligned")                           \
   X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                     \
+  X(cudaErrorCooperativeLaunchTooLarge, 720, "a cooperative launch has too many blocks")           \
   X(cudaErrorNotPermitted, 800, "operation not permitted")                                         \
   X(cudaErrorNotSupported, 801, "operation not supported")                                         \
+  X(cudaErrorSystemDriverMismatch, 803, "the driver's parts have different versions")              \
   X(cudaErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")    \
   X(cudaErrorStreamCaptureInvalidated, 901, "operation failed due to a previous error during capture") \
   X(cudaErrorStreamCaptureMerge, 902, "operation would result in a merge of separate capture sequences") \
@@ -80,7 +93,9 @@
   X(cudaErrorStreamCaptureImplicit, 906, "operation would make the legacy stream depend on a capturing blocking stream") \
   X(cudaErrorCapturedEvent, 907, "operation not permitted on an event last recorded in a capturing stream") \
   X(cudaErrorStreamCaptureWrongThread, 908, "attempt to terminate a thread-local capture sequence from another thread") \
+  X(cudaErrorTimeout, 909, "the wait timed out")                                                   \
   X(cudaErrorGraphExecUpdateFailure, 910, "the executable graph cannot take the other graph's work") \
+  X(cudaErrorExternalDevice, 911, "a device outside CUDA has failed")                              \
   X(cudaErrorUnknown, 999, "unknown error")
 
 #define STREAMSIM_ENUMERATOR(name, value, text) name = value,
