@@ -195,7 +195,7 @@ func (sh *share) checkOwnThread(h *Host) {
 		return
 	}
 	summary := fmt.Sprintf(
-		"deadlock: rank %d's %s can block until rank %d makes its call, which the same thread makes later: put both in one Host.Group",
+		"deadlock: rank %d's %s can block until rank %d makes its call, which the same thread makes later: put both in one group",
 		earlier.rank, earlier.describe(), sh.rank)
 	r.w.Journal.ReportCalls(trace.Deadlock, summary, "A53", earlier.call, sh.call)
 }

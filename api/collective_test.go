@@ -221,7 +221,7 @@ func TestA53_CallMayBlockUnlessGrouped(t *testing.T) {
 		}
 	}
 	f := both(t).needsFix(trace.Deadlock, driveBoth)
-	assert.Contains(t, f.Summary, "put both in one Host.Group")
+	assert.Contains(t, f.Summary, "put both in one group")
 	assert.Equal(t, "A53", f.Rule)
 
 	// A group's end blocks as a call does, and so does a send.

@@ -39,6 +39,9 @@ var deviceSide = slices.Concat(oneLineEach, []string{
 	"--cuda-device-only", "-w", "-ffp-contract=off",
 	// A maths function then stays a call, which the host's library serves.
 	"-fmath-errno",
+	// The optimiser then adds no load that the source does not make. The sanitizer itself is to do nothing.
+	"-Xclang", "-fsanitize=thread", "-mllvm", "-tsan-instrument-memory-accesses=0", "-mllvm", "-tsan-instrument-func-entry-exit=0",
+	"-mllvm", "-tsan-instrument-atomics=0", "-mllvm", "-tsan-instrument-memintrinsics=0",
 	// The second gives each inlined function its full name.
 	"-gline-tables-only", "-Xclang", "-fdebug-info-for-profiling",
 	"-Xclang", "-target-feature", "-Xclang", "+ptx70",
@@ -107,6 +110,7 @@ func (j *job) deviceModule(ctx context.Context, in input, scratch string) (*ptx.
 		return nil, nil, err
 	}
 	text, err := os.ReadFile(path)
+	text = sanitizersStart.ReplaceAll(text, nil)
 	if err != nil || !hasDefinition.Match(text) {
 		return &ptx.Module{}, nil, err
 	}
@@ -124,6 +128,8 @@ func (j *job) deviceModule(ctx context.Context, in input, scratch string) (*ptx.
 	}
 	return module, locations, nil
 }
+
+var sanitizersStart = regexp.MustCompile(`(?m)^@llvm\..*@tsan\.module_ctor.*|^define .*@tsan\.module_ctor[^}]*}`)
 
 var hasDefinition = regexp.MustCompile(`(?m)^(define |@)`)
 

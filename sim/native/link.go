@@ -21,13 +21,25 @@ func (j *job) linkFiles(ctx context.Context, files []string) error {
 		return err
 	}
 	// The runtime must precede the C library, some of whose functions it replaces.
-	err = j.run(ctx, []string{"-o", j.product(), "-pthread"}, j.compile, files, libraries, j.link, []string{
+	err = j.run(ctx, []string{"-o", j.product(), "-pthread"}, keepingSymbols(j.compile, files, libraries, j.link), []string{
 		filepath.Join(j.kit.lib(), accessHooks), "-Wl,--no-as-needed", library, "-Xlinker", "-rpath", "-Xlinker", j.kit.lib(),
 	}, wraps)
 	if err != nil {
 		return err
 	}
 	return j.refuseUncheckedCode(files)
+}
+
+// keepingSymbols joins a link's arguments, but for those that strip the program. Its symbols say where its device variables are.
+func keepingSymbols(arguments ...[]string) (kept []string) {
+	for _, argument := range slices.Concat(arguments...) {
+		if !slices.Contains([]string{"-s", "--strip-all"}, strings.TrimPrefix(argument, "-Wl,")) {
+			kept = append(kept, argument)
+		} else if last := len(kept) - 1; last >= 0 && kept[last] == "-Xlinker" {
+			kept = kept[:last]
+		}
+	}
+	return kept
 }
 
 // wrapOptions send the program's calls of each function that the library wraps to its wrapper.

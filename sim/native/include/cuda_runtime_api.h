@@ -139,6 +139,10 @@ STREAMSIM_STREAMED(cudaMemcpy2D, void *dst, size_t dstPitch, const void *src, si
                    size_t height, cudaMemcpyKind kind);
 STREAMSIM_STREAMED(cudaMemcpy2DAsync, void *dst, size_t dstPitch, const void *src, size_t srcPitch, size_t width,
                    size_t height, cudaMemcpyKind kind, cudaStream_t stream STREAMSIM_OR(0));
+STREAMSIM_STREAMED(cudaMemcpy3D, const cudaMemcpy3DParms *copy);
+STREAMSIM_STREAMED(cudaMemcpy3DAsync, const cudaMemcpy3DParms *copy, cudaStream_t stream STREAMSIM_OR(0));
+STREAMSIM_STREAMED(cudaMemcpy3DPeer, const cudaMemcpy3DPeerParms *copy);
+STREAMSIM_STREAMED(cudaMemcpy3DPeerAsync, const cudaMemcpy3DPeerParms *copy, cudaStream_t stream STREAMSIM_OR(0));
 STREAMSIM_STREAMED(cudaMemcpyPeer, void *dst, int dstDevice, const void *src, int srcDevice, size_t size);
 STREAMSIM_STREAMED(cudaMemcpyPeerAsync, void *dst, int dstDevice, const void *src, int srcDevice, size_t size,
                    cudaStream_t stream STREAMSIM_OR(0));

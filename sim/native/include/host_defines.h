@@ -25,6 +25,7 @@
 #define __managed__ __attribute__((section("streamsim_managed")))
 #endif
 #define __launch_bounds__(...)
+#define __maxnreg__(n)
 #define __grid_constant__
 #define __align__(n) __attribute__((aligned(n)))
 #define __forceinline__ inline __attribute__((always_inline))

@@ -158,7 +158,7 @@ bool Block::run() {
   KernelThread *first = next();
   if (first) streamsimSwitchStack(&scheduler_, placeOf(first));
   const auto *end = warps_.cbegin() + warpCount_;
-  if (live_ == 0 || std::any_of(warps_.cbegin(), end, [](const Warp &w) { return w.spinning != 0; })) return live_ == 0;
+  if (live_ == 0 || std::any_of(warps_.cbegin(), end, [](const Warp &w) { return (w.spinning | w.ready) != 0; })) return live_ == 0;
   if (std::any_of(warps_.cbegin(), end, [](const Warp &w) { return w.meeting != 0; })) {
     failLaunch("a warp function waits for a lane that never calls it");
   }
@@ -234,6 +234,11 @@ inline void *Block::placeAfter(KernelThread &thread) {
 
 void Block::wait(KernelThread &thread) {
   if (void *place = placeAfter(thread)) streamsimSwitchStack(&thread.place, place);
+}
+
+void Block::pause(KernelThread &thread) {
+  warps_[thread.rank / kWarpSize].ready |= bitOf(thread);
+  streamsimSwitchStack(&thread.place, scheduler_);
 }
 
 // A thread that has ended counts as having arrived wherever the others wait.

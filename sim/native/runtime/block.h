@@ -44,7 +44,7 @@ class Block : public streamsimBlock {
   void prepare(const streamsimKernel &kernel, const ss_kernel &launch, const char *arguments, streamsimRun *log);
   void begin(uint64_t number);
 
-  // Runs the threads until each has ended or is stuck behind one that spins, and reports whether all have ended.
+  // Runs the threads until each has ended or is stuck behind one that spins, or until one pauses. It reports whether all have ended.
   bool run();
   // Lets the threads that spin go round again, and reports whether any will see a change.
   bool retrySpinners();
@@ -58,6 +58,8 @@ class Block : public streamsimBlock {
   uint32_t activeLanes(KernelThread &thread, const char *site);
   // Comes before an atomic read, and reports whether others have run meanwhile.
   bool poll(KernelThread &thread, const char *site, uintptr_t address, unsigned size);
+  // Returns to the caller of run, with every thread left as it is.
+  void pause(KernelThread &thread);
   [[noreturn]] void exitThread(KernelThread &thread);
 
  private:

@@ -7,6 +7,7 @@
 #include "cuda_call.h"
 #include "on_behalf.h"
 #include "streamsim/kernel_abi.h"
+#include "volumes.h"
 
 using namespace streamsim;
 
@@ -35,10 +36,6 @@ struct Free {
 cudaError_t describe(const Copy1D &copy) {
   REQUIRE(copy.size != 0, "the copy is empty");
   return cudaMemcpyAsync(copy.dst, copy.src, copy.size, copy.kind, nodeStream());
-}
-
-char *firstByte(const cudaPitchedPtr &memory, const cudaPos &at) {
-  return static_cast<char *>(memory.ptr) + (at.z * memory.ysize + at.y) * memory.pitch + at.x;
 }
 
 cudaError_t describe(const cudaMemcpy3DParms *copy) {

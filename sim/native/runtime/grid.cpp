@@ -37,6 +37,12 @@ void runKernel(const ss_kernel *launch, const void *arguments, ss_kernel_result 
   if (result->suspended == 0) spareGrids().push_back(grid);
 }
 
+void noteAtomic(KernelThread &thread, streamsimRun &run, const char *site, uintptr_t address, unsigned size, unsigned how) {
+  KernelHistory &history = runningGrid->history();
+  while (history.pausesBefore(address, how)) blockOf(&thread).pause(thread);
+  history.beforeAtomic(run, site, address, size, how);
+}
+
 __attribute__((constructor)) void install() {
   failKernel = [](int code, const char *reason) { runningGrid->fail(code, reason); };
   runtime.run_kernel = runKernel;
@@ -98,7 +104,7 @@ void Grid::run(unsigned patience, ss_kernel_result &result) {
     if (outcome != Outcome::kEnded) {
       result.suspended = uintptr_t(this);
       result.stuck = outcome == Outcome::kStuck;
-      listWaits();
+      if (!history_.isPaused()) listWaits();
     }
   }
   watched = nullptr;
@@ -121,6 +127,7 @@ Grid::Outcome Grid::runBlocks(unsigned rounds) {
     bool moved = false, ended = false;
     for (size_t i = first; i < resident_.size();) {
       const Outcome ofBlock = runBlock(resident_[i], std::max<unsigned>(rounds / share, kIdleRounds));
+      if (history_.isPaused()) return Outcome::kMoved;
       moved |= ofBlock != Outcome::kStuck;
       if (ofBlock != Outcome::kEnded) {
         i++;
@@ -169,6 +176,7 @@ Grid::Outcome Grid::runBlock(size_t slot, unsigned rounds) {
       history_.endBlock();
       return Outcome::kEnded;
     }
+    if (history_.isPaused()) return Outcome::kMoved;
     // A loop that walks through memory is at work, though it reads one flag again and again.
     const uintptr_t position = log().position();
     const bool moved = seesChange || block.liveThreads() != live || (round > 1 && position != before);
@@ -208,11 +216,12 @@ void streamsimLogAccess(streamsimRun *run, uintptr_t key, uintptr_t address, uin
 void streamsimBeforeAtomic(streamsimThread *thread, streamsimRun *run, const char *site, uintptr_t address, unsigned size, unsigned how) {
   Block &block = blockOf(thread);
   const bool isShared = address - uintptr_t(block.shared) < streamsimSharedSize;
+  KernelThread &own = *static_cast<KernelThread *>(thread);
   // An access to a bad address must be in the log before it faults.
-  if (!isShared) runningGrid->history().beforeAtomic(*run, site, address, size, how);
+  if (!isShared) noteAtomic(own, *run, site, address, size, how);
   if ((how & streamsimLoads) == 0) return;
-  const bool hasWaited = block.poll(*static_cast<KernelThread *>(thread), site, address, size);
-  if (hasWaited && !isShared) runningGrid->history().beforeAtomic(*run, site, address, size, how);
+  const bool hasWaited = block.poll(own, site, address, size);
+  if (hasWaited && !isShared) noteAtomic(own, *run, site, address, size, how);
 }
 
 void streamsimFence(streamsimThread * /*thread*/, unsigned how) { runningGrid->history().fence(how); }

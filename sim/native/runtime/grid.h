@@ -23,7 +23,7 @@ class Grid {
   void runFirstBlocksInWaves();
   // Runs some blocks for a wave, and reports whether they have all ended. Their accesses stay in the log.
   bool runAlone(uint64_t first, uint64_t end);
-  // Runs until the kernel has ended, or can only spin. It first spins for about so many loads.
+  // Runs until the kernel has ended, pauses, or can only spin. It first spins for about so many loads.
   void run(unsigned patience, ss_kernel_result &result);
   [[noreturn]] void fail(int code, const char *reason);
 

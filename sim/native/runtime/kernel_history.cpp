@@ -12,6 +12,9 @@ constexpr unsigned kScopes = streamsimAcrossDevice | streamsimAcrossSystem;
 // A log has room for four kinds, and a kernel has no use for this one.
 constexpr int kDeviceAtomic = SS_END_OF_LOCAL;
 
+// Each pause is a step of the simulation, and a kernel may have a million threads that count themselves in.
+constexpr unsigned kMostPauses = 64;
+
 // The flags of the process. One that is out of date only costs the driver a look.
 std::unordered_set<uintptr_t> &flags() {
   static auto *all = new std::unordered_set<uintptr_t>;
@@ -54,11 +57,13 @@ void append(std::vector<ss_range> &list, std::vector<ss_range> &ranges) {
 void KernelHistory::start(bool mayPublish) {
   mayPublish_ = mayPublish && !runtime.old_token;
   hasObserved_ = false;
+  pauses_ = 0;
   blocks_.assign(1, {});
   slot_ = 0;
 }
 
 void KernelHistory::resume() {
+  isPaused_ = false;
   ranges_.clear();
   signals_.clear();
   if (!observed_.empty()) observed_ = {};
@@ -67,12 +72,12 @@ void KernelHistory::resume() {
 }
 
 void KernelHistory::finish(ss_kernel_result &result) {
-  emitAll();
+  isPaused_ ? emitForPause() : emitAll();
   for (ss_range &range : ranges_) {
     if (range.kind == kDeviceAtomic) range.kind = SS_DEVICE_ATOMIC;
   }
   flags().insert(newFlags_.begin(), newFlags_.end());
-  newFlags_.clear();
+  if (!newFlags_.empty()) newFlags_ = {};
   result.ranges = ranges_.data();
   result.count = ranges_.size();
   result.signals = signals_.data();
@@ -120,9 +125,38 @@ void KernelHistory::emitAll() {
   if (needsOrder) coalesce(ranges_, first);
 }
 
+// Others may load what the atomics have stored, so those count now. Of the rest, the driver need only know what has changed.
+void KernelHistory::emitForPause() {
+  drainTo(blocks_[slot_].unfenced);
+  Ranges heldBack;
+  const auto sortOut = [&](Ranges &ranges) {
+    const auto isPlain = [](const ss_range &range) { return range.kind == SS_READ || range.kind == SS_WRITE; };
+    const auto atomics = std::stable_partition(ranges.begin(), ranges.end(), isPlain);
+    ranges_.insert(ranges_.end(), atomics, ranges.end());
+    ranges.erase(atomics, ranges.end());
+    heldBack.insert(heldBack.end(), ranges.begin(), ranges.end());
+  };
+  sortOut(unpublished_);
+  for (OfBlock &block : blocks_) {
+    sortOut(block.fenced);
+    sortOut(block.unfenced);
+  }
+  signal(SS_PAUSE, nullptr, 0, 0, 0);
+  emit(heldBack);
+}
+
 void KernelHistory::signal(int kind, const char *site, uintptr_t address, unsigned size, unsigned how) {
   signals_.push_back({ranges_.size(), uintptr_t(kind), address, address + size, pcOf(site), uintptr_t((how & streamsimAcrossSystem) != 0),
                       uintptr_t((how & streamsimAcquires) != 0)});
+}
+
+bool KernelHistory::pausesBefore(uintptr_t address, unsigned how) {
+  if (newFlags_.empty() || pauses_ == kMostPauses || (how & streamsimStores) == 0 || (how & kScopes) == 0) return false;
+  const OfBlock &block = blocks_[slot_];
+  const bool publishes = (how & streamsimReleases) != 0 || block.isFenceNew || (block.scope != 0 && published_.count(address) == 0);
+  isPaused_ = publishes && newFlags_.count(address) != 0;
+  pauses_ += unsigned(isPaused_);
+  return isPaused_;
 }
 
 void KernelHistory::beforeAtomic(streamsimRun &run, const char *site, uintptr_t address, unsigned size, unsigned how) {
@@ -177,8 +211,9 @@ bool KernelHistory::publish(const char *site, uintptr_t address, unsigned size, 
   if (!published_.insert(address).second) return true;
   // Whoever has seen the flag may reset it, so the store is published too.
   ranges_.push_back({address, address + size, pcOf(site), kindOf(how & ~streamsimVolatile), false});
+  if ((how & streamsimVolatile) != 0) signal(SS_VOLATILE_STORE, site, address, size, how);
+  if (!newFlags_.insert(address).second) signal(SS_REPUBLISH, site, address, size, how);
   signal(SS_PUBLISH, site, address, size, std::min(block.scope, how & kScopes));
-  newFlags_.push_back(address);
   return true;
 }
 

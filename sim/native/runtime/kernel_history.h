@@ -12,6 +12,8 @@ namespace streamsim {
 // A block publishes the accesses that come before its fence, by an atomic store after it. The address of that store is then
 // a flag, and to read it atomically is to observe it. So that a flag covers no more than it should, the accesses
 // that no fence follows are held back for as long as they can be.
+//
+// A kernel pauses before it publishes through a flag again, so that others can see the flag as it was in between.
 class KernelHistory {
  public:
   explicit KernelHistory(AccessLog &log) : log_(log) {}
@@ -23,6 +25,10 @@ class KernelHistory {
   // A block has a slot for as long as it runs.
   void switchTo(size_t slot);
   void endBlock();
+
+  // Reports whether the kernel is to give way before an atomic access. It will then ask again.
+  bool pausesBefore(uintptr_t address, unsigned how);
+  bool isPaused() const { return isPaused_; }
 
   void beforeAtomic(streamsimRun &run, const char *site, uintptr_t address, unsigned size, unsigned how);
   void fence(unsigned how);
@@ -39,20 +45,22 @@ class KernelHistory {
   void drainTo(Ranges &ranges);
   void emit(Ranges &ranges);
   void emitAll();
+  void emitForPause();
   void signal(int kind, const char *site, uintptr_t address, unsigned size, unsigned how);
   void observe(const char *site, uintptr_t address, unsigned size, unsigned how);
   bool publish(const char *site, uintptr_t address, unsigned size, unsigned how);
 
   AccessLog &log_;
-  bool mayPublish_ = false, hasObserved_ = false;
+  bool mayPublish_ = false, hasObserved_ = false, isPaused_ = false;
+  unsigned pauses_ = 0;
   std::vector<OfBlock> blocks_;
   size_t slot_ = 0;
   Ranges unpublished_;  // of the blocks that have ended
 
   std::unordered_map<uintptr_t, unsigned> observed_;  // the flags, and how, since the kernel last gave way
   std::unordered_set<uintptr_t> polled_;              // since then too
+  std::unordered_set<uintptr_t> newFlags_;            // since then too
   std::unordered_set<uintptr_t> published_;           // since the latest fence
-  std::vector<uintptr_t> newFlags_;
   Ranges ranges_;
   std::vector<ss_signal> signals_;
 };

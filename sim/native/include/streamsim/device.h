@@ -75,9 +75,7 @@ STREAMSIM_SPACE(grid_constant, GridConstant, "param")
   }
 STREAMSIM_LOAD(__ldg)
 STREAMSIM_LOAD(__ldca)
-STREAMSIM_LOAD(__ldcg)
 STREAMSIM_LOAD(__ldcs)
-STREAMSIM_LOAD(__ldcv)
 STREAMSIM_LOAD(__ldlu)
 STREAMSIM_STORE(__stcg)
 STREAMSIM_STORE(__stcs)
@@ -85,6 +83,16 @@ STREAMSIM_STORE(__stwb)
 STREAMSIM_STORE(__stwt)
 #undef STREAMSIM_STORE
 #undef STREAMSIM_LOAD
+
+// These pass the first cache by, so that a loop can wait with them. A whole vector is never a flag.
+#define STREAMSIM_RELOAD(name)                                                                                \
+  template <class T>                                                                                          \
+  STREAMSIM_DEVICE T name(const T *address) {                                                                 \
+    return *static_cast<typename std::conditional<std::is_scalar<T>::value, const volatile T, const T>::type *>(address); \
+  }
+STREAMSIM_RELOAD(__ldcg)
+STREAMSIM_RELOAD(__ldcv)
+#undef STREAMSIM_RELOAD
 
 STREAMSIM_DEVICE void __syncwarp(unsigned mask = ~0u) { asm volatile("bar.warp.sync %0;" ::"r"(mask) : "memory"); }
 

@@ -18,6 +18,10 @@ inline int __mul24(int a, int b) {
   return int(1ll * (int(unsigned(a) << 8) >> 8) * (int(unsigned(b) << 8) >> 8));
 }
 inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(1ull * a * b >> 32); }
+inline int __hadd(int a, int b) { return int((1ll * a + b) >> 1); }
+inline int __rhadd(int a, int b) { return int((1ll * a + b + 1) >> 1); }
+inline unsigned __uhadd(unsigned a, unsigned b) { return unsigned((1ull * a + b) >> 1); }
+inline unsigned __urhadd(unsigned a, unsigned b) { return unsigned((1ull * a + b + 1) >> 1); }
 inline int __mulhi(int a, int b) { return int(1ll * a * b >> 32); }
 inline unsigned __sad(int a, int b, unsigned sum) { return sum + (a < b ? 0u + b - a : 0u + a - b); }
 inline unsigned __brev(unsigned x) {

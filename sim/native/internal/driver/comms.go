@@ -75,6 +75,7 @@ func (c call) inGroup(body func(c call) error) error {
 func (from Caller) BeginGroup() error {
 	return from.serve(func(c call) error {
 		c.group.depth++
+		c.openGroups++
 		return nil
 	})
 }
@@ -86,6 +87,7 @@ func (from Caller) EndGroup() error {
 			return c.reject(api.ErrIllegalState, "no group has been started")
 		}
 		c.group.depth--
+		c.openGroups--
 		if c.group.depth > 0 {
 			return nil
 		}

@@ -7,6 +7,7 @@ import "github.com/streamsim/streamsim/api"
 // A hostObject is a lock, an atomic or a semaphore of the program's. Its key is usually its address.
 type hostObject struct {
 	scheduledObject
+	flagStores
 	released api.Mark   // what an acquire follows
 	isFlag   bool       // the runtime has been told that kernels can observe it
 	posts    []api.Mark // of a semaphore, those that no wait has taken, oldest first

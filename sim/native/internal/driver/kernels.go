@@ -33,7 +33,7 @@ func (s *Session) runKernel(k *api.Kernel, l *launch) {
 	(&runningKernel{Session: s, launch: l, turn: KernelTurn{Kernel: l.kernel, Arguments: l.closure}}).takeTurn(k)
 }
 
-// A runningKernel is one run of a launch. It takes several turns if it spins.
+// A runningKernel is one run of a launch. It takes several turns if it spins, or publishes through one flag again.
 type runningKernel struct {
 	*Session
 	*launch
@@ -41,6 +41,7 @@ type runningKernel struct {
 	futileTurns int
 	observed    api.Mark // under the strict rules, what its next fence will follow
 	waits       []watchedFlag
+	isPaused    bool
 }
 
 func (r *runningKernel) takeTurn(k *api.Kernel) {
@@ -52,14 +53,16 @@ func (r *runningKernel) takeTurn(k *api.Kernel) {
 	s.kernel.Store(nil)
 	s.swapOut(k.Device(), result.Ranges)
 
-	r.waits = nil
+	r.waits, r.isPaused = nil, false
 	checked := uintptr(0)
 	for _, signal := range result.Signals {
 		s.checkKernel(k, result.Ranges[checked:signal.After])
 		checked = signal.After
 		r.follow(k, signal)
 	}
-	s.checkKernel(k, result.Ranges[checked:])
+	if !r.isPaused {
+		s.checkKernel(k, result.Ranges[checked:])
+	}
 	s.wakeHostThreads(k, result.Ranges)
 	if result.Fault != 0 {
 		k.At(nil) // The line within the kernel is not known.

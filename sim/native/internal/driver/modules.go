@@ -103,7 +103,7 @@ func (m *modules) isOfKernels(address uintptr) bool {
 	return false
 }
 
-// atCode is at for an instruction, whose module may have been loaded lately.
+// atCode is at for an address whose module may have been loaded lately.
 func (m *modules) atCode(pc uintptr) *module {
 	if m.at(pc) == nil {
 		m.refresh()

@@ -118,6 +118,9 @@ const (
 	FenceToAcquire                   // the first fence after one
 	Poll                             // a volatile load that a loop repeats, which is in no range
 	Wait                             // a load that the kernel spins on
+	Pause                            // the kernel is about to publish through a flag again; the later ranges come once more
+	Republish                        // it does so with no pause, having had all that it may
+	VolatileStore                    // the store that it now publishes through is only volatile
 )
 
 // A Signal is something that a kernel has done to order its accesses. It has the layout of ss_signal.

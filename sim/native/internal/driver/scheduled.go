@@ -201,6 +201,9 @@ func (s *Session) Ending() Ending {
 	if s.tasks.running.Load() > 0 || s.spinning > 0 {
 		e.Doubt = cmp.Or(e.Doubt, exitedInTask)
 	}
+	if s.openGroups > 0 {
+		e.Doubt = cmp.Or(e.Doubt, "an ncclGroupStart has no ncclGroupEnd, so the calls in its group have not run")
+	}
 	return e
 }
 

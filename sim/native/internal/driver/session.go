@@ -77,6 +77,7 @@ type Session struct {
 	hostObjects   btree.Map[uintptr, *hostObject] // by key
 	waits         map[*Thread]wait
 	waitsBegun    int
+	openGroups    int // of NCCL's, among all the threads
 	framework     *framework
 	hasRegistered bool // some of the host's own memory has been pinned
 	hasGraphs     bool // a capture has begun

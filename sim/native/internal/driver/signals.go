@@ -47,6 +47,10 @@ func (r *runningKernel) follow(k *api.Kernel, signal Signal) {
 		k.After(r.observed)
 		return
 	}
+	if signal.Kind == Pause {
+		r.isPaused = true
+		return
+	}
 	if signal.Kind == Poll {
 		s.checkKernel(k, []Range{{Span: signal.Span, PC: signal.PC, Kind: polled}})
 		return
@@ -56,12 +60,19 @@ func (r *runningKernel) follow(k *api.Kernel, signal Signal) {
 	case !ok: // It is shared memory, or its access is a fault.
 	case signal.Kind == Publish:
 		flag.PublishMark(k, scope, k.Fence())
+	case signal.Kind == Republish:
+		s.noteRepublished(stored.Begin, k.Fence(), signal.PC)
+	case signal.Kind == VolatileStore:
+		s.checkVolatileStore(k, stored.Begin, signal)
 	case signal.Kind == Wait:
 		r.waits = append(r.waits, watchedFlag{stored, s.memory.at(stored.Begin), s.valueOf(stored), s.modules.site(signal.PC)})
-	case s.options.Strict && signal.Acquires == 0:
-		r.observed = r.observed.Join(flag.Published(k, scope))
 	default:
-		k.After(flag.Published(k, scope))
+		s.doubtRepublished(stored.Begin, k.Fence)
+		if published := flag.Published(k, scope); s.options.Strict && signal.Acquires == 0 {
+			r.observed = r.observed.Join(published)
+		} else {
+			k.After(published)
+		}
 	}
 }
 
@@ -101,7 +112,7 @@ func (r *runningKernel) giveWay(k *api.Kernel, result KernelResult) {
 }
 
 func (r *runningKernel) seesChange() bool {
-	return slices.ContainsFunc(r.waits, func(w watchedFlag) bool {
+	return r.isPaused || slices.ContainsFunc(r.waits, func(w watchedFlag) bool {
 		return w.block != nil && r.memory.at(w.Begin) != w.block || !bytes.Equal(w.value, r.valueOf(w.Span))
 	})
 }
@@ -156,6 +167,7 @@ func (t *Thread) publishedByKernels(key uintptr) api.Mark {
 	if !ok {
 		return api.Mark{}
 	}
+	t.session.doubtRepublished(key, t.host.Mark)
 	return flag.Published(t.host, api.SystemScope)
 }
 

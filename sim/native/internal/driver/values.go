@@ -41,7 +41,8 @@ func (from Caller) WriteValue(v StreamValue, publishes bool) error {
 
 // WaitValue is cuStreamWaitValue.
 func (from Caller) WaitValue(v StreamValue, until api.Condition) error {
-	return from.serveValue(v, func(_ call, s stream, flag buffer) error {
+	return from.serveValue(v, func(c call, s stream, flag buffer) error {
+		c.noteAwaited(v.Address)
 		if v.Size == 4 {
 			return api.WaitValue(s.Stream, api.Cast[uint32](flag), until, uint32(v.Value))
 		}

@@ -144,7 +144,7 @@ func (s *Session) touchGlobals(k *api.Kernel, span Span, kind RangeKind) {
 // Symbol finds the current device's copy of a variable, and makes it a block so that copies know it.
 func (from Caller) Symbol(address uintptr) (found Allocation, err error) {
 	err = from.serve(func(c call) error {
-		m := c.modules.at(address)
+		m := c.modules.atCode(address)
 		if m == nil {
 			return c.reject(errInvalidSymbol, "the symbol is not a global variable")
 		}

@@ -81,7 +81,8 @@ typedef struct {
   size_t size;       /* of the arguments */
 } ss_kernel;
 
-enum { SS_PUBLISH, SS_OBSERVE, SS_FENCE_TO_ACQUIRE, SS_POLL, SS_WAIT }; /* as driver.SignalKind */
+/* as driver.SignalKind */
+enum { SS_PUBLISH, SS_OBSERVE, SS_FENCE_TO_ACQUIRE, SS_POLL, SS_WAIT, SS_PAUSE, SS_REPUBLISH, SS_VOLATILE_STORE };
 
 /* Something that a kernel has done to order its accesses. */
 typedef struct {

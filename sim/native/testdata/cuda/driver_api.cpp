@@ -93,6 +93,18 @@ WORKS(each_load_of_a_module_has_its_own_variables) {
   CHECK(cuModuleGetFunction(&add, first, "absent") == CUDA_ERROR_NOT_FOUND);
 }
 
+WORKS(variable_is_set_before_any_launch) {
+  newContext();
+  CUmodule module = nullptr;
+  CUfunction add = loadAdd(&module);
+  CUdeviceptr runs = 0;
+  OK(cuModuleGetGlobal(&runs, nullptr, module, "runs"));
+  OK(cuMemsetD32(runs, 5, 1));
+  const CUdeviceptr x = holding(0);
+  OK(launch(add, x, 10));
+  CHECK(valueAt(x) == 15);
+}
+
 WORKS(arguments_come_in_one_buffer) {
   newContext();
   CUmodule module = nullptr;

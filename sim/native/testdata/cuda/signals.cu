@@ -180,3 +180,68 @@ WORKS(a_spin_that_gives_up_is_no_deadlock) {
   waitAWhile<<<1, 1>>>(x);
   CHECK(valueAt(x + 1) == 200000);
 }
+
+// Each round makes one more element, and counts it in x[0].
+static __global__ void produceInRounds(int *x, int rounds) {
+  for (int i = 0; i < rounds; i++) {
+    x[1 + blockIdx.x + i] = 42;
+    __threadfence_system();
+    atomicAdd_system(x, 1);
+  }
+}
+
+static __global__ void consumeFrom(int *x, int count) {
+  while (atomicAdd_system(x, 0) < count) continue;
+  __threadfence_system();
+  x[3] = x[2];
+}
+
+BUG(host_waits_for_too_low_a_count, "race on 4 bytes") {  // lazy only
+  int *x = zeros(pinned());
+  produceInRounds<<<1, 1>>>(x, 2);  // <-
+  while (__atomic_load_n(x, __ATOMIC_ACQUIRE) < (fixed ? 2 : 1)) continue;
+  CHECK(x[2] == 42);  // <-
+}
+
+BUG(kernel_waits_for_too_few_blocks, "race on 4 bytes") {  // lazy only
+  int *x = zeros(onDevice());
+  consumeFrom<<<1, 1, 0, newStream()>>>(x, fixed ? 2 : 1);  // <-
+  produceInRounds<<<2, 1, 0, newStream()>>>(x, 1);          // <-
+  CHECK(valueAt(x + 3) == 42);
+}
+
+static __global__ void storeAfterAFence(volatile int *x, int value) {
+  __threadfence();
+  x[threadIdx.x] = value;
+}
+
+BUG(volatile_stores_after_a_fence, "race on") {
+  int *x = onDevice();
+  cudaStream_t a = newStream();
+  storeAfterAFence<<<1, N, 0, a>>>(x, 1);                        // <-
+  storeAfterAFence<<<1, N, 0, fixed ? a : newStream()>>>(x, 2);  // <-
+}
+
+static __global__ void scaleBy(const volatile int *factor, int *x, int count) {
+  for (int i = 0; i < count; i++) x[i] *= *factor;
+}
+
+BUG(volatile_data_in_a_loop, "race on 4 bytes") {
+  int *factor = onDevice(), *x = zeros(onDevice());
+  cudaStream_t a = newStream();
+  OK(cudaMemsetAsync(factor, 0, sizeof(int), a));               // <-
+  scaleBy<<<1, 1, 0, fixed ? a : newStream()>>>(factor, x, N);  // <-
+}
+
+static __global__ void awaitPastTheCache(int *x) {
+  int seen = 0;
+  while ((seen = __ldcv(x)) == 0) continue;
+  x[3] = seen;
+}
+
+WORKS(spin_past_the_cache) {
+  int *x = zeros(onDevice());
+  awaitPastTheCache<<<1, 1, 0, newStream()>>>(x);
+  publish<<<1, 1, 0, newStream()>>>(x, kDevice);
+  CHECK(valueAt(x + 3) == 1);
+}

@@ -85,3 +85,38 @@ BUG(annotations_order_nothing, "race") {
   if (fixed) OK(cudaDeviceSynchronize());
   CHECK(*x == 7);  // <-
 }
+
+struct Halves {
+  __device__ int get(bool first) const { return first ? a * 2 : b + 1; }
+  int a, b;
+};
+
+static __global__ void __maxnreg__(32) readHalf(const Halves *halves, bool first, int *x) { *x = halves->get(first); }
+
+WORKS(a_branch_that_is_not_taken_loads_nothing) {
+  int *halves = onDevice();
+  fill<<<1, 1, 0, newStream()>>>(halves, 7);
+  readHalf<<<1, 1, 0, newStream()>>>(reinterpret_cast<Halves *>(halves), false, onDevice());
+}
+
+static __global__ void average(int *x) { *x = __hadd(10, 21) * 100 + __rhadd(10, 21); }
+
+WORKS(averages_of_integers) {
+  int *x = onDevice();
+  average<<<1, 1>>>(x);
+  CHECK(valueAt(x) == 1516);
+}
+
+BUG(copy_of_a_volume, "race on") {
+  int *x = onDevice(), *y = pinned();
+  for (int i = 0; i < 8; i++) y[i] = 0;
+  fill<<<1, N>>>(x, 7);
+  cudaMemcpy3DParms copy = {};
+  copy.srcPtr = make_cudaPitchedPtr(x, 2 * sizeof(int), 2, 2);
+  copy.dstPtr = make_cudaPitchedPtr(y, 2 * sizeof(int), 2, 2);
+  copy.dstPos = make_cudaPos(sizeof(int), 1, 0);
+  copy.extent = make_cudaExtent(sizeof(int), 1, 2);
+  copy.kind = cudaMemcpyDeviceToHost;
+  OK(fixed ? cudaMemcpy3D(&copy) : cudaMemcpy3DAsync(&copy));  // <-
+  CHECK(y[3] == 7 && y[7] == 7 && y[5] == 0);                  // <-
+}

@@ -187,3 +187,25 @@ BUG(a_kernel_raises_its_flag_at_once, "race") {
   raiseFlag<<<1, 1, 0, newStream()>>>(flag);
   skipWaitIf([&] { return __atomic_load_n(flag, __ATOMIC_ACQUIRE) == 1 && !fixed; });
 }
+
+static __global__ void countRounds(int *count, int rounds) {
+  for (int i = 0; i < rounds; i++) {
+    __threadfence_system();
+    atomicAdd_system(count, 1);
+  }
+}
+
+static int countSeenOf(int rounds) {
+  int *count = pinned();
+  *count = 0;
+  countRounds<<<1, 1>>>(count, rounds);
+  return __atomic_load_n(count, __ATOMIC_ACQUIRE);
+}
+
+BUG(a_flag_is_seen_between_two_of_its_values, "race") {
+  skipWaitIf([] { return countSeenOf(3) == 2 && !fixed; });
+}
+
+WORKS(a_flag_has_too_many_values) {  // incomplete: too often
+  countSeenOf(100);
+}

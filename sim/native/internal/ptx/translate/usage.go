@@ -2,7 +2,6 @@ package translate
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/streamsim/streamsim/sim/native/internal/ptx"
 )
@@ -10,7 +9,7 @@ import (
 // A usage is what a function does with its registers. It goes by their spellings, so it may see uses that are not there.
 type usage struct {
 	mentions map[string]int
-	polled   map[string]bool // the addresses of the volatile loads that a loop repeats
+	polled   map[string]bool // the addresses of the volatile loads that a loop waits on
 }
 
 func (f *function) usage() *usage {
@@ -19,6 +18,7 @@ func (f *function) usage() *usage {
 	}
 	u := &usage{map[string]int{}, map[string]bool{}}
 	var code []*ptx.Instruction
+	var loops []loop
 	labels := map[string]int{}
 	visit(f.Body, func(s ptx.Statement) {
 		switch s := s.(type) {
@@ -33,10 +33,16 @@ func (f *function) usage() *usage {
 				return
 			}
 			if start, isBack := labels[s.Operands[0].Name]; isBack {
-				u.findPolls(code[start:])
+				loops = append(loops, loop{first: start, end: len(code)})
 			}
 		}
 	})
+	for _, l := range loops {
+		l.code, l.labels = code, labels
+		for _, load := range l.polls() {
+			u.polled[fmt.Sprint(load.Operands[1])] = true
+		}
+	}
 	f.knownUsage = u
 	return u
 }
@@ -56,23 +62,6 @@ func namesIn(operands []ptx.Operand) (names []string) {
 		names = append(append(names, o.Name), namesIn(o.Items)...)
 	}
 	return names
-}
-
-func (u *usage) findPolls(loop []*ptx.Instruction) {
-	changed := map[string]bool{}
-	for _, in := range loop {
-		if len(in.Operands) > 0 && in.Operands[0].Kind != ptx.Address {
-			for _, name := range namesIn(in.Operands[:1]) {
-				changed[name] = name != ""
-			}
-		}
-	}
-	for _, in := range loop {
-		isVolatileLoad := in.Opcode == "ld" && slices.Contains(in.Modifiers, "volatile") && len(in.Operands) > 1
-		if isVolatileLoad && !slices.ContainsFunc(namesIn(in.Operands[1:2]), func(name string) bool { return changed[name] }) {
-			u.polled[fmt.Sprint(in.Operands[1])] = true
-		}
-	}
 }
 
 // isPolled is also true of the copy of a loop's first load, which the optimiser may put before it.
