@@ -201,7 +201,7 @@ func TestPlantedDefectsOfTheSimulator(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(overlay, text, 0o600))
 
-			output, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-run", d.caughtBy, ".",
+			output, err := exec.Command("go", "test", "-overlay", overlay, "-vet=off", "-failfast", "-run", d.caughtBy, ".",
 				"-rapid.checks=20000", "-rapid.shrinktime=3s", "-rapid.nofailfile").CombinedOutput()
 			require.Error(t, err, "the defect is not caught")
 			p := lastProgram(t, string(output))
