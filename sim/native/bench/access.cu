@@ -1,8 +1,9 @@
-// The cost of a checked access: `access PATTERN ELEMENTS LAUNCHES` prints the nanoseconds of
-// processor time for each load or store, and the process's peak memory in MiB.
-// The time includes the kernel's own work, the launch, and the checker's.
+// The cost of a checked access: `access PATTERN ELEMENTS LAUNCHES` prints the nanoseconds
+// for each load or store, and the process's peak memory in MiB. The time includes the
+// kernel's own work, the launch, and that of the checker, which is another process.
 #include <sys/resource.h>
 
+#include <chrono>
 #include <string>
 
 // Each kernel makes three accesses for each element.
@@ -21,7 +22,7 @@ __global__ void scattered(float *y, const float *x, const float *z, unsigned n) 
   y[i] = 2 * x[i] + z[i];
 }
 
-static double processorSeconds() { return double(clock()) / CLOCKS_PER_SEC; }
+static double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 int main(int argc, char **argv) {
   if (argc != 4) return 2;
@@ -36,10 +37,10 @@ int main(int argc, char **argv) {
     cudaMemset(buffer, 0, n * sizeof(float));
   }
   cudaDeviceSynchronize();
-  double start = processorSeconds();
+  double start = now();
   for (unsigned i = 0; i < launches; i++) kernel<<<blocks, 256>>>(buffers[0], buffers[1], buffers[2], n);
   if (cudaDeviceSynchronize() != cudaSuccess) return 1;
-  double seconds = processorSeconds() - start;
+  double seconds = now() - start;
 
   rusage usage;
   getrusage(RUSAGE_SELF, &usage);

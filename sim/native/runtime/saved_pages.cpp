@@ -41,7 +41,7 @@ void SavedPages::markWrites(AccessLog &log) {
 }
 
 bool SavedPages::isWasteful() const {
-  constexpr size_t kFewPages = 64, kLinesOfPage = 2;
+  constexpr size_t kFewPages = 64, kLinesOfPage = 8;
   size_t lines = 0;  // of 64 bytes
   for (size_t i = 0; i < used_ && lines < used_ * kLinesOfPage; i++) {
     lines += std::count_if(pages_[i].written.begin(), pages_[i].written.end(), [](uint64_t word) { return word != 0; });
