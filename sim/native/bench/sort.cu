@@ -1,8 +1,9 @@
-// `sort KEYS ROUNDS` prints the seconds of processor time that Thrust takes to sort so many random keys.
+// `sort KEYS ROUNDS` prints the seconds that Thrust takes to sort so many random keys.
 #include <thrust/device_vector.h>
 #include <thrust/sort.h>
 
 #include <algorithm>
+#include <chrono>
 #include <random>
 #include <vector>
 
@@ -11,15 +12,15 @@ int main(int argc, char **argv) {
   std::vector<unsigned> keys(atoi(argv[1])), sorted(keys.size());
   std::generate(keys.begin(), keys.end(), std::mt19937());
   const int rounds = atoi(argv[2]);
-  clock_t spent = 0;
+  std::chrono::duration<double> spent{};
   for (int i = 0; i < rounds; i++) {
     thrust::device_vector<unsigned> onDevice(keys);
-    const clock_t start = clock();
+    const auto start = std::chrono::steady_clock::now();
     thrust::sort(onDevice.begin(), onDevice.end());
-    spent += clock() - start;
+    spent += std::chrono::steady_clock::now() - start;
     thrust::copy(onDevice.begin(), onDevice.end(), sorted.begin());
   }
   std::sort(keys.begin(), keys.end());
-  printf("%.3f\n", double(spent) / CLOCKS_PER_SEC / rounds);
+  printf("%.3f\n", spent.count() / rounds);
   return sorted != keys;
 }
