@@ -83,7 +83,7 @@ func (in *instruction) named(name string) (string, ptx.Type) {
 	case s.isRegister():
 		return in.register(s), s.variable.Type
 	case s.function != nil:
-		return "(u64)" + s.function.reference(in.Instruction.Position), "u64"
+		return "(u64)" + s.function.reference(in.Position), "u64"
 	case s.label != nil:
 		in.failf("takes the label %s for a value", name)
 	case s.variable.Space == ptx.Shared:
