@@ -102,14 +102,16 @@ func NewWorld() *World {
 // keptActors bounds the actors that a world holds on to between runs.
 const keptActors = 4096
 
-// Trim returns w, or if that has grown large, a world that takes over its actor
-// system and nothing else. The last execution must have ended.
+// Trim returns w, or if that has grown large, what [World.Renew] does.
 func (w *World) Trim() *World {
 	if w.post.Spawned() <= keptActors {
 		return w
 	}
-	return newWorld(w.system)
+	return w.Renew()
 }
+
+// Renew returns a world that takes over w's actor system and nothing else. The last execution must have ended.
+func (w *World) Renew() *World { return newWorld(w.system) }
 
 func newWorld(system *actor.ActorSystem) *World {
 	// This drops any earlier world's actors. The stock registry is also 32,768 maps, against

@@ -83,7 +83,12 @@ func (w *worker) release() {
 	if w.unhook != nil && !w.unhook() || w.spent {
 		return
 	}
-	w.world = w.world.Trim()
+	if w.settings.Process != nil {
+		// The sites that old actors still have would keep all the symbols of the process's files.
+		w.world = w.world.Renew()
+	} else {
+		w.world = w.world.Trim()
+	}
 	w.settings, w.program, w.unhook, w.config = nil, nil, nil, actors.Config{}
 	select {
 	case idle <- w:
