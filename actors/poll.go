@@ -313,6 +313,9 @@ func (b *Polling) Loaded(handle uint64, changes *Point) {
 	if w.Live && failures > 1 {
 		w.LiveRun.Advance()
 	}
+	if w.Probe != nil && b.probe == nil {
+		b.probeEarly(handle)
+	}
 }
 
 func (b *Polling) count(handle uint64, points []*Point, load bool) (failures int) {

@@ -71,6 +71,15 @@ func (b *Polling) noteLoop(s *streak, p *poll) bool {
 	return true
 }
 
+// probeEarly offers the probe a busy loop right after its last load. By the time that
+// it would be parked it has taken other steps, and another thread may have changed the value.
+func (b *Polling) probeEarly(handle uint64) {
+	s := b.w.current.polls
+	if p := s.find(handle); s.busy && len(s.sites) > 0 && s.isOver(p, b.w.PollBound) {
+		b.noteLoop(s, p)
+	}
+}
+
 // A prober runs a probe's loop. It is the strategy from then on.
 type prober struct {
 	*Probe

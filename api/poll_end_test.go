@@ -128,6 +128,18 @@ func TestALoopIsProbedThoughItsWorkEndsBetweenTwoRounds(t *testing.T) {
 	}, sim.Reruns(1))
 }
 
+func TestALoopIsProbedThoughItsVariableChangesBetweenTwoRounds(t *testing.T) {
+	result := sim.Check(func(h *api.Host) {
+		r, flag := newRig(h, false), api.NewVar(h, 0)
+		h.Go(func(h *api.Host) {
+			for r.pinned.Read(h)[0] == 0 && flag.Load() == 0 {
+			}
+		})
+		flag.Store(1)
+	}, sim.Reruns(1))
+	assert.Equal(t, sim.Verified, result.Verdict, result)
+}
+
 func TestALoopThatGivesUpIsNotTakenForTheNext(t *testing.T) {
 	assert.Equal(t, []trace.Kind{trace.Race}, kinds(sim.Check(afterWaiting(func(r *rig) {
 		r.b.Launch("other", idle)
