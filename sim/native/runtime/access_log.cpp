@@ -182,7 +182,7 @@ void AccessLog::spill(uintptr_t site, const Comb &comb) {
   if (!comb.stride || comb.width >= comb.stride) return spill(site, Span{comb.first, comb.last + comb.width});
   for (uintptr_t tooth = comb.first; tooth <= comb.last;) {
     const uintptr_t page = tooth / kPage * kPage;
-    if (tooth + comb.width > page + kPage || ignoredAt(tooth)) {
+    if (comb.stride >= kPage || tooth + comb.width > page + kPage || ignoredAt(tooth)) {
       spill(site, Span{tooth, tooth + comb.width});
       tooth += comb.stride;
       continue;
@@ -196,7 +196,21 @@ void AccessLog::spill(uintptr_t site, const Comb &comb) {
 
 void AccessLog::spill(uintptr_t site, Span span) {
   if (ignoredAt(span.begin)) return;
-  splitByPage(span, [&](uintptr_t number, size_t begin, size_t end) { setBits(bitmap(site, number), begin, end); });
+  splitByPage(span, [&](uintptr_t number, uint32_t begin, uint32_t end) {
+    __builtin_prefetch(&table_[home(site, number)]);
+    pieces_.push_back({{site, number, nullptr}, begin, end});
+    if (pieces_.size() == kPieces) setPieces();
+  });
+}
+
+// A scattered access misses the cache in the table and in its bitmap. In a batch, those misses overlap.
+void AccessLog::setPieces() {
+  for (Piece &piece : pieces_) {
+    piece.page.bits = &bitmap(piece.page.site, piece.page.number);
+    __builtin_prefetch(piece.page.bits->data() + piece.begin / 64, 1);
+  }
+  for (const Piece &piece : pieces_) setBits(*piece.page.bits, piece.begin, piece.end);
+  pieces_.clear();
 }
 
 void AccessLog::closeRuns() {
@@ -206,6 +220,7 @@ void AccessLog::closeRuns() {
     open->key = open->label = 0;
   }
   used_.clear();
+  setPieces();
 }
 
 void AccessLog::drain(std::vector<ss_range> &ranges, size_t limit) {

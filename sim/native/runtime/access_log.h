@@ -97,7 +97,7 @@ class AccessLog {
   std::vector<Span> ignored;
 
  private:
-  static constexpr size_t kSlots = 1024, kFirstTable = 64, kChunk = 512;
+  static constexpr size_t kSlots = 1024, kFirstTable = 64, kChunk = 512, kPieces = 64;
 
   // The ranges of width bytes at first, first + stride... up to last. It is empty if width is 0.
   using Comb = streamsimRun::streamsimComb;
@@ -109,13 +109,21 @@ class AccessLog {
     Bitmap *bits;
   };
 
+  // Some bytes of a page that are yet to be set in its bitmap.
+  struct Piece {
+    Page page;
+    uint32_t begin, end;
+  };
+
   static uintptr_t site(int kind, uintptr_t pc) { return pc * 4 + kind; }
   // Calls are at least 8 bytes apart, so the instructions of one loop never share a slot.
   static size_t slot(int kind, uintptr_t pc) { return (pc / 8 + kind * (kSlots / 4)) % kSlots; }
 
+  size_t home(uintptr_t site, uintptr_t number) const { return (site ^ number << 20) * 0x9e3779b97f4a7c15 >> shift_; }
+
   // Returns the page's entry in the hash table, or the empty one where it belongs.
   Page &find(uintptr_t site, uintptr_t number) {
-    for (size_t i = (site ^ number << 20) * 0x9e3779b97f4a7c15 >> shift_;; i = (i + 1) & mask_) {
+    for (size_t i = home(site, number);; i = (i + 1) & mask_) {
       Page &page = table_[i];
       if ((page.site == site && page.number == number) || !page.bits) return page;
     }
@@ -130,6 +138,7 @@ class AccessLog {
   void spillCombs(Open &open);
   void spill(uintptr_t site, const Comb &comb);
   void spill(uintptr_t site, Span span);
+  void setPieces();
   void closeRuns();
   void dropBitmaps();
   void drainPages(std::vector<ss_range> &ranges, size_t limit);
@@ -143,6 +152,7 @@ class AccessLog {
   // Bitmaps allocated one by one would spread the program's own blocks over ever more pages, each needing more.
   std::vector<std::unique_ptr<Bitmap[]>> chunks_;
   size_t bitmaps_ = 0;
+  std::vector<Piece> pieces_;
 };
 
 }  // namespace streamsim
