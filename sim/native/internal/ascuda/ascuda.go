@@ -34,9 +34,12 @@ func (s *Source) Add(f *litmus.File) (int, error) {
 	if p.err != nil {
 		return 0, p.err
 	}
-	number := len(s.programs)
+	number, devices := len(s.programs), cmp.Or(f.Devices, 2)
+	if p.hasCallbacks { // A litmus program lasts until those end too, and so may deadlock after its last statement.
+		p.end = append(p.end, line("awaitDevices(%d);", devices))
+	}
 	s.programs = append(s.programs, fmt.Sprintf("namespace program%d {\n%s\nvoid run() {\nconnectDevices(%d);\n%s%s%s}\n}\n",
-		number, strings.Join(p.globals, ""), cmp.Or(f.Devices, 2), strings.Join(p.start, ""), main, strings.Join(p.end, "")))
+		number, strings.Join(p.globals, ""), devices, strings.Join(p.start, ""), main, strings.Join(p.end, "")))
 	return number, nil
 }
 

@@ -60,6 +60,13 @@ static void connectDevices(int count) {
   }
 }
 
+static void awaitDevices(int count) {
+  for (int device = 0; device < count; device++) {
+    cudaSetDevice(device);
+    cudaDeviceSynchronize();
+  }
+}
+
 struct Register {
   const char *name;
   long long value;

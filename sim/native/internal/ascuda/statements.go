@@ -16,6 +16,8 @@ type printer struct {
 	freed   map[string]bool // pageable buffers
 	repeats int             // how many loops are open
 
+	hasCallbacks bool
+
 	globals    []string
 	start, end []string // of the main thread
 	err        error
@@ -132,6 +134,7 @@ func (p *printer) statement(statement litmus.Statement) string {
 	case litmus.Wait:
 		return line("cudaStreamWaitEvent(%s.handle, event_%s);", stream(st.Stream), st.Event)
 	case litmus.Callback:
+		p.hasCallbacks = true
 		return line("cudaLaunchHostFunc(%s.handle, [](void *) {\n%s}, nullptr);", stream(st.Stream), p.block(st.Body))
 	case litmus.Capture:
 		return line("{\nconst Stream origin = %s;\n"+
