@@ -46,8 +46,8 @@ type Rules struct {
 	Hostile bool
 	// LeapingClock means that a long time passes between any two readings of a front end's clock.
 	LeapingClock bool
-	// SpuriousWakeups means that a front end's waits for conditions end with no signal, every other time.
-	SpuriousWakeups bool
+	// Spurious means that a front end's waits for conditions end with no signal, and its weak exchanges fail, every other time.
+	Spurious bool
 
 	Strict              bool
 	AllowRaces          bool

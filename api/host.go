@@ -36,7 +36,7 @@ type rareHost struct {
 	perThread        map[int]*Stream
 	perThreadDefault bool
 	doubting         bool      // see DoubtQueries
-	wokenAt          []uintptr // see WakesSpuriously
+	spuriousAt       []uintptr // see WakesSpuriously
 	captureMode      CaptureMode
 	locals           values
 	calls            map[uint64]int // by the hash of a name, for injections

@@ -24,25 +24,35 @@ func (c *Cond) SignalAny() {
 	}
 }
 
-const spuriousRemark = "this execution ends a wait with no signal, as POSIX allows; test the condition again after the wait at "
-
 // WakesSpuriously reports whether a wait for a condition, which is known by its place in the program, is to end
 // at once with no signal. Under that rule every other wait does, so a loop that tests its condition takes no more steps.
 func (h *Host) WakesSpuriously(place uintptr) bool {
 	h = h.owner().enter("Host.WakesSpuriously")
 	defer h.leave()
+	return h.everyOtherTime(place, "this execution ends a wait with no signal, as POSIX allows; test the condition again after the wait at ")
+}
+
+// FailsSpuriously is [Host.WakesSpuriously] for a weak compare-and-exchange, which may fail though the values are equal.
+func (h *Host) FailsSpuriously(place uintptr) bool {
+	h = h.owner().enter("Host.FailsSpuriously")
+	defer h.leave()
+	return h.everyOtherTime(place, "this execution has a weak exchange fail for no reason, as it may; use a loop or a strong one at ")
+}
+
+// everyOtherTime leaves a remark until the thread comes back to the place.
+func (h *Host) everyOtherTime(place uintptr, remark string) bool {
 	w := h.run.w
-	if !w.SpuriousWakeups {
+	if !w.Spurious {
 		return false
 	}
-	at := slices.Index(h.more().wokenAt, place)
+	at := slices.Index(h.more().spuriousAt, place)
 	if at >= 0 {
-		h.rare.wokenAt = slices.Delete(h.rare.wokenAt, at, at+1)
-		w.Journal.WithdrawRemark(spuriousRemark, w.Here().Position())
+		h.rare.spuriousAt = slices.Delete(h.rare.spuriousAt, at, at+1)
+		w.Journal.WithdrawRemark(remark, w.Here().Position())
 		return false
 	}
-	h.rare.wokenAt = append(h.rare.wokenAt, place)
-	w.Journal.RemarkAt(spuriousRemark, w.Here().Position())
+	h.rare.spuriousAt = append(h.rare.spuriousAt, place)
+	w.Journal.RemarkAt(remark, w.Here().Position())
 	return true
 }
 

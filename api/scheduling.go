@@ -23,6 +23,9 @@ func (f FrontEnd) Hostile() bool { return f.run.w.Hostile }
 // LeapingClock reports whether a long time is to pass between any two readings of the program's clock.
 func (f FrontEnd) LeapingClock() bool { return f.run.w.LeapingClock }
 
+// Spurious reports whether [Host.WakesSpuriously] and [Host.FailsSpuriously] ever say yes.
+func (f FrontEnd) Spurious() bool { return f.run.w.Spurious }
+
 // Strict reports whether the run is under the strict rules.
 func (f FrontEnd) Strict() bool { return f.run.w.Strict }
 
@@ -47,6 +50,9 @@ func (r *run) callAtEnd(finished bool) {
 
 // Fail reports that the program has failed in a way of its own, such as by its exit status.
 func (f FrontEnd) Fail(message string) { f.run.w.Report(trace.Assert, message, "", NewSite("", 0)) }
+
+// Report reports a finding that [Host.Screen] has held back.
+func (f FrontEnd) Report(held trace.Finding) { f.run.w.Journal.ReportScreened(held) }
 
 // UseOpenRegRules puts the rest of the run under the strict rules, with peer access. No call
 // then blocks unless it says so, and a callback may call the runtime (B2, B9, B28).

@@ -18,8 +18,8 @@ type Process struct {
 	Hostile bool
 	// LeapingClock means that a long time passes between any two readings of the process's clock, as it may.
 	LeapingClock bool
-	// SpuriousWakeups means that every other wait for a condition ends with no signal, as it may.
-	SpuriousWakeups bool
+	// Spurious means that every other wait for a condition ends with no signal, and every other weak exchange fails, as they may.
+	Spurious bool
 }
 
 // ForProcess is for a front end whose program is a process. Every execution then has
@@ -27,7 +27,7 @@ type Process struct {
 func ForProcess(p Process) Option {
 	return func(s *settings) {
 		s.Process = &search.Process{OutOfTime: p.OutOfTime, Deadline: p.Deadline}
-		s.Direct, s.Hostile, s.LeapingClock, s.SpuriousWakeups = p.Direct, p.Hostile, p.LeapingClock, p.SpuriousWakeups
+		s.Direct, s.Hostile, s.LeapingClock, s.Spurious = p.Direct, p.Hostile, p.LeapingClock, p.Spurious
 	}
 }
 

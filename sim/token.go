@@ -20,7 +20,7 @@ func switchesOf(r *actors.Rules, partial *bool) [23]*bool {
 		&r.PeerAccess, &r.AllowRaces, &r.Strict, &r.Stalls, partial, &r.Contention,
 		&r.MessageGrain, &r.AllowFaults, &r.ReportLeaks, &r.ReportUninitialized, &r.PlainPollsOnly, &r.KeptViews,
 		&r.WaitLoops, &r.LateReturns, &r.ReportBlocked, &r.Commuting, &r.PendingFences,
-		&r.Direct, &r.Hostile, &r.LeapingClock, &r.SpuriousWakeups, &r.SearchVariations, &r.SystemMemory,
+		&r.Direct, &r.Hostile, &r.LeapingClock, &r.Spurious, &r.SearchVariations, &r.SystemMemory,
 	}
 }
 

@@ -84,6 +84,8 @@ var oneLineEach = []string{
 // instrumentation makes every load and store call the runtime.
 var instrumentation = slices.Concat(oneLineEach, []string{
 	"-fsanitize=thread", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-tsan-instrument-func-entry-exit=0",
+	// Package irpatch sees to those.
+	"-mllvm", "-tsan-instrument-atomics=0",
 	// Otherwise a field of a local counts as private unless its own address escapes, though the local's has.
 	"-mllvm", "-capture-tracking-max-uses-to-explore=0",
 	// The runtime finds call stacks by them.
@@ -107,7 +109,7 @@ func (j *job) hostIR(ctx context.Context, in input, object, scratch string) (str
 // instrument makes of a module an object in which every access calls the runtime.
 func (j *job) instrument(ctx context.Context, module, object, scratch string) error {
 	path := scratch + ".ll"
-	module = irpatch.ExceptStubs(module, func(rest string) string { return irpatch.WatchLifetimes(irpatch.Patch(rest)) })
+	module = irpatch.ExceptStubs(module, func(rest string) string { return irpatch.WatchLifetimes(irpatch.Patch(irpatch.HookAtomics(rest))) })
 	if err := os.WriteFile(path, []byte(irpatch.WatchControl(module)), 0o666); err != nil {
 		return err
 	}

@@ -114,7 +114,7 @@ func (j *job) deviceModule(ctx context.Context, in input, scratch string) (*ptx.
 	if err != nil || !hasDefinition.Match(text) {
 		return &ptx.Module{}, nil, err
 	}
-	numbered, locations := irpatch.NumberLocations(irpatch.SpellOutAtomics(string(text)))
+	numbered, locations := irpatch.NumberLocations(irpatch.StateAlignments(irpatch.SpellOutAtomics(string(text))))
 	if err := os.WriteFile(path, []byte(numbered), 0o666); err != nil {
 		return nil, nil, err
 	}
@@ -165,9 +165,8 @@ func (j *job) pairUp(host *irpatch.HostModule, device *ptx.Module, options trans
 	}
 	for i, shadow := range host.Variables {
 		if v := variables[shadow.DeviceName]; v != nil {
-			const ofHostArrays = 16
-			v.Managed, v.Align = shadow.Section == sections.Managed, max(v.Align, ofHostArrays)
-			host.Variables[i].Symbol = options.VariableSymbol(v)
+			v.Shadowed, v.Managed = true, shadow.Section == sections.Managed
+			host.Variables[i].Symbol = options.ShadowSymbol(v)
 		}
 	}
 	for i, stub := range host.Kernels {

@@ -25,21 +25,21 @@ type pass struct {
 	outOfTime       func() bool
 	interrupted     func() error
 
-	mu            sync.Mutex
-	runs          int
-	calledRuntime bool
-	timedOut      bool
-	readClock     habit
-	waited        habit  // for a condition
-	succeeded     bool   // some execution did
-	excused       string // the least of the failures that were, if any
-	outwaited     bool
-	overBudget    bool
-	doubt         string
-	unscheduled   string
-	suppressed    []report.Suppressed
-	output        []byte
-	err           error
+	mu             sync.Mutex
+	runs           int
+	calledRuntime  bool
+	timedOut       bool
+	readClock      habit
+	maySeeSpurious habit
+	succeeded      bool     // some execution did
+	excused        string   // the least of the failures that were, if any
+	assumed        []string // sorted
+	overBudget     bool
+	doubt          string
+	unscheduled    string
+	suppressed     []report.Suppressed
+	output         []byte
+	err            error
 }
 
 // A habit is something that a program does, for whose sake it is searched once more.
@@ -67,8 +67,8 @@ func (p *pass) note(e remote.Execution) (failure string) {
 	p.runs++
 	p.calledRuntime = p.calledRuntime || e.CalledRuntime
 	p.readClock.note(e.ReadClock, p.runs)
-	p.waited.note(e.Waited, p.runs)
-	p.outwaited = p.outwaited || e.Outwaited
+	p.maySeeSpurious.note(e.MaySeeSpurious, p.runs)
+	p.assume(e.Assumes)
 	p.timedOut = p.timedOut || e.TimedOut
 	p.unscheduled, p.err = cmp.Or(p.unscheduled, e.Unscheduled), cmp.Or(p.err, e.Err)
 	p.noteSuppressed(e.Suppressed)
@@ -172,10 +172,11 @@ func (p *pass) assumptions() (assumed []string) {
 	if p.excused != "" {
 		assumed = append(assumed, "the program is right to fail when it runs out of time, where it "+p.excused)
 	}
-	if p.outwaited {
-		assumed = append(assumed, "a thread that keeps loading an atomic soon gets its latest value")
-	}
-	return assumed
+	return append(assumed, p.assumed...)
+}
+
+func (p *pass) assume(more []string) {
+	p.assumed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.assumed, more))))
 }
 
 // addFindingsOf adds the races of another pass that this one lacks.

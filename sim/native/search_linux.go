@@ -157,7 +157,7 @@ func (r *searcher) search(ctx context.Context) *pass {
 		first.Sampled += second.Executions
 	}
 	readClock := first.readClock
-	first = r.searchAgain(ctx, first, first.waited, sim.Process{SpuriousWakeups: true}, options)
+	first = r.searchAgain(ctx, first, first.maySeeSpurious, sim.Process{Spurious: true}, options)
 	return r.searchAgain(ctx, first, readClock, sim.Process{LeapingClock: true}, options)
 }
 
@@ -181,6 +181,7 @@ func (r *searcher) searchAgain(ctx context.Context, first *pass, h habit, unusua
 		return second
 	}
 	first.Executions += second.Executions
+	first.assume(second.assumed)
 	first.excused = cmp.Or(first.excused, second.excused)
 	return first
 }

@@ -95,7 +95,13 @@ func TestSearch(t *testing.T) {
 
 	t.Run("a verdict says what it takes on trust", func(t *testing.T) {
 		t.Parallel()
-		assert.Contains(t, strings.Join(mustRun(t, searchOf(program, "to_fail_after_a_timeout_is_no_finding", "fixed")).Assumes, "\n"), "runs out of time, where it ended with exit status 1")
+		for name, assumption := range map[string]string{
+			"to_fail_after_a_timeout_is_no_finding": "runs out of time, where it ended with exit status 1",
+			"a_clock_is_read_three_times":           "quickly between some readings",
+			"only_the_first_block_waits":            "while another spins",
+		} {
+			assert.Contains(t, strings.Join(mustRun(t, searchOf(program, name, "fixed")).Assumes, "\n"), assumption)
+		}
 		assert.Empty(t, mustRun(t, searchOf(program, "a_load_overtakes_a_release", "fixed")).Assumes)
 	})
 

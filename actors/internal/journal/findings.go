@@ -53,7 +53,14 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 	f := describe()
 	f.Kind, f.Step = kind, j.Steps-1
 	f.Remarks = append(f.Remarks, j.remarks...)
-	if j.Screen != nil && !j.Screen(&f) || j.Hide != nil && j.Hide(&f) {
+	if j.Screen == nil || j.Screen(&f) {
+		j.ReportScreened(f)
+	}
+}
+
+// ReportScreened adds a finding that [Settings.Screen] has seen already.
+func (j *Journal) ReportScreened(f trace.Finding) {
+	if j.Hide != nil && j.Hide(&f) {
 		return
 	}
 	key := KeyOf(&f)

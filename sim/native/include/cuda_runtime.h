@@ -14,10 +14,10 @@
 #include "streamsim/atomics.h"
 #include "streamsim/device.h"
 #include "streamsim/integers.h"
-#include "streamsim/launch.h"
 #include "streamsim/math.h"
 #include "streamsim/rounded.h"
 #endif
+#include "streamsim/launch.h"
 
 template <class... P>
 STREAMSIM_INLINE cudaError_t cudaLaunchKernel(void (*kernel)(P...), dim3 grid, dim3 block, void **values, size_t shared = 0,
@@ -79,7 +79,8 @@ template <class Kernel>
 STREAMSIM_INLINE cudaError_t cudaOccupancyMaxPotentialBlockSize(int *blocks, int *threads, Kernel kernel,
                                                                 size_t shared = 0, int limit = 0) {
   int processors = 0;
-  *threads = limit > 0 && limit < 1024 ? limit : 1024;
+  const int most = streamsimMostThreads((const void *)kernel);
+  *threads = limit > 0 && limit < most ? limit : most;
   cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)kernel, *threads, shared);
   if (!error) error = cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0);
   if (!error) *blocks *= processors;

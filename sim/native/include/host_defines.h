@@ -10,6 +10,7 @@
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device, section("streamsim_managed")))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #if __clang_major__ < 15
 #define __noinline__ /* a keyword from then on; as an attribute it would break libstdc++'s own uses of the word */
 #endif
@@ -22,9 +23,9 @@
 #define __global__
 #define __shared__
 #define __constant__
+#define __launch_bounds__(...)
 #define __managed__ __attribute__((section("streamsim_managed")))
 #endif
-#define __launch_bounds__(...)
 #define __maxnreg__(n)
 #define __grid_constant__
 #define __align__(n) __attribute__((aligned(n)))

@@ -6,12 +6,16 @@
 #include <utility>
 
 #include "fibers.h"
+#include "thread.h"
 
 namespace streamsim {
 namespace {
 
 constexpr size_t kStack = 576 << 10;  // CUDA allows a thread 512 KiB of local memory
 constexpr size_t kGuard = 64 << 10, kStacks = size_t{kWarpSize} * kMaxWarps * (kGuard + kStack);
+// A kernel's own shared memory ends where a guard begins, so the shared space starts anywhere in kOwnShared.
+constexpr size_t kOwnShared = 512 << 10, kAllShared = kOwnShared + streamsimSharedSize;
+constexpr size_t kSharedGuard = streamsimFunctionsShared - kOwnShared;
 // Stacks that all began at the same offset in a page would compete for a few lines of the cache.
 constexpr size_t kStagger = 576, kStaggers = 64;
 // A thread that has seen the same value so often lets the others run.
@@ -39,6 +43,8 @@ void prefetchStack(const void *place) {
   constexpr size_t kLine = 64, kLines = 3;
   for (size_t line = 0; line < kLines && place; line++) __builtin_prefetch(static_cast<const char *>(place) + line * kLine);
 }
+
+uint32_t roundUp(uint32_t bytes, uint32_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 void openForUse(char *begin, size_t size) {
   if (mprotect(begin, size, PROT_READ | PROT_WRITE) != 0) failLaunch("no memory is left for its threads");
@@ -102,23 +108,29 @@ void giveResults(streamsimWarpOperation operation, KernelThread *lanes, uint32_t
 bool Poll::isStale() const { return valueAt(address, size) != value; }
 
 Block::Block(bool hasGuards) : streamsimBlock{}, hasGuards_(hasGuards) {
-  void *mapped = mmap(nullptr, streamsimSharedSize + kStacks, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void *mapped = mmap(nullptr, kAllShared + kStacks, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) failLaunch("no address space is left for the stacks of its threads");
-  shared = memory_ = static_cast<char *>(mapped);
-  stacks = memory_ + streamsimSharedSize;
+  memory_ = static_cast<char *>(mapped);
+  stacks = memory_ + kAllShared;
   stackBytes = kStacks;
-  openForUse(shared, streamsimSharedSize);
+  openForUse(memory_, kOwnShared);
+  openForUse(memory_ + kOwnShared + kSharedGuard, streamsimSharedSize - kSharedGuard);
 }
 
-Block::~Block() { munmap(memory_, streamsimSharedSize + kStacks); }
+Block::~Block() { munmap(memory_, kAllShared + kStacks); }
 
 Span Block::memory() const { return {uintptr_t(memory_), uintptr_t(stacks + stackBytes)}; }
+
+bool Block::isPastSharedMemory(uintptr_t address) const { return address - uintptr_t(memory_ + kOwnShared) < kSharedGuard; }
 
 void Block::prepare(const streamsimKernel &kernel, const ss_kernel &launch, const char *arguments, streamsimRun *log) {
   kernel_ = &kernel;
   arguments_ = arguments;
   runs = log;
   dynamicShared = uint32_t(launch.shared);
+  const uint32_t unit = std::max<uint32_t>(streamsimSharedUnit, kernel.sharedAlignment);
+  dynamicStart = roundUp(kernel.staticShared, unit);
+  shared = memory_ + (runtime.old_token ? 0 : kOwnShared - dynamicStart - roundUp(dynamicShared, unit));
   std::copy_n(launch.block, 3, size);
   std::copy_n(launch.grid, 3, count);
   // A kernel that never waits runs a whole block as if it were one thread.

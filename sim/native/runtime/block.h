@@ -41,6 +41,7 @@ class Block : public streamsimBlock {
   Block(const Block &) = delete;
 
   Span memory() const;
+  bool isPastSharedMemory(uintptr_t address) const;
   void prepare(const streamsimKernel &kernel, const ss_kernel &launch, const char *arguments, streamsimRun *log);
   void begin(uint64_t number);
 

@@ -52,6 +52,7 @@ void orderReading(uintptr_t pc) {
 int64_t readClock(clockid_t clock, uintptr_t pc) {
   constexpr int64_t kReadingsPerStep = 16, kMostSteps = 1000, kLeap = kSecond * 2 * 3600, kQuickReading = 10 * kMicrosecond;
   constexpr uint64_t kSlowInARow = 3;
+  constexpr int64_t kAnnounced = 3;  // The driver learns nothing from more.
   static thread_local unsigned readAt;
   static thread_local uint64_t inARow;
   if (runtime.direct) return timeOf(clock);
@@ -63,7 +64,7 @@ int64_t readClock(clockid_t clock, uintptr_t pc) {
   if (runtime.leaping_clock) orderReading(pc);
   readAt = portOf(*watched).sent();
   const int64_t earlier = readings++;
-  if (earlier == 0) {
+  if (earlier < kAnnounced) {
     Thread &thread = *watched;
     const Unwatched unwatched;
     post(thread.caller, goReadClock);

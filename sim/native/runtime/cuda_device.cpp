@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cuda_call.h"
+#include "streamsim/launch.h"
 
 using namespace streamsim;
 
@@ -197,7 +198,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
   REQUIRE_OUTPUT(attributes);
   REQUIRE_OR(cudaErrorInvalidDeviceFunction, kernel, "the kernel is null");
   cudaDeviceProp p = describe(0, 0);
-  attributes->maxThreadsPerBlock = p.maxThreadsPerBlock;
+  attributes->maxThreadsPerBlock = streamsimMostThreads(kernel);
   int device;
   TRY(goGetDevice, &device);
   attributes->maxDynamicSharedSizeBytes = sharedLimit(kernel, device);
@@ -213,7 +214,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
   int most = std::min(p.maxBlocksPerMultiProcessor, p.maxThreadsPerMultiProcessor / threads);
   int device;
   TRY(goGetDevice, &device);
-  *blocks = size_t(threads) > kMaxBlockThreads || shared > sharedLimit(kernel, device) ? 0 : most;
+  *blocks = threads > streamsimMostThreads(kernel) || shared > sharedLimit(kernel, device) ? 0 : most;
   return cudaSuccess;
 }
 

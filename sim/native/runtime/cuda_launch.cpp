@@ -50,6 +50,11 @@ void takeStepsOfVersion1(const streamsimConfig *config, size_t first, size_t cou
   for (size_t i = first; i < first + count; i++) record(config, 1, SS_WRITE, uintptr_t(&takeStepsOfVersion1) + 8 * i);
 }
 
+unsigned mostThreadsOf(const streamsimKernel *kernel) {
+  const bool isBounded = kernel && kernel->bound != 0 && kernel->bound < kMaxBlockThreads && !runtime.old_token;
+  return isBounded ? kernel->bound : kMaxBlockThreads;
+}
+
 size_t limitOfLaunch(Thread &thread, const void *stub, size_t shared) {
   if (shared == 0 || !hasSharedLimits()) return kMaxShared;
   int device = 0;
@@ -63,6 +68,9 @@ cudaError_t launch(const streamsimConfig &c, const void *stub, const streamsimKe
   if (!fits(c.grid, kMaxGrid)) return reject(thread, cudaErrorInvalidConfiguration, "the grid is empty or too large");
   if (!fits(c.block, kMaxBlock) || c.block.x * c.block.y * c.block.z > kMaxBlockThreads) {
     return reject(thread, cudaErrorInvalidConfiguration, "a block must have 1 to 1024 threads, at most 64 deep");
+  }
+  if (c.block.x * c.block.y * c.block.z > mostThreadsOf(kernel)) {
+    return reject(thread, cudaErrorInvalidValue, "the block has more threads than the kernel's __launch_bounds__ allow");
   }
   if (c.shared > limitOfLaunch(thread, stub, c.shared)) {
     return reject(thread, cudaErrorInvalidValue,
@@ -119,6 +127,8 @@ STREAMSIM_EXPORT void streamsimAddKernels(const void *const *begin, const void *
   std::lock_guard<std::mutex> hold(kernels().lock);
   for (; begin != end; begin += 2) kernels().byStub[begin[0]] = static_cast<const streamsimKernel *>(begin[1]);
 }
+
+int streamsimMostThreads(const void *kernel) { return int(mostThreadsOf(kernelOf(kernel))); }
 
 void streamsimBeginLaunch(streamsimConfig *config, dim3 grid, dim3 block, size_t shared, cudaStream_t stream, bool perThread, int stated) {
   *config = {perThread, grid, block, shared, stream, waiting, placeOfCall(self(), CALLER_PC), std::uncaught_exceptions()};

@@ -9,7 +9,7 @@
 namespace streamsim {
 namespace {
 
-constexpr int kIllegalAddress = 700, kLaunchFailure = 719;
+constexpr int kLaunchFailure = 719;
 constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
 // Ctrl-C is not among these, since it should stop a program at once.
 constexpr int kTerminations[] = {SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGILL, SIGTRAP};
@@ -46,11 +46,11 @@ void concludeAndDie(int signal, Thread *thread) {
 
 void onFault(int signal, siginfo_t *info, void *context) {
   Thread *thread = watched;
+  uintptr_t address = uintptr_t(info->si_addr);
   if (thread && thread->role == Thread::kKernel) {
     if (signal == SIGABRT) failKernel(kLaunchFailure, "it aborted");
-    failKernel(kIllegalAddress, "it touched unmapped memory, or overflowed its stack");
+    failKernelAt(address);
   }
-  uintptr_t address = uintptr_t(info->si_addr);
   if (signal == SIGSEGV && runtime.guarded_begin <= address && address < runtime.guarded_end) {
     say("the program touched protected device memory; call orMemoryUnprotect first (rule B22)");
   }

@@ -9,7 +9,7 @@
 namespace streamsim {
 namespace {
 
-constexpr int kLaunchFailure = 719;
+constexpr int kIllegalAddress = 700, kMisalignedAddress = 716, kLaunchFailure = 719;
 // As many threads as the device that we describe can hold at once. Only the first blocks have guards between their stacks.
 constexpr size_t kMaxResidentThreads = size_t{108} * 2048, kMaxResidentBlocks = size_t{108} * 32, kGuardedBlocks = 4;
 // A block gives way when its spinning threads have gone round so often with no effect, or so often in all.
@@ -45,6 +45,7 @@ void noteAtomic(KernelThread &thread, streamsimRun &run, const char *site, uintp
 
 __attribute__((constructor)) void install() {
   failKernel = [](int code, const char *reason) { runningGrid->fail(code, reason); };
+  failKernelAt = [](uintptr_t address) { runningGrid->failAt(address); };
   runtime.run_kernel = runKernel;
 }
 
@@ -116,6 +117,20 @@ void Grid::fail(int code, const char *reason) {
   result_->fault = code;
   result_->reason = reason;
   _longjmp(abandon_, 1);
+}
+
+void Grid::failAt(uintptr_t badAddress) {
+  if (entered_ < slots_.size() && slots_[entered_]->isPastSharedMemory(badAddress)) {
+    fail(kIllegalAddress, "it runs past the end of its shared memory; the third value in <<< >>> is the size of the dynamic part, in bytes");
+  }
+  fail(kIllegalAddress, "it touched unmapped memory, or overflowed its stack");
+}
+
+// The locals of a thread do not lie as they would on a GPU.
+void Grid::failIfGPUWould(uintptr_t misaligned) {
+  const Block &block = *slots_[entered_];
+  if (runtime.old_token || misaligned - uintptr_t(block.stacks) < block.stackBytes) return;
+  fail(kMisalignedAddress, "it uses an address that is no multiple of the size of the access");
 }
 
 // Returns kStuck only if nothing at all has come of this turn.
@@ -217,11 +232,14 @@ void streamsimBeforeAtomic(streamsimThread *thread, streamsimRun *run, const cha
   Block &block = blockOf(thread);
   const bool isShared = address - uintptr_t(block.shared) < streamsimSharedSize;
   KernelThread &own = *static_cast<KernelThread *>(thread);
+  if ((address & (size - 1)) != 0) streamsimMisaligned(address);
   // An access to a bad address must be in the log before it faults.
   if (!isShared) noteAtomic(own, *run, site, address, size, how);
   if ((how & streamsimLoads) == 0) return;
   const bool hasWaited = block.poll(own, site, address, size);
   if (hasWaited && !isShared) noteAtomic(own, *run, site, address, size, how);
 }
+
+void streamsimMisaligned(uintptr_t address) { runningGrid->failIfGPUWould(address); }
 
 void streamsimFence(streamsimThread * /*thread*/, unsigned how) { runningGrid->history().fence(how); }

@@ -26,6 +26,8 @@ class Grid {
   // Runs until the kernel has ended, pauses, or can only spin. It first spins for about so many loads.
   void run(unsigned patience, ss_kernel_result &result);
   [[noreturn]] void fail(int code, const char *reason);
+  [[noreturn]] void failAt(uintptr_t badAddress);
+  void failIfGPUWould(uintptr_t misaligned);
 
   AccessLog &log() { return thread_.log; }
   KernelHistory &history() { return history_; }

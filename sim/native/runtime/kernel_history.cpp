@@ -60,6 +60,9 @@ void KernelHistory::start(bool mayPublish) {
   pauses_ = 0;
   blocks_.assign(1, {});
   slot_ = 0;
+  publications_ = 0;
+  publisher_ = SIZE_MAX;
+  if (!known_.empty()) known_ = {};
 }
 
 void KernelHistory::resume() {
@@ -99,6 +102,8 @@ void KernelHistory::endBlock() {
   append(unpublished_, block.unfenced);
   block.scope = 0;
   block.isFenceNew = false;
+  block.known = 0;
+  if (publisher_ == slot_) publisher_ = SIZE_MAX;
 }
 
 void KernelHistory::drainTo(Ranges &ranges) {
@@ -161,6 +166,7 @@ bool KernelHistory::pausesBefore(uintptr_t address, unsigned how) {
 
 void KernelHistory::beforeAtomic(streamsimRun &run, const char *site, uintptr_t address, unsigned size, unsigned how) {
   if ((how & kScopes) != 0 && !runtime.old_token) {
+    if ((how & streamsimLoads) != 0 && !known_.empty()) learnThrough(address);
     const bool observes = (how & streamsimLoads) != 0 && !flags().empty() && flags().count(address) != 0;
     if (observes) {
       observe(site, address, size, how);
@@ -213,8 +219,27 @@ bool KernelHistory::publish(const char *site, uintptr_t address, unsigned size, 
   ranges_.push_back({address, address + size, pcOf(site), kindOf(how & ~streamsimVolatile), false});
   if ((how & streamsimVolatile) != 0) signal(SS_VOLATILE_STORE, site, address, size, how);
   if (!newFlags_.insert(address).second) signal(SS_REPUBLISH, site, address, size, how);
-  signal(SS_PUBLISH, site, address, size, std::min(block.scope, how & kScopes));
+  signalPublication(site, address, size, how);
   return true;
+}
+
+void KernelHistory::learnThrough(uintptr_t flag) {
+  const auto found = known_.find(flag);
+  if (found != known_.end()) blocks_[slot_].known = std::max(blocks_[slot_].known, found->second);
+}
+
+void KernelHistory::signalPublication(const char *site, uintptr_t address, unsigned size, unsigned how) {
+  OfBlock &block = blocks_[slot_];
+  if (std::exchange(publisher_, slot_) != slot_) {
+    ofOtherBlocks_ = publications_;
+    signal(SS_OTHER_BLOCK, site, address, size, how);
+  }
+  if ((how & streamsimVolatile) == 0) learnThrough(address);  // It may be a count, whose old value the block ignores.
+  publications_++;
+  if (block.known >= ofOtherBlocks_) block.known = publications_;
+  known_[address] = block.known;
+  signal(SS_PUBLISH, site, address, size, std::min(block.scope, how & kScopes));
+  if (block.known < publications_) signal(SS_BORROW, site, address, size, how);
 }
 
 void KernelHistory::waitFor(const char *site, uintptr_t address, unsigned size) {

@@ -40,6 +40,7 @@ class KernelHistory {
     Ranges unfenced, fenced;
     unsigned scope = 0;  // that of its latest fence, if it has had one
     bool isFenceNew = false;
+    size_t known = 0;  // It is ordered after so many of the kernel's first publications.
   };
 
   void drainTo(Ranges &ranges);
@@ -49,6 +50,8 @@ class KernelHistory {
   void signal(int kind, const char *site, uintptr_t address, unsigned size, unsigned how);
   void observe(const char *site, uintptr_t address, unsigned size, unsigned how);
   bool publish(const char *site, uintptr_t address, unsigned size, unsigned how);
+  void learnThrough(uintptr_t flag);
+  void signalPublication(const char *site, uintptr_t address, unsigned size, unsigned how);
 
   AccessLog &log_;
   bool mayPublish_ = false, hasObserved_ = false, isPaused_ = false;
@@ -61,6 +64,12 @@ class KernelHistory {
   std::unordered_set<uintptr_t> polled_;              // since then too
   std::unordered_set<uintptr_t> newFlags_;            // since then too
   std::unordered_set<uintptr_t> published_;           // since the latest fence
+
+  // The driver has one clock for all the blocks, and must be told where that says too much.
+  size_t publications_ = 0, ofOtherBlocks_ = 0;  // the latter came before the present publisher's
+  size_t publisher_ = SIZE_MAX;                  // its slot, while it runs
+  std::unordered_map<uintptr_t, size_t> known_;  // by flag, as for a block
+
   Ranges ranges_;
   std::vector<ss_signal> signals_;
 };

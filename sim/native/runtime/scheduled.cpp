@@ -133,7 +133,8 @@ int createScheduled(pthread_t *thread, const pthread_attr_t *attributes, void *(
     const Unwatched unwatched;
     Port *port = Port::claim();
     auto *start = new Start{routine, argument, port};
-    if (const int error = NEXT(pthread_create)(thread, attributes, startThread, start)) {
+    const pthread_attr_t withStack = withUnusedStack(attributes);
+    if (const int error = NEXT(pthread_create)(thread, &withStack, startThread, start)) {
       delete start;
       port->release(false);
       return error;

@@ -7,7 +7,13 @@
 namespace streamsim {
 namespace {
 
-thread_local Repeats atomicLoads, unseenLoads;
+// A loop may both load and update, so those share their row.
+thread_local Repeats atomicPolls, unseenLoads;
+
+unsigned stride() {
+  constexpr unsigned kStrideOfDirectRun = 4096;
+  return runtime.direct ? kStrideOfDirectRun : kStrideOfSearch;
+}
 
 void noteOrder(const Atomic &operation) {
   if (operation.order == __ATOMIC_RELAXED) runtime.relaxed = 1;
@@ -27,16 +33,15 @@ uint64_t valueAt(const volatile void *address, size_t size) {
 }
 
 std::optional<uint64_t> beforeLoad(const Atomic &load) {
-  constexpr unsigned kStrideOfDirectRun = 4096;
-  Repeats::Poll &earlier = atomicLoads.of(uintptr_t(load.address), load.pc);
+  Repeats::Poll &earlier = atomicPolls.of(uintptr_t(load.address), load.pc);
   if (earlier.count == 0) record(load.address, load.size, SS_ATOMIC, load.pc);
   // The value before the step depends on when the thread last ran, so it may decide only whether a long loop's load is sent.
-  const bool isNews = isSent(earlier.count, runtime.direct ? kStrideOfDirectRun : kStrideOfSearch) || earlier.answer != valueAt(load.address, load.size);
+  const bool isNews = isSent(earlier.count, stride()) || earlier.answer != valueAt(load.address, load.size);
   uint64_t value = 0;
   const bool picked =
       isNews && call(enterAtomic(load), goLoad, uintptr_t(load.address), acquires(load.order), load.order == __ATOMIC_SEQ_CST, &value) != 0;
   note(earlier, picked ? value : valueAt(load.address, load.size));
-  atomicLoads.keep();
+  atomicPolls.keep();
   return picked ? std::optional(value) : std::nullopt;
 }
 
@@ -45,20 +50,50 @@ void beforeChange(const Atomic &change, int kind) {
   Thread &thread = enterAtomic(change);
   const Unwatched unwatched;
   post(thread.caller, goChange, uintptr_t(change.address));
+  if (!runtime.direct) post(thread.caller, goDoubtOrderOf, uintptr_t(change.address), change.order == __ATOMIC_SEQ_CST, false, 0);
   ask(thread.caller, goAtomic, uintptr_t(change.address), kind, releases(change.order), kind != SS_STORE && acquires(change.order));
 }
 
-void afterChange(const Atomic &change, uint64_t before) {
+void afterChange(const Atomic &change, int kind, uint64_t before) {
   Thread &thread = *watched;
   const Unwatched unwatched;
   const uint64_t after = valueAt(change.address, change.size);
   if (after == before) return post(thread.caller, goSawLatest, uintptr_t(change.address));
-  post(thread.caller, goWrote, uintptr_t(change.address), before, after, change.order == __ATOMIC_SEQ_CST);
+  post(thread.caller, goWrote, uintptr_t(change.address), kind, before, after, change.order == __ATOMIC_SEQ_CST);
 }
 
-void beforeUpdate(const Atomic &update) {
-  record(update.address, update.size, SS_ATOMIC, update.pc);
+bool beforeUpdate(const Atomic &update, bool wouldChange) {
+  Repeats::Poll &earlier = atomicPolls.of(uintptr_t(update.address), update.pc);
+  if (earlier.count == 0) record(update.address, update.size, SS_ATOMIC, update.pc);
   noteOrder(update);
+  if (wouldChange || isSent(earlier.count, stride()) || earlier.answer != valueAt(update.address, update.size)) return true;
+  note(earlier, earlier.answer);
+  return false;
+}
+
+void afterUpdate(const Atomic &update, const std::optional<Comparison> &comparison, Updated updated) {
+  Thread &thread = *watched;
+  const auto key = uintptr_t(update.address);
+  const int order = comparison && updated.succeeded == 0 ? comparison->failureOrder : update.order;
+  {
+    const Unwatched unwatched;
+    if (!runtime.direct) post(thread.caller, goDoubtOrderOf, key, order == __ATOMIC_SEQ_CST, comparison.has_value(), comparison ? comparison->expected : 0);
+    ask(thread.caller, goAtomic, key, updated.succeeded != 0 ? SS_UPDATE : SS_LOAD, releases(order), acquires(order));
+  }
+  afterChange(update, SS_UPDATE, updated.before);
+  if (valueAt(update.address, update.size) != updated.before) return;
+  atomicPolls.keep();
+  note(atomicPolls.of(key, update.pc), updated.before);
+}
+
+// Under the usual rule the driver need only learn, once, that the program has such an exchange.
+bool failsSpuriously(uintptr_t pc) {
+  static bool told;
+  if (!scheduled || !host()) return false;
+  if (runtime.spurious) return call(enterScheduler("an atomic operation", pc), goFailsSpuriously) != 0;
+  if (!told) call(*watched, goFailsSpuriously);
+  told = true;
+  return false;
 }
 
 void maySpinOn(const volatile void *address, size_t size, uintptr_t pc) {

@@ -21,26 +21,48 @@ std::optional<uint64_t> beforeLoad(const Atomic &load);
 
 // These come around an operation of the given kind that is taken to change the value.
 void beforeChange(const Atomic &change, int kind);
-void afterChange(const Atomic &change, uint64_t before);
+void afterChange(const Atomic &change, int kind, uint64_t before);
 
-void beforeUpdate(const Atomic &update);
+// A Comparison is what a compare-and-exchange has beyond other updates.
+struct Comparison {
+  uint64_t expected;
+  int failureOrder;
+  bool isWeak;
+};
+
+// Reports whether a weak exchange is to fail for no reason.
+bool failsSpuriously(uintptr_t pc);
+
+// It is returned in two registers.
+struct Updated {
+  uint64_t before, succeeded;
+};
+
+// It returns false if the update has been tried in vain so often that the driver need not hear of it.
+bool beforeUpdate(const Atomic &update, bool wouldChange);
+void afterUpdate(const Atomic &update, const std::optional<Comparison> &comparison, Updated updated);
 uint64_t valueAt(const volatile void *address, size_t size);
 
-// Carries out an exchange or the like, which may leave the value as it is, as a spin lock's does
-// while it waits. The operation returns false if it has failed, and so was a load with the other order.
-template <class Operation>
-void updateScheduled(const Atomic &update, int failureOrder, Operation operation) {
-  beforeUpdate(update);
-  bool succeeded = false;
-  uint64_t before = 0;
-  untilDone(uintptr_t(update.address), kNoWait, update.pc, [&] {
-    before = valueAt(update.address, update.size);
-    succeeded = operation();
-    return valueAt(update.address, update.size) == before ? kLooked : kChanged;
+// Carries out an exchange or the like, which may leave the value as it is, as a spin lock's does while it waits.
+template <class T, class Operation>
+Updated updateScheduled(volatile T *address, const Atomic &update, const std::optional<Comparison> &comparison, Operation operation) {
+  const auto fails = [&](uint64_t value) { return comparison && comparison->expected != value; };
+  Updated updated = {*address, 0};
+  volatile T trial = updated.before;
+  operation(&trial);
+  if (!beforeUpdate(update, trial != updated.before)) return {updated.before, !fails(updated.before)};
+
+  const bool failsAnyway = comparison && comparison->isWeak && failsSpuriously(update.pc);
+  untilDone(uintptr_t(address), kNoWait, update.pc, [&] {
+    updated.before = *address;
+    if (fails(updated.before)) return kLooked;
+    if (failsAnyway) return kChanged;  // The thread must not be taken to be waiting.
+    operation(address);
+    updated.succeeded = 1;
+    return *address == updated.before ? kLooked : kChanged;
   });
-  const int order = succeeded ? update.order : failureOrder;
-  call(*watched, goAtomic, uintptr_t(update.address), succeeded ? SS_UPDATE : SS_LOAD, releases(order), acquires(order));
-  afterChange(update, before);
+  afterUpdate(update, comparison, updated);
+  return updated;
 }
 
 }  // namespace streamsim

@@ -1,5 +1,7 @@
 #include "scheduled_life.h"
 
+#include <sys/mman.h>
+
 #include <set>
 
 #include "channel.h"
@@ -73,6 +75,30 @@ void leaveRemains(Thread &thread) {
   if (left.quarantine.size() < kMostBlocks && left.quarantined < kMostBytes) return;
   thread.quarantine.swap(left.quarantine);  // so that the thread frees them all
   left.quarantined = 0;
+}
+
+pthread_attr_t withUnusedStack(const pthread_attr_t *attributes) {
+  constexpr size_t kMostStacks = 256, kGuard = 64 << 10;
+  static size_t given;
+  pthread_attr_t copy;
+  if (attributes) {
+    copy = *attributes;  // The C library's may be copied, as long as only one of the two is destroyed.
+  } else {
+    pthread_attr_init(&copy);
+  }
+  void *bottom = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&copy, &bottom, &size);
+  const bool hasOwnStack = uintptr_t(bottom) + size != 0;
+  if (hasOwnStack || given == kMostStacks) return copy;
+
+  pthread_attr_getstacksize(&copy, &size);
+  void *mapped = mmap(nullptr, kGuard + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (mapped == MAP_FAILED) return copy;
+  mprotect(mapped, kGuard, PROT_NONE);
+  pthread_attr_setstack(&copy, static_cast<char *>(mapped) + kGuard, size);
+  given++;
+  return copy;
 }
 
 bool wasStack(Span stack) { return remains().stacks.count(stack.end) != 0; }

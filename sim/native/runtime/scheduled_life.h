@@ -21,6 +21,9 @@ void forgetScheduler(Thread *survivor);
 // Keeps an ending thread's freed blocks from reuse, and notes its stack. Waiting for queued work instead would hide orders from the search.
 void leaveRemains(Thread &thread);
 
+// Returns a new thread's attributes, with a stack that no earlier one has had. Queued work need not then finish with that first.
+pthread_attr_t withUnusedStack(const pthread_attr_t *attributes);
+
 // Reports whether a stack was that of an earlier thread.
 bool wasStack(Span stack);
 

@@ -22,6 +22,7 @@ ss_runtime runtime;
 std::atomic<bool> opened, runtimeAPIUsed;
 void (*releaseBlock)(void *);
 void (*failKernel)(int, const char *);
+void (*failKernelAt)(uintptr_t);
 
 namespace {
 

@@ -72,6 +72,7 @@ void becomeConcurrent();
 // Set by the parts that only instrumented programs link.
 extern void (*releaseBlock)(void *);
 extern void (*failKernel)(int code, const char *reason);
+extern void (*failKernelAt)(uintptr_t badAddress);
 
 // Unwatched hides the runtime's own allocations, locks and errors for its lifetime.
 class Unwatched {

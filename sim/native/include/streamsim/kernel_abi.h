@@ -22,7 +22,7 @@ enum { streamsimPage = 4096 };
 
 struct streamsimBlock {
   uint32_t index[3], size[3], count[3]; /* blockIdx, blockDim and gridDim */
-  uint32_t dynamicShared;
+  uint32_t dynamicShared, dynamicStart; /* its size, and its address in the shared space */
   char *shared; /* an address in the shared space is an offset from here */
   char *stacks; /* those of its threads, which hold the local space */
   uintptr_t stackBytes;
@@ -37,8 +37,9 @@ struct streamsimThread {
   uint64_t value; /* what it gave to a warp operation, and then its result */
 };
 
-/* The shared space holds a kernel's own variables, then the dynamic part, and then the variables of device functions. */
-enum { streamsimDynamicShared = 256 << 10, streamsimFunctionsShared = 512 << 10, streamsimSharedSize = 16 << 20 };
+/* The shared space holds a kernel's own variables, then the dynamic part, a guard, and the variables of device functions.
+ * The first two take whole units, as on the device that we describe. */
+enum { streamsimSharedUnit = 128, streamsimFunctionsShared = 1 << 20, streamsimSharedSize = 16 << 20 };
 
 /* A tile of several warps has a barrier that PTX lacks: this one, plus its place in a binary tree over the largest block. */
 enum { streamsimMaxThreads = 1024, streamsimBarriersOfTiles = 1 << 16 };
@@ -58,7 +59,9 @@ struct streamsimKernel {
   const char *name;
   /* It runs one thread if the kernel may wait, and otherwise all the threads of the block. */
   void (*run)(struct streamsimThread *thread, const char *arguments);
-  uint32_t traits, staticShared, argumentBytes, parameterCount;
+  uint32_t traits;
+  uint32_t bound; /* from __launch_bounds__, or 0 */
+  uint32_t staticShared, sharedAlignment, argumentBytes, parameterCount;
   const struct streamsimParameter *parameters;
 };
 
@@ -104,6 +107,8 @@ void streamsimSaveBeforeWrite(uintptr_t address, uintptr_t size);
 /* Comes just before an atomic or volatile access. Other threads may run first, if this one is spinning. */
 void streamsimBeforeAtomic(struct streamsimThread *thread, struct streamsimRun *run, const char *site, uintptr_t address,
                            unsigned size, unsigned how);
+/* Ends the kernel, unless the layout at the address is only our own. */
+void streamsimMisaligned(uintptr_t address);
 void streamsimFence(struct streamsimThread *thread, unsigned how);
 
 /* These two return the stack that the thread must now switch to, or null if it may go on.

@@ -23,6 +23,8 @@ extern "C" {
 void streamsimBeginLaunch(streamsimConfig *config, dim3 grid, dim3 block, size_t shared, cudaStream_t stream, bool perThread, int stated);
 // It is an error if no stub has taken the launch.
 void streamsimEndLaunch(streamsimConfig *config);
+// Returns how many threads a block of the kernel may have.
+int streamsimMostThreads(const void *kernel);
 }
 #pragma GCC visibility pop
 

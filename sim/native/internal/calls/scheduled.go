@@ -37,8 +37,12 @@ var scheduledCalls = table{
 		r.reply.Put(value)
 		return picked
 	}),
-	"Wrote":     silent(func(r *request) { r.Thread().Wrote(r.Word(), r.Word(), r.Word(), r.Bool()) }),
+	"Wrote":     silent(func(r *request) { r.Thread().Wrote(r.Word(), driver.AtomicKind(r.Int()), r.Word(), r.Word(), r.Bool()) }),
 	"SawLatest": silent(func(r *request) { r.Thread().SawLatest(r.Word()) }),
+	"DoubtOrderOf": silent(func(r *request) {
+		r.caller().DoubtOrderOf(driver.AtomicChange{Key: r.Word(), Sequential: r.Bool(), Compares: r.Bool(), Expected: r.Word()})
+	}),
+	"FailsSpuriously": answering(func(c caller, _ *request) bool { return c.FailsSpuriously() }),
 
 	"Look":   silent(func(r *request) { r.caller().Look(r.Word()) }),
 	"Change": silent(func(r *request) { r.caller().Change(r.Word()) }),

@@ -8,7 +8,8 @@ import "github.com/streamsim/streamsim/api"
 type flagStores struct {
 	volatile    *api.Mark // the latest that was only volatile
 	republished *api.Mark // the latest that hid the value before it, since its kernel could not pause
-	pc          uintptr   // of that one
+	borrowed    *api.Mark // what the latest publishes only because all the blocks of a kernel share one clock
+	pc          uintptr   // of one of those two
 	isAwaited   bool      // by a stream
 }
 
@@ -24,26 +25,38 @@ func (s *Session) checkVolatileStore(k *api.Kernel, key uintptr, store Signal) {
 func (s *Session) noteRepublished(key uintptr, at api.Mark, pc uintptr) {
 	flag := s.hostObject(key)
 	flag.republished, flag.pc = &at, pc
-	if flag.isAwaited {
-		s.doubtValuesOf(flag)
+	s.doubtAwaited(key)
+}
+
+// noteBorrowed takes nil for a store that publishes no more than it should.
+func (s *Session) noteBorrowed(key uintptr, borrowed *api.Mark, pc uintptr) {
+	if _, known := s.hostObjects.Get(key); known || borrowed != nil {
+		flag := s.hostObject(key)
+		flag.borrowed, flag.pc = borrowed, pc
+		s.doubtAwaited(key)
 	}
 }
 
 func (s *Session) noteAwaited(key uintptr) {
-	flag := s.hostObject(key)
-	flag.isAwaited = true
-	if flag.republished != nil {
-		s.doubtValuesOf(flag)
+	s.hostObject(key).isAwaited = true
+	s.doubtAwaited(key)
+}
+
+func (s *Session) doubtAwaited(key uintptr) {
+	if s.hostObject(key).isAwaited {
+		s.doubtFlag(key, func() api.Mark { return api.Mark{} })
 	}
 }
 
-// doubtRepublished comes before a load of a flag, which might have seen a value that no execution shows it.
-func (s *Session) doubtRepublished(key uintptr, now func() api.Mark) {
-	if flag, ok := s.hostObjects.Get(key); ok && flag.republished != nil && !now().Follows(*flag.republished) {
-		s.doubtValuesOf(flag)
+// doubtFlag comes before a load of a flag, by someone who knows so much already. The load may
+// have seen a value that no execution shows it, or may learn more here than it would on a GPU.
+func (s *Session) doubtFlag(key uintptr, known func() api.Mark) {
+	flag, ok := s.hostObjects.Get(key)
+	switch {
+	case !ok:
+	case flag.republished != nil && !known().Follows(*flag.republished):
+		s.Doubt("a kernel sets the flag at " + s.modules.place(flag.pc) + " too often for its readers to be shown each value")
+	case flag.borrowed != nil && !known().Follows(*flag.borrowed):
+		s.Doubt("a block's flag, set at " + s.modules.place(flag.pc) + ", is read without those of the earlier blocks, whose data is then not checked")
 	}
-}
-
-func (s *Session) doubtValuesOf(flag *hostObject) {
-	s.Doubt("a kernel sets the flag at " + s.modules.place(flag.pc) + " too often for its readers to be shown each value")
 }

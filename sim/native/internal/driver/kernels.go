@@ -37,16 +37,21 @@ func (s *Session) runKernel(k *api.Kernel, l *launch) {
 type runningKernel struct {
 	*Session
 	*launch
-	turn        KernelTurn
-	futileTurns int
-	observed    api.Mark // under the strict rules, what its next fence will follow
-	waits       []watchedFlag
-	isPaused    bool
+	turn          KernelTurn
+	futileTurns   int
+	observed      api.Mark // under the strict rules, what its next fence will follow
+	published     api.Mark // its latest flag
+	ofOtherBlocks api.Mark // the latest before those of the block that has set that
+	waits         []watchedFlag
+	isPaused      bool
 }
 
 func (r *runningKernel) takeTurn(k *api.Kernel) {
 	s := r.Session
 	r.turn.NewFlags, s.newFlags = s.newFlags, nil
+	if s.waiting[k.Device()] > 0 {
+		s.assume("a device runs one kernel while another spins on it, which CUDA does not promise")
+	}
 	s.kernel.Store(r.launch)
 	s.swapIn(k.Device())
 	result := s.config.Process.RunKernel(r.turn)
@@ -105,7 +110,7 @@ func (s *Session) kernelAccess(k *api.Kernel, p piece, kind RangeKind) string {
 	case s.options.SystemMemory:
 		s.touchSystemMemory(k, p.Span, kind)
 	case s.modules.at(p.Begin) != nil:
-		return "it touches a global variable of the host's, which is neither __device__ nor __managed__"
+		return s.describeHostGlobal(p.Begin)
 	default:
 		return "it touches memory that is not device, pinned or managed memory; on a system where kernels may, use the option system-memory"
 	}

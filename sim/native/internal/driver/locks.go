@@ -194,7 +194,7 @@ func (l condLock) Unlock() error {
 // Wait waits for a condition, and reports whether it was signalled in time.
 func (from Caller) Wait(key, mutexKey uintptr, limit Limit) bool {
 	t, s := from.step(false)
-	s.scheduling.waitedForCondition = true
+	s.scheduling.maySeeSpurious = true
 	if t.host.WakesSpuriously(from.PC) {
 		return true
 	}

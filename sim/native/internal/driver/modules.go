@@ -78,6 +78,19 @@ func (m *module) variableAt(address uintptr) (symbol symbols.Symbol, base uintpt
 	return symbol, uintptr(symbol.Address) + m.Bias, ok
 }
 
+// shadowedBy returns the address of the __device__ or __constant__ variable that a symbol of the host's stands for.
+func (m *modules) shadowedBy(shadow symbols.Symbol) (address uintptr, ok bool) {
+	for _, module := range m.loaded {
+		if !module.Instrumented {
+			continue
+		}
+		if symbol, ok := module.file.VariableNamed(sections.DevicePrefix + shadow.Name); ok {
+			return uintptr(symbol.Address) + module.Bias, true
+		}
+	}
+	return 0, false
+}
+
 func (m *modules) at(address uintptr) *module {
 	for _, module := range m.loaded {
 		if module.Begin <= address && address < module.End {
@@ -103,8 +116,8 @@ func (m *modules) isOfKernels(address uintptr) bool {
 	return false
 }
 
-// atCode is at for an address whose module may have been loaded lately.
-func (m *modules) atCode(pc uintptr) *module {
+// atOrLoaded is at for an address whose module may have been loaded lately.
+func (m *modules) atOrLoaded(pc uintptr) *module {
 	if m.at(pc) == nil {
 		m.refresh()
 	}
@@ -126,6 +139,6 @@ func shortPlace(site trace.Site) string {
 // inFunction reports whether pc is in a function whose mangled name has a prefix.
 func (m *modules) inFunction(pc uintptr, prefix string) bool {
 	pc = instructionOf(pc)
-	module := m.atCode(pc)
+	module := m.atOrLoaded(pc)
 	return module != nil && strings.HasPrefix(module.file.Function(uint64(pc-module.Bias)), prefix)
 }

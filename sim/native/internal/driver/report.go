@@ -61,12 +61,6 @@ func (r *reporter) record(report settings.Report) (err error) {
 	return errors.Join(err, report.AppendTo(path))
 }
 
-// betweenHostThreads reports whether a finding is a race that involves no stream. Those are
-// ThreadSanitizer's business, and would be false alarms wherever synchronisation is not seen.
-func betweenHostThreads(f trace.Finding) bool {
-	return f.Kind == trace.Race && !slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return p.Stream != 0 })
-}
-
 // listen reads the suppressions, and has the execution ask the reporter about each finding.
 func (r *reporter) listen(host *api.Host) (err error) {
 	options := &r.session.options
@@ -81,13 +75,17 @@ func (r *reporter) keeps(f *trace.Finding) bool {
 	switch {
 	case f.Kind == trace.Deadlock: // It ends the process, which must not seem to have passed.
 		return true
-	case betweenHostThreads(*f):
-		r.session.doubtOrder(f)
-		return false
-	case r.session.options.Halt && r.findings.Load() > 0:
+	case betweenHostThreads(f):
+		r.session.holdHostRace(f)
 		return false
 	}
-	return !r.tests.expects(f) && !r.suppressed.Hide(f)
+	return r.isForUser(f)
+}
+
+// isForUser reports whether the user's options and tests let a finding through.
+func (r *reporter) isForUser(f *trace.Finding) bool {
+	halted := r.session.options.Halt && r.findings.Load() > 0
+	return !halted && !r.tests.expects(f) && !r.suppressed.Hide(f)
 }
 
 func (r *reporter) add(f sim.Finding) {

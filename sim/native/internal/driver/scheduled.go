@@ -4,8 +4,8 @@ package driver
 
 import (
 	"cmp"
-	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/streamsim/streamsim/actors/trace"
@@ -30,14 +30,17 @@ type scheduling struct {
 	failing   bool // the process is about to crash, or to exit with a status of its own
 
 	watchdogExited bool // the thread that ended it was not the main one, and had slept for long
-	readClock      bool
+	clockReadings  int
 
-	waitedForCondition bool
-	outwaited          bool
-	atomics            atomicLog
+	maySeeSpurious bool // it has waited for a condition, or tried a weak exchange
+	atomics        atomicLog
+
+	hostRace *trace.Finding // see holdHostRace
 
 	doubt  string // the first reason why a search would not be complete
 	forced string // the first time that the search was denied other orders, which matters only if there are any
+
+	assumptions []string
 
 	calledRuntime bool
 	hasQueries    bool
@@ -131,8 +134,16 @@ func (s *Session) Direct() bool { return s.scheduling.front.Direct() }
 // LeapingClock reports whether each reading of the clock is to be much later than the last.
 func (s *Session) LeapingClock() bool { return s.scheduling.front.LeapingClock() }
 
+// Spurious reports whether waits are to end, and weak exchanges to fail, for no reason.
+func (s *Session) Spurious() bool { return s.scheduling.front.Spurious() }
+
 // NoteClockRead says that the program's course may depend on how fast time passes.
-func (s *Session) NoteClockRead() { s.scheduling.readClock = true }
+func (s *Session) NoteClockRead() {
+	s.scheduling.clockReadings++
+	if s.scheduling.clockReadings > 2 {
+		s.assume("no bug needs time to pass quickly between some readings of the clock, and slowly between others")
+	}
+}
 
 // UseOpenReg is called before a scheduled program's first call of OpenReg, which may come after it has started threads.
 func (s *Session) UseOpenReg() {
@@ -147,11 +158,10 @@ func (s *Session) Doubt(reason string) {
 	}
 }
 
-// doubtOrder is Doubt for a race between host threads, of whose two orders only one has run.
-func (s *Session) doubtOrder(f *trace.Finding) {
-	if s.scheduling != nil && s.scheduling.doubt == "" && len(f.Parties) >= 2 {
-		s.Doubt(fmt.Sprintf("host threads share memory with no order that can be seen, at %s and %s",
-			shortPlace(f.Parties[0].Site), shortPlace(f.Parties[1].Site)))
+// assume notes something that a verdict would take on trust.
+func (s *Session) assume(assumption string) {
+	if c := s.scheduling; c != nil && !slices.Contains(c.assumptions, assumption) {
+		c.assumptions = append(c.assumptions, assumption)
 	}
 }
 
@@ -166,14 +176,14 @@ func (s *Session) finishWork(why string) {
 
 // An Ending is what a search learns from an execution, beside its findings.
 type Ending struct {
-	Doubt         string // why the search cannot be complete, if there is a reason
-	CalledRuntime bool
-	HasFindings   bool
-	ReadClock     bool
-	Waited        bool // for a condition
-	Outwaited     bool // a load has got the latest value only because its thread had had enough older ones
-	Suppressed    []report.Suppressed
-	Err           error // a mistake in the use of streamsim.h
+	Doubt          string // why the search cannot be complete, if there is a reason
+	CalledRuntime  bool
+	HasFindings    bool
+	ReadClock      bool
+	MaySeeSpurious bool // it has waited for a condition, or tried a weak exchange
+	Assumes        []string
+	Suppressed     []report.Suppressed
+	Err            error // a mistake in the use of streamsim.h
 	// GaveUp means that the schedule made a wait time out, or a polling loop run long.
 	// A program that then fails may be doing just what it should.
 	GaveUp bool
@@ -189,10 +199,11 @@ func (c *scheduling) polledLong() bool {
 // Ending is for when a scheduled session's execution is over.
 func (s *Session) Ending() Ending {
 	c := s.scheduling
+	s.doubtOrder(c.hostRace)
 	e := Ending{
 		Doubt: c.doubt, CalledRuntime: c.calledRuntime, HasFindings: s.report.findings.Load() > 0,
 		Suppressed: s.report.suppressed.Counts(), Err: s.report.tests.unended(),
-		ReadClock: c.readClock, Waited: c.waitedForCondition, Outwaited: c.outwaited,
+		ReadClock: c.clockReadings > 0, MaySeeSpurious: c.maySeeSpurious, Assumes: c.assumptions,
 		GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.polledLong(),
 	}
 	if s.isConcurrent() || c.hasQueries {

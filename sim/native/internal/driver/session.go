@@ -44,7 +44,8 @@ type Session struct {
 	loads map[[sha256.Size]byte]int
 	// hasPlainOldToken means that it replays a lazy or eager run of version 1, which does not depend on how steps are counted.
 	hasPlainOldToken bool
-	spinning         int // the kernels that have given way
+	spinning         int         // the kernels that have given way
+	waiting          map[int]int // by device, those of them that wait for a change of memory
 
 	config        Config
 	options       settings.Options
@@ -96,7 +97,7 @@ type Session struct {
 
 func newSession(config Config) *Session {
 	s := &Session{
-		config: config, workers: workers{byStream: map[*api.Stream]*worker{}},
+		config: config, waiting: map[int]int{}, workers: workers{byStream: map[*api.Stream]*worker{}},
 		streams: newHandles[stream]("stream"), events: newHandles[event]("event"), graphs: newHandles[graph]("graph"),
 		nodes: newNodeHandles(), pools: newPools(), physicals: newHandles[*physical]("memory"),
 		comms: newHandles[*api.Comm]("unique id"), members: newHandles[Member]("communicator"),

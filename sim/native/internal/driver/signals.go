@@ -51,6 +51,10 @@ func (r *runningKernel) follow(k *api.Kernel, signal Signal) {
 		r.isPaused = true
 		return
 	}
+	if signal.Kind == OtherBlock {
+		r.ofOtherBlocks = r.published
+		return
+	}
 	if signal.Kind == Poll {
 		s.checkKernel(k, []Range{{Span: signal.Span, PC: signal.PC, Kind: polled}})
 		return
@@ -59,7 +63,11 @@ func (r *runningKernel) follow(k *api.Kernel, signal Signal) {
 	switch {
 	case !ok: // It is shared memory, or its access is a fault.
 	case signal.Kind == Publish:
-		flag.PublishMark(k, scope, k.Fence())
+		r.published = k.Fence()
+		flag.PublishMark(k, scope, r.published)
+		s.noteBorrowed(stored.Begin, nil, signal.PC)
+	case signal.Kind == Borrow:
+		s.noteBorrowed(stored.Begin, new(r.ofOtherBlocks), signal.PC)
 	case signal.Kind == Republish:
 		s.noteRepublished(stored.Begin, k.Fence(), signal.PC)
 	case signal.Kind == VolatileStore:
@@ -67,7 +75,7 @@ func (r *runningKernel) follow(k *api.Kernel, signal Signal) {
 	case signal.Kind == Wait:
 		r.waits = append(r.waits, watchedFlag{stored, s.memory.at(stored.Begin), s.valueOf(stored), s.modules.site(signal.PC)})
 	default:
-		s.doubtRepublished(stored.Begin, k.Fence)
+		s.doubtFlag(stored.Begin, func() api.Mark { return k.Fence().Join(r.observed) })
 		if published := flag.Published(k, scope); s.options.Strict && signal.Acquires == 0 {
 			r.observed = r.observed.Join(published)
 		} else {
@@ -102,8 +110,11 @@ func (r *runningKernel) giveWay(k *api.Kernel, result KernelResult) {
 		return
 	}
 	r.spinning++
+	device, waits := k.Device(), min(len(r.waits), 1)
+	r.waiting[device] += waits
 	k.GiveWay(api.Loop{Changed: r.seesChange, What: r.describeWait, FutileTurns: r.futileTurns}, func(k *api.Kernel) {
 		r.spinning--
+		r.waiting[device] -= waits
 		if r.seesChange() {
 			r.turn.Patience = 0
 		}
@@ -167,7 +178,7 @@ func (t *Thread) publishedByKernels(key uintptr) api.Mark {
 	if !ok {
 		return api.Mark{}
 	}
-	t.session.doubtRepublished(key, t.host.Mark)
+	t.session.doubtFlag(key, func() api.Mark { return t.host.Mark().Join(t.fences.observed) })
 	return flag.Published(t.host, api.SystemScope)
 }
 

@@ -63,7 +63,7 @@ func (m *modules) site(pc uintptr) *api.Site {
 func (m *modules) findCode(address uintptr) {
 	if !m.sought[address] {
 		m.sought[address] = true
-		m.atCode(address)
+		m.atOrLoaded(address)
 	}
 }
 

@@ -36,6 +36,7 @@ type atomicHistory struct {
 
 type version struct {
 	value    uintptr
+	isUpdate bool // it was made from the one before, so that nothing can come between them
 	released api.Mark
 	event    int        // its store, in the log
 	known    []api.Mark // its store, and each thread's first load of it; none for the first value
@@ -72,7 +73,7 @@ func (log atomicLog) judge(v *version, load api.Mark, sequential bool) (earlier,
 func (s *Session) keepsVersions() bool { return s.scheduling != nil && !s.Direct() }
 
 // Wrote follows an atomic operation that has changed a value.
-func (t *Thread) Wrote(key, before, after uintptr, sequential bool) {
+func (t *Thread) Wrote(key uintptr, kind AtomicKind, before, after uintptr, sequential bool) {
 	if !t.session.keepsVersions() {
 		return
 	}
@@ -81,7 +82,7 @@ func (t *Thread) Wrote(key, before, after uintptr, sequential bool) {
 	if len(h.versions) == 0 || h.versions[len(h.versions)-1].value != before { // A plain store has come between.
 		h.versions = []*version{{value: before}}
 	}
-	h.versions = append(h.versions, &version{value: after, released: object.released, event: len(*log), known: []api.Mark{now}})
+	h.versions = append(h.versions, &version{value: after, isUpdate: kind == Update, released: object.released, event: len(*log), known: []api.Mark{now}})
 	*log = append(*log, atomicEvent{at: now, after: h.touched, publishes: sequential})
 	h.written, h.touched = h.written.Join(now), h.touched.Join(now)
 }
@@ -145,7 +146,7 @@ func (t *Thread) candidates(h *atomicHistory, sequential bool) (found []*version
 			break
 		}
 		if v.offersTo(t) == maxOlderLoads {
-			t.session.scheduling.outwaited = true
+			t.session.assume("a thread that keeps loading an atomic soon gets its latest value")
 			break
 		}
 	}

@@ -183,6 +183,7 @@ func (t *Thread) Exit(failing bool) {
 	if t.session.isConcurrent() {
 		t.word(exitKey).Change() // The first thread to exit gives the status.
 	}
+	t.session.reportHostRace()
 	t.Vanish(failing)
 }
 

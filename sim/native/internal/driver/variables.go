@@ -135,22 +135,39 @@ func (s *Session) touchGlobals(k *api.Kernel, span Span, kind RangeKind) {
 			shift := s.copyOf(v, device) - v.Begin
 			touch(k, s.memory.own[device].slice(Span{part.Begin + shift, part.End + shift}), kind)
 		}
-		if v == nil || device == 0 { // The host may use the variable too, though it should not.
+		if v == nil || device == 0 && s.oldToken { // Version 1 took the host's globals for device 0's variables.
 			touch(k, s.memory.shared.slice(part), kind)
 		}
 	})
 }
 
+// describeHostGlobal says why a kernel may not touch an address in a module.
+func (s *Session) describeHostGlobal(address uintptr) string {
+	symbol, _, ok := s.modules.at(address).variableAt(address)
+	if !ok {
+		return "it touches a global variable of the host's, which is neither __device__ nor __managed__"
+	}
+	if _, isShadow := s.modules.shadowedBy(symbol); isShadow {
+		return "it uses the address that the host has taken of " + symbol.ReadableName() + "; cudaGetSymbolAddress gives the one for kernels"
+	}
+	return "it touches " + symbol.ReadableName() + ", a global variable of the host's, which is neither __device__ nor __managed__"
+}
+
 // Symbol finds the current device's copy of a variable, and makes it a block so that copies know it.
 func (from Caller) Symbol(address uintptr) (found Allocation, err error) {
 	err = from.serve(func(c call) error {
-		m := c.modules.atCode(address)
+		m := c.modules.atOrLoaded(address)
 		if m == nil {
 			return c.reject(errInvalidSymbol, "the symbol is not a global variable")
 		}
 		symbol, base, ok := m.variableAt(address)
 		if !ok || base != address {
 			return c.reject(errInvalidSymbol, "the symbol is not a global variable, or the program has been stripped")
+		}
+		if shadowed, ok := c.modules.shadowedBy(symbol); ok {
+			address = shadowed
+		} else if !c.oldToken && !c.modules.isOfKernels(address) {
+			return c.reject(errInvalidSymbol, "%s is a variable of the host's, and neither __device__ nor __constant__", symbol.ReadableName())
 		}
 		found = Allocation{Base: address, Size: uintptr(symbol.Size), Kind: Managed, Device: c.currentDevice().Index()}
 		home := c.memory.shared

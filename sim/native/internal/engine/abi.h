@@ -82,7 +82,7 @@ typedef struct {
 } ss_kernel;
 
 /* as driver.SignalKind */
-enum { SS_PUBLISH, SS_OBSERVE, SS_FENCE_TO_ACQUIRE, SS_POLL, SS_WAIT, SS_PAUSE, SS_REPUBLISH, SS_VOLATILE_STORE };
+enum { SS_PUBLISH, SS_OBSERVE, SS_FENCE_TO_ACQUIRE, SS_POLL, SS_WAIT, SS_PAUSE, SS_REPUBLISH, SS_VOLATILE_STORE, SS_OTHER_BLOCK, SS_BORROW };
 
 /* Something that a kernel has done to order its accesses. */
 typedef struct {
@@ -132,6 +132,7 @@ typedef struct {
   bool sees_threads;                    /* the process calls our pthread functions, not the C library's */
   bool direct;                          /* see Session.Direct */
   bool leaping_clock;                   /* see Session.LeapingClock */
+  bool spurious;                        /* see Session.Spurious */
   bool in_go;                           /* see Session.IsGo */
   bool old_token;                       /* see Session.ReplaysOldToken */
   bool no_stacks;                       /* see Session.WantsStacks */

@@ -6,118 +6,33 @@ import (
 	"strings"
 )
 
-// Older versions of LLVM make no PTX of an atomic load, store or fence, and drop the order and the scope of an update.
-
 var (
-	atomicInstruction = regexp.MustCompile(`^  (?:(%\S+) = )?(load atomic|store atomic|atomicrmw|cmpxchg|fence) (?:weak )?(?:volatile )?(.*)`)
-	atomicOrder       = regexp.MustCompile(` ?(?:syncscope\("(\w*)"\) )?(unordered|monotonic|acquire|release|acq_rel|seq_cst)( \w+)?$`)
-	operandType       = regexp.MustCompile(`^(?:i\d+|float|double|ptr|[^ ]*\*)`)
+	atomicInstruction = regexp.MustCompile(`^  (?:(%(?:"[^"]*"|\S+)) = )?(load atomic|store atomic|atomicrmw|cmpxchg|fence) (weak )?(?:volatile )?(.*)`)
+	atomicOrder       = regexp.MustCompile(` ?(?:syncscope\("(\w*)"\) )?(unordered|monotonic|acquire|release|acq_rel|seq_cst)(?: (\w+))?$`)
 )
 
-var (
-	ptxOrders = map[string]string{
-		"unordered": "relaxed", "monotonic": "relaxed", "acquire": "acquire", "release": "release", "acq_rel": "acq_rel", "seq_cst": "acq_rel",
-	}
-	ptxScopes  = map[string]string{"": "sys", "device": "gpu", "cluster": "gpu", "block": "cta", "singlethread": "cta"}
-	ptxUpdates = map[string]string{
-		"xchg": "exch.b", "add": "add.u", "sub": "add.u", "and": "and.b", "or": "or.b", "xor": "xor.b",
-		"max": "max.s", "min": "min.s", "umax": "max.u", "umin": "min.u", "fadd": "add.f",
-	}
-)
-
-// A register is how inline PTX takes a value.
-type register struct{ bits, constraint string }
-
-var registers = map[string]register{
-	"i8": {"8", "h"}, "i16": {"16", "h"}, "i32": {"32", "r"}, "i64": {"64", "l"}, "ptr": {"64", "l"}, "float": {"32", "f"}, "double": {"64", "d"},
-}
-
-// SpellOutAtomics returns a device module whose atomic instructions are inline PTX, as far as PTX has them.
-func SpellOutAtomics(module string) string {
-	var out strings.Builder
-	for line := range strings.Lines(module) {
-		if m := atomicInstruction.FindStringSubmatch(line); m != nil {
-			a := atomic{result: m[1], location: debugTag.FindString(line), temporary: fmt.Sprint("%atomic.", out.Len())}
-			if spelled := a.spell(m[2], split(m[3])); spelled != "" {
-				line = spelled
-			}
-		}
-		out.WriteString(line)
-	}
-	return out.String()
-}
-
+// An atomic is an atomic instruction or a fence, in LLVM's words.
 type atomic struct {
-	result, temporary, location string
-	order, scope                string
+	result, instruction, location string
+	operands                      []string
+	scope, order, failureOrder    string
+	weak                          bool
+	temporary                     string // a name that is free, and so are those that begin with it and a dot
 }
 
-// spell returns "" for an instruction that must stay as it is.
-func (a atomic) spell(instruction string, operands []string) string {
-	last := map[string]int{"fence": 0, "load atomic": 1, "store atomic": 1, "atomicrmw": 1, "cmpxchg": 2}[instruction]
-	m := atomicOrder.FindStringSubmatch(operands[last])
+// parseAtomic takes a number that no other line of the module has.
+func parseAtomic(line string, unique int) (a atomic, ok bool) {
+	m := atomicInstruction.FindStringSubmatch(line)
 	if m == nil {
-		return ""
+		return a, false
 	}
-	operands[last] = strings.TrimSuffix(operands[last], m[0])
-	a.order, a.scope = ptxOrders[m[2]], ptxScopes[m[1]]
-	switch instruction {
-	case "fence":
-		return a.call("", "void", fmt.Sprintf("fence.%s.%s;", a.order, a.scope), "")
-	case "load atomic":
-		a.order = strings.Replace(a.order, "acq_rel", "acquire", 1)
-		return a.access(a.result, operands[0], "ld.%s.%s.b%s $0, [$1];", operands[1])
-	case "store atomic":
-		a.order = strings.Replace(a.order, "acq_rel", "release", 1)
-		return a.access("", operandType.FindString(operands[0]), "st.%s.%s.b%s [$0], $1;", operands[1], operands[0])
-	case "atomicrmw":
-		return a.update(operands[0], operands[1])
+	a = atomic{result: m[1], instruction: m[2], weak: m[3] != "", location: debugTag.FindString(line), temporary: fmt.Sprint("%atomic.", unique)}
+	count := map[string]int{"fence": 1, "load atomic": 2, "store atomic": 2, "atomicrmw": 2, "cmpxchg": 3}[a.instruction]
+	a.operands = split(m[4])[:count]
+	last := &a.operands[count-1]
+	if m = atomicOrder.FindStringSubmatch(*last); m == nil {
+		return a, false
 	}
-	return a.exchange(operands[0], operands[1], operands[2])
-}
-
-func (a atomic) update(operationAndAddress, value string) string {
-	operation, address, _ := strings.Cut(operationAndAddress, " ")
-	kind, before := operandType.FindString(value), ""
-	if operation == "sub" {
-		before = fmt.Sprintf("  %s = mul %s, -1\n", a.temporary, value)
-		value = kind + " " + a.temporary
-	}
-	call := a.access(a.result, kind, "atom.%s.%s."+ptxUpdates[operation]+"%s $0, [$1], $2;", address, value)
-	if call == "" || ptxUpdates[operation] == "" || kind == "i8" {
-		return ""
-	}
-	return before + call
-}
-
-func (a atomic) exchange(address, expected, value string) string {
-	kind := operandType.FindString(value)
-	call := a.access(a.temporary, kind, "atom.%s.%s.cas.b%s $0, [$1], $2, $3;", address, expected, value)
-	if call == "" || kind == "i8" {
-		return ""
-	}
-	return call + strings.NewReplacer("OLD", a.temporary, "PAIR", "{ "+kind+", i1 }", "KIND", kind, "EXPECTED", expected, "RESULT", a.result).Replace(
-		"  OLD.same = icmp eq EXPECTED, OLD\n  OLD.half = insertvalue PAIR undef, KIND OLD, 0\n  RESULT = insertvalue PAIR OLD.half, i1 OLD.same, 1\n")
-}
-
-// access returns an operation on a value of some kind. The template takes the order, the scope and the bits.
-func (a atomic) access(result, kind, template, address string, values ...string) string {
-	r, known := registers[kind]
-	if !known || strings.Contains(address, "addrspace(") && !strings.Contains(address, "addrspacecast") {
-		return ""
-	}
-	constraints := "l," + strings.Repeat(r.constraint+",", len(values))
-	if result == "" {
-		kind = "void"
-	} else {
-		constraints = "=" + r.constraint + "," + constraints
-	}
-	return a.call(result, kind, fmt.Sprintf(template, a.order, a.scope, r.bits), constraints, append([]string{address}, values...)...)
-}
-
-func (a atomic) call(result, kind, assembly, constraints string, arguments ...string) string {
-	if result != "" {
-		result += " = "
-	}
-	return fmt.Sprintf("  %scall %s asm sideeffect %q, \"%s~{memory}\"(%s)%s\n", result, kind, assembly, constraints, strings.Join(arguments, ", "), a.location)
+	*last, a.scope, a.order, a.failureOrder = strings.TrimSuffix(*last, m[0]), m[1], m[2], m[3]
+	return a, true
 }

@@ -26,7 +26,7 @@ func droppedReads(lines []string, typed bool) map[int]access {
 			recent, beforeAtomic = nil, nil
 			continue
 		}
-		if strings.Contains(line, "@__tsan_atomic") {
+		if strings.Contains(line, atomicHook) {
 			recent, beforeAtomic = nil, append(beforeAtomic, recent...)
 			continue
 		}

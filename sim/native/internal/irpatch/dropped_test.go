@@ -11,7 +11,7 @@ func TestAReadBeforeAnAtomicAndAWriteIsPutBack(t *testing.T) {
 	const (
 		hook   = "  call void @__tsan_read4(ptr %p)\n"
 		load   = "  %v = load i32, ptr %p, align 4\n"
-		atomic = "  %f = call i8 @__tsan_atomic8_load(ptr @flag, i32 2)\n"
+		atomic = "  %f = call i64 (...) @streamsimAtomic8_load(ptr @flag, i32 2)\n"
 		store  = "  store i32 1, ptr %p, align 4\n"
 	)
 	for body, want := range map[string]int{

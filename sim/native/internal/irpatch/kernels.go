@@ -73,7 +73,7 @@ func submatch(pattern *regexp.Regexp, text string) string {
 	return ""
 }
 
-// Join returns the module with the translated variables in place of their shadows, and with a table of its kernels.
+// Join returns the module with the shadows that the translated code defines in place of its own, and with a table of its kernels.
 func (m *HostModule) Join() string {
 	symbols := map[string]string{}
 	for _, v := range m.Variables {

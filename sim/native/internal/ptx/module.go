@@ -84,7 +84,7 @@ func (p *parser) function(linkage Linkage) *Function {
 	}
 	f.Name = p.name()
 	f.Params = p.parameters()
-	p.skipTuning()
+	p.tuning(f)
 	if !p.accept(";") {
 		f.Body = p.block()
 	}
@@ -98,11 +98,16 @@ func (p *parser) parameters() (list []*Variable) {
 	return list
 }
 
-// skipTuning passes over the directives that only guide a GPU's assembler.
-func (p *parser) skipTuning() {
+// tuning reads a kernel's bound, and passes over the directives that only guide a GPU's assembler.
+func (p *parser) tuning(f *Function) {
 	for p.next.kind == directive {
 		switch p.next.text {
-		case ".maxntid", ".reqntid", ".minnctapersm", ".maxnctapersm", ".maxnreg", ".noreturn":
+		case ".maxntid", ".reqntid":
+			p.advance()
+			for f.MaxThreads = p.count(); p.accept(","); {
+				f.MaxThreads *= p.count()
+			}
+		case ".minnctapersm", ".maxnctapersm", ".maxnreg", ".noreturn":
 			for p.advance(); p.next.kind == number || p.next.text == ","; {
 				p.advance()
 			}

@@ -42,15 +42,16 @@ const (
 // A Variable is a register, a parameter, or a variable in memory.
 type Variable struct {
 	Position
-	Name    string
-	Space   Space
-	Type    Type
-	Linkage Linkage
-	Managed bool
-	Align   int
-	Length  int       // in elements of the type; 0 if an array's length is not given
-	Family  int       // N of %r<N>, which declares %r0 and those after it
-	Initial []Operand // the first elements
+	Name     string
+	Space    Space
+	Type     Type
+	Linkage  Linkage
+	Managed  bool
+	Shadowed bool // the host's code knows it too, by another address unless it is managed
+	Align    int
+	Length   int       // in elements of the type; 0 if an array's length is not given
+	Family   int       // N of %r<N>, which declares %r0 and those after it
+	Initial  []Operand // the first elements
 }
 
 // Size returns the variable's size in bytes.
@@ -63,6 +64,7 @@ type Function struct {
 	IsKernel        bool
 	Linkage         Linkage
 	Results, Params []*Variable
+	MaxThreads      int // of a block, or 0 if the kernel has no bound
 	Body            *Block
 }
 

@@ -7,3 +7,6 @@ const (
 	Zeros   = "streamsim_zeros"
 	Managed = "streamsim_managed"
 )
+
+// DevicePrefix begins the symbol of a variable or a function of the device's. The rest is the symbol of the host's own, if it has one.
+const DevicePrefix = "streamsim.device."

@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"slices"
 	"sort"
+	"strings"
 	"sync"
 )
 
@@ -21,14 +22,15 @@ type File struct {
 	sections               []elf.SectionHeader
 	sites                  []byte
 	debug                  *dwarf.Data
-	variables, functions   []Symbol // by address
+	variables, functions   []Symbol          // by address
+	byName                 map[string]Symbol // the variables
 	units                  map[dwarf.Offset]unit
 	addresses              map[uint64]resolved
 }
 
 // New returns the file at path.
 func New(path string) *File {
-	return &File{path: path, units: map[dwarf.Offset]unit{}, addresses: map[uint64]resolved{}}
+	return &File{path: path, byName: map[string]Symbol{}, units: map[dwarf.Offset]unit{}, addresses: map[uint64]resolved{}}
 }
 
 // read leaves out whatever cannot be read: a stripped file is not an error.
@@ -58,6 +60,7 @@ func (f *File) readSymbols(file *elf.File) {
 		symbol := Symbol{s.Name, file.Sections[s.Section].Name, s.Value, s.Size}
 		if kind := elf.ST_TYPE(s.Info); kind == elf.STT_OBJECT {
 			f.variables = append(f.variables, symbol)
+			f.byName[s.Name] = symbol
 		} else if kind == elf.STT_FUNC {
 			f.functions = append(f.functions, symbol)
 		}
@@ -76,6 +79,19 @@ func (f *File) find(symbols *[]Symbol, address uint64) (Symbol, bool) {
 
 // Variable returns the variable that holds an address of the file.
 func (f *File) Variable(address uint64) (Symbol, bool) { return f.find(&f.variables, address) }
+
+// VariableNamed returns the variable that has a mangled name.
+func (f *File) VariableNamed(name string) (Symbol, bool) {
+	f.loadSymbols.Do(func() { f.read(f.readSymbols) })
+	symbol, ok := f.byName[name]
+	return symbol, ok
+}
+
+// ReadableName returns the name that the source has, without the suffix of a symbol that is one source's own.
+func (s Symbol) ReadableName() string {
+	name, _, _ := strings.Cut(s.Name, ".")
+	return readable(name)
+}
 
 // Function returns the mangled name of the function that holds an address of the file, or "".
 func (f *File) Function(address uint64) string {

@@ -136,3 +136,29 @@ BUG(c11_thread, "race") {
   CHECK(result == -7);
   use(values[0]);  // <-
 }
+
+WORKS(atomics_of_every_type_keep_their_values) {
+  onDevice();
+  std::thread([] {}).join();
+  std::atomic<signed char> narrow{-2};
+  signed char expected = -1;
+  CHECK(narrow.fetch_sub(1) == -2 && !narrow.compare_exchange_strong(expected, 5) && expected == -3);
+  CHECK(narrow.compare_exchange_strong(expected, -7) && narrow.fetch_xor(1) == -7 && narrow == -8);
+
+  std::atomic<void (*)(int)> function{nullptr};
+  std::atomic<double> number{0.5};
+  function = use;
+  CHECK(function.exchange(nullptr) == use && number.exchange(-1.25) == 0.5 && number == -1.25);
+
+  float sum = 1;
+  long long most = -4;
+  CHECK(__atomic_fetch_add(&sum, 0.5F, __ATOMIC_RELAXED) == 1 && sum == 1.5F);
+  CHECK(__atomic_fetch_max(&most, -1, __ATOMIC_SEQ_CST) == -4 && __atomic_fetch_nand(&most, 1, __ATOMIC_ACQ_REL) == -1 && most == -2);
+}
+
+BUG(atomic_maximum, "race on 4 bytes") {
+  cudaStream_t stream = newStream();
+  int *values = beingFilled(stream);
+  waitIfFixed(stream);
+  __atomic_fetch_max(values, 1, __ATOMIC_RELAXED);  // <-
+}

@@ -126,6 +126,94 @@ WORKS(a_thread_never_loads_backwards) {
   });
 }
 
+BUG(a_weak_exchange_fails, "race(.|\n)*weak exchange") {
+  skipWaitIf([] {
+    std::atomic<void *> owner{nullptr};
+    void *nobody = nullptr;
+    return fixed ? !owner.compare_exchange_strong(nobody, &owner) : !owner.compare_exchange_weak(nobody, &owner);  // <-
+  });
+}
+
+WORKS(a_lock_retries_its_weak_exchange) {
+  onDevice();
+  std::atomic<bool> held{false};
+  int count = 0;
+  const auto countOnce = [&] {
+    for (bool free = false; !held.compare_exchange_weak(free, true, memory_order_acquire, memory_order_relaxed);) free = false;
+    count++;
+    held.store(false, memory_order_release);
+  };
+  together(countOnce, countOnce);
+  CHECK(count == 2);
+}
+
+// Each of two threads stores 1 in its own atomic, and then 2 in the other's. Both may end as 1, unless the stores are sequential.
+static void storeCrosswise(std::memory_order order) {
+  onDevice();
+  std::atomic<int> left{0}, right{0};
+  together([&] { left.store(1, order), right.store(2, order); }, [&] { right.store(1, order), left.store(2, order); });
+}
+
+WORKS(stores_may_overtake_each_other) {  // incomplete: before an earlier store
+  storeCrosswise(memory_order_release);
+}
+
+WORKS(sequential_stores_may_not) { storeCrosswise(memory_order_seq_cst); }
+
+// The second thread acts on a value once a relaxed flag says that the first has changed it.
+template <class Change, class Act>
+static void afterRelaxedFlag(Change change, Act act) {
+  onDevice();
+  std::atomic<int> value{0}, flag{0};
+  together([&] { change(value), flag.store(1, memory_order_relaxed); }, [&] { flag.load(memory_order_relaxed) == 1 && (act(value), true); });
+}
+
+static void storeOne(std::atomic<int> &value) { value.store(1, memory_order_relaxed); }
+static void addOne(std::atomic<int> &value) { value.fetch_add(1, memory_order_relaxed); }
+
+WORKS(an_add_may_be_lost_to_an_earlier_store) {  // incomplete: before an earlier store
+  afterRelaxedFlag(storeOne, addOne);
+}
+
+WORKS(an_add_is_never_lost_to_another) { afterRelaxedFlag(addOne, addOne); }
+
+WORKS(an_exchange_may_fail_on_an_older_value) {  // incomplete: before an earlier store
+  afterRelaxedFlag(addOne, [](std::atomic<int> &value) {
+    int one = 1;
+    value.compare_exchange_strong(one, 2, memory_order_relaxed);
+  });
+}
+
+WORKS(a_clock_is_read_three_times) {
+  onDevice();
+  for (int i = 0; i < 3; i++) std::chrono::steady_clock::now();
+}
+
+BUG(host_threads_race_on_pinned_memory, "race on 4 bytes") {
+  int *x = pinned();
+  together([&] { x[0] = 1; },               // <-
+           [&] { use(x[fixed ? 1 : 0]); });  // <-
+}
+
+WORKS(a_plain_flag_may_order_pinned_memory) {  // incomplete: no order that can be seen
+  int *x = pinned();
+  volatile bool written = false;
+  together([&] { written && (use(x[0]), true); }, [&] { x[0] = 1, written = true; });
+}
+
+// The next thread must not be given the stack of one whose host function is pending, which would then have to run.
+BUG(a_later_threads_host_function_comes_first, "race") {
+  skipWaitIf([] {
+    static std::atomic<void *> latest;
+    const cudaStream_t streams[] = {newStream(), newStream()};
+    for (cudaStream_t stream : streams) {
+      std::thread([=] { cudaLaunchHostFunc(stream, [](void *own) { latest = own; }, stream); }).join();
+    }
+    for (cudaStream_t stream : streams) OK(cudaStreamSynchronize(stream));
+    return latest == streams[0] && !fixed;
+  });
+}
+
 BUG(a_file_is_there_too_soon, "race") {
   skipWaitIf([] {
     static const char *const kName = "marker";
@@ -208,4 +296,40 @@ BUG(a_flag_is_seen_between_two_of_its_values, "race") {
 
 WORKS(a_flag_has_too_many_values) {  // incomplete: too often
   countSeenOf(100);
+}
+
+// Block i writes x[2 + i], and sets the flag x[i].
+static __global__ void publishFromEachBlock(int *x) {
+  x[2 + blockIdx.x] = 42;
+  __threadfence_system();
+  atomicExch_system(x + blockIdx.x, 1);
+}
+
+static void readBothOnceFlagged(std::initializer_list<int> flags) {
+  int *x = pinned();
+  x[0] = x[1] = 0;
+  publishFromEachBlock<<<2, 1>>>(x);
+  for (const int flag : flags) {
+    while (__atomic_load_n(x + flag, __ATOMIC_ACQUIRE) == 0) continue;
+  }
+  use(x[2] + x[3]);
+}
+
+WORKS(the_last_blocks_flag_is_taken_for_all) {  // incomplete: without those of the earlier blocks
+  readBothOnceFlagged({1});
+}
+
+BUG(the_first_blocks_flag_is_taken_for_all, "race") { fixed ? readBothOnceFlagged({0, 1}) : readBothOnceFlagged({0}); }
+
+static __global__ void consumeInEachBlock(int *x, bool allWait) {
+  while ((allWait || blockIdx.x == 0) && atomicAdd_system(x, 0) == 0) continue;
+  x[4 + blockIdx.x] = x[2];
+}
+
+BUG(only_the_first_block_waits, "race") {
+  int *x = pinned();
+  x[0] = 0;
+  publishFromEachBlock<<<1, 1, 0, newStream()>>>(x);       // <-
+  consumeInEachBlock<<<2, 1, 0, newStream()>>>(x, fixed);  // <-
+  OK(cudaDeviceSynchronize());
 }

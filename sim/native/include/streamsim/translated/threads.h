@@ -7,9 +7,18 @@
 typedef struct streamsimThread Thread;
 typedef struct streamsimRun Run;
 
+/* The size of an access is a power of two. */
+INLINE int isAligned(u64 address, u64 size) { return __builtin_expect((address & (size - 1)) == 0, 1); }
+
+/* Clang can mostly tell from the offset that there is nothing to check. */
+INLINE void checkShared(const char *shared, const char *at, u64 size) {
+  if (!isAligned(at - shared, size)) streamsimMisaligned((u64)at);
+}
+
 /* This and the next do what AccessLog::jump and AccessLog::extend do for the host. */
 static __attribute__((noinline, unused)) void logJump(Run *run, u64 key, u64 address, u64 size) {
   struct streamsimComb *comb = &run->growing;
+  if (!isAligned(address, size)) streamsimMisaligned(address);
   if (run->key != key || run->begin != comb->last + comb->stride || run->end - run->begin != comb->width) {
     streamsimLogAccess(run, key, address, size);
     return;
@@ -19,7 +28,10 @@ static __attribute__((noinline, unused)) void logJump(Run *run, u64 key, u64 add
   run->end = address + size;
 }
 
-INLINE int isLogged(const Run *run, u64 address, u64 size) { return address >= run->begin && address + size <= run->end; }
+/* A run ends at an aligned address, so only an access that does not extend it can be misaligned. */
+INLINE int isLogged(const Run *run, u64 address, u64 size) {
+  return address >= run->begin && address + size <= run->end && isAligned(address, size);
+}
 
 INLINE void logRead(Run *run, const char *site, u64 address, u64 size) {
   const u64 key = (u64)site + streamsimReads;

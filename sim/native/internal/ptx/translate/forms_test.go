@@ -53,8 +53,9 @@ const formTemplate = `.func (.param .b64 out) form%d(.param .b64 in[4]) {
 const harness = `
 #include <stdio.h>
 #include <stdlib.h>
-extern void (*forms[])(Thread *, void *, void *) __asm__("forms");
+extern void (*forms[])(Thread *, void *, void *) __asm__("streamsim.device.forms");
 void streamsimKernelFail(const char *reason) { abort(); }
+void streamsimMisaligned(uintptr_t address) { abort(); }
 int main(void) {
   struct streamsimBlock block = {0};
   Thread thread = {.block = &block};

@@ -8,6 +8,7 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/streamsim/streamsim/sim/native/internal/ptx"
+	"github.com/streamsim/streamsim/sim/native/internal/sections"
 )
 
 // The traits are those of kernel_abi.h.
@@ -157,7 +158,7 @@ func (f *function) signature() string {
 }
 
 // linkedName is the symbol by which other modules call the function.
-func (f *function) linkedName() string { return stringLiteral(devicePrefix + f.Name) }
+func (f *function) linkedName() string { return stringLiteral(sections.DevicePrefix + f.Name) }
 
 // maxInlineLogs bounds the code that a function gains for its speed.
 const maxInlineLogs = 48
@@ -177,6 +178,7 @@ func (f *function) define() {
 	f.declare("%s %s;", prefix, f.signature())
 	f.emit("#define LOG(kind) %s\n%s %s {", log, prefix, f.signature())
 	f.emit("struct streamsimBlock *const block = self->block; Run *const runs = block->runs; char *const shared = block->shared;")
+	f.emit("const u32 dynamicStart = block->dynamicStart & -streamsimSharedUnit;") // The mask lets clang drop checks of alignment.
 	f.emit("u32 carry = 0; %s\n%s\n}\n#undef LOG", &f.locals, &f.body)
 	switch {
 	case f.IsKernel:
@@ -194,8 +196,9 @@ func (f *function) describeKernel() {
 			"struct streamsimBlock *const block = first->block; FOR_EACH_THREAD(self, block) %s(&self, arguments); }", run, f.c)
 	}
 	f.emit("static const struct streamsimParameter %s_parameters[] = {%s};", f.c, strings.Join(f.parameters, ", "))
-	f.emit(`__attribute__((visibility("hidden"))) const struct streamsimKernel %s_kernel __asm__(%s) = {%s, %s, %d, %d, %d, %d, %[1]s_parameters};`,
-		f.c, stringLiteral(f.KernelSymbol(f.Name)), stringLiteral(kernelName(f.Name)), run, f.traits, f.sharedBytes, f.argumentBytes, len(f.parameters))
+	f.emit(`__attribute__((visibility("hidden"))) const struct streamsimKernel %s_kernel __asm__(%s) = {%s, %s, %d, %d, %d, %d, %d, %d, %[1]s_parameters};`,
+		f.c, stringLiteral(f.KernelSymbol(f.Name)), stringLiteral(kernelName(f.Name)), run,
+		f.traits, f.MaxThreads, f.sharedBytes, f.sharedAlignment, f.argumentBytes, len(f.parameters))
 }
 
 // kernelName returns what reports call a kernel. Its stack has the arguments of its template, which may be long.

@@ -13,6 +13,7 @@ var memoryRules = rules{
 	"ldu":       (*instruction).load,
 	"st":        (*instruction).store,
 	"cp":        (*instruction).copyAsync,
+	"aligned":   (*instruction).checkAlignment,
 	"cvta":      (*instruction).convertAddress,
 	"isspacep":  (*instruction).testSpace,
 	"prefetch":  (*instruction).prefetch,
@@ -68,13 +69,9 @@ func (in *instruction) run() string {
 	return fmt.Sprint("runs + ", in.accesses%runSlots)
 }
 
-func isPrivate(space ptx.Space) bool {
-	return space == ptx.Shared || space == ptx.Local || space == ptx.Param
-}
-
-func (in *instruction) log(kind, address, size string) {
+func (in *instruction) log(kind string, size int) {
 	in.logged++
-	in.do("LOG(%s)(%s, %s, (u64)%s, %s);", kind, in.run(), in.site(), address, size)
+	in.do("LOG(%s)(%s, %s, (u64)at, %d);", kind, in.run(), in.site(), size)
 }
 
 // access declares at in C, and tells the runtime of a load or a store there. It returns the values and their type.
@@ -98,11 +95,13 @@ func (in *instruction) access(address, data int, how manner) ([]ptx.Operand, ptx
 		in.beforeAtomic(space, length*t.Size(), how|isVolatile|acrossSystem)
 	case order != "" && order != "weak" && space != ptx.Local:
 		in.beforeAtomic(space, length*t.Size(), how|orders[order]|in.takeScope())
-	case isPrivate(space):
+	case space == ptx.Shared:
+		in.do("checkShared(shared, at, %d);", length*t.Size())
+	case space == ptx.Local, space == ptx.Param:
 	case how == loads:
-		in.log("Read", "at", fmt.Sprint(length*t.Size()))
+		in.log("Read", length*t.Size())
 	default:
-		in.log("Write", "at", fmt.Sprint(length*t.Size()))
+		in.log("Write", length*t.Size())
 	}
 	return values, t
 }
@@ -142,9 +141,14 @@ func (in *instruction) copyAsync() {
 			in.do("given = %s;", in.get(3, "u32"))
 		}
 	}
-	in.do("if (given)")
-	in.log("Read", "from", "given")
+	in.do("checkShared(shared, to, size); if (given && !isAligned((u64)from, size)) streamsimMisaligned((u64)from);")
+	in.do("if (given) streamsimLogAccess(%s, (u64)%s + streamsimReads, (u64)from, given);", in.run(), in.site())
 	in.do("for (u32 i = 0; i < size; i++) to[i] = i < given ? from[i] : 0;")
+}
+
+// checkAlignment serves an instruction that PTX lacks, and that package irpatch adds.
+func (in *instruction) checkAlignment() {
+	in.do("u64 at = (u64)%s; if (!isAligned(at, %s)) streamsimMisaligned(at);", in.address(0, ptx.Global), in.get(1, "u32"))
 }
 
 func (in *instruction) convertAddress() {

@@ -86,3 +86,7 @@ func (r registers) add(operands []ptx.Operand) {
 func (r registers) hasAny(operands []ptx.Operand) bool {
 	return slices.ContainsFunc(namesIn(operands), func(name string) bool { return r[name] })
 }
+
+func isPrivate(space ptx.Space) bool {
+	return space == ptx.Shared || space == ptx.Local || space == ptx.Param
+}

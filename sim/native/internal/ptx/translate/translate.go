@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamsim/streamsim/sim/native/internal/ptx"
+	"github.com/streamsim/streamsim/sim/native/internal/sections"
 	"github.com/streamsim/streamsim/sim/native/internal/sites"
 )
 
@@ -33,29 +34,28 @@ func (o Options) KernelSymbol(kernel string) string {
 	return "streamsim.kernel." + kernel + "." + o.Suffix
 }
 
-// VariableSymbol returns the symbol of a variable in the global or the constant space.
-func (o Options) VariableSymbol(v *ptx.Variable) string {
-	switch {
-	case v.Linkage == ptx.Private:
+// ShadowSymbol returns the symbol by which the host's code knows a variable in the global or the constant space.
+func (o Options) ShadowSymbol(v *ptx.Variable) string {
+	if v.Linkage == ptx.Private {
 		return v.Name + "." + o.Suffix
-	case strings.HasPrefix(v.Name, "_ZT"), strings.HasPrefix(v.Name, "_ZZ"): // a class's tables, or a function's variable
-		return devicePrefix + v.Name
 	}
 	return v.Name
 }
 
-// devicePrefix begins the symbol of something that the host may have its own of, under the same name.
-const devicePrefix = "streamsim.device."
+func (o Options) variableSymbol(v *ptx.Variable) string {
+	return sections.DevicePrefix + o.ShadowSymbol(v)
+}
 
 // A module is being translated.
 type module struct {
 	Options
-	source    *ptx.Module
-	globals   *scope
-	functions []*function
-	sites     sites.Table
-	accesses  int // the sites that log one
-	names     int
+	source          *ptx.Module
+	globals         *scope
+	functions       []*function
+	sites           sites.Table
+	accesses        int // the sites that log one
+	names           int
+	sharedAlignment int // the largest that a shared variable asks for
 	// The declarations precede the definitions, in which any name may be used.
 	declarations, definitions strings.Builder
 	err                       *ptx.Error

@@ -28,7 +28,7 @@ func (m *module) declareVariables() {
 	}
 	for _, v := range m.variablesInMemory() {
 		c := m.globals.symbols[v.Name].c
-		m.declare("extern %s %s[%d] __asm__(%s);", elementType(v), c, v.Length, stringLiteral(m.VariableSymbol(v)))
+		m.declare("extern %s %s[%d] __asm__(%s);", elementType(v), c, v.Length, stringLiteral(m.variableSymbol(v)))
 	}
 }
 
@@ -41,38 +41,58 @@ func (m *module) variablesInMemory() (list []*ptx.Variable) {
 	return list
 }
 
+// generousAlignment lets an array be loaded in vectors. On a GPU that often works by the luck of a layout that we cannot know.
+func generousAlignment(v *ptx.Variable) int {
+	const ofVectors = 16
+	if v.Size() < ofVectors {
+		return v.Align
+	}
+	return max(v.Align, ofVectors)
+}
+
 func elementType(v *ptx.Variable) string { return cType(ptx.Unsigned(v.Type.Bits())) }
 
+// defineVariables gives the host a shadow of each variable that it knows, as nvcc does. No kernel may use that.
 func (m *module) defineVariables() {
 	for _, v := range m.variablesInMemory() {
+		c, shadow := m.globals.symbols[v.Name].c, stringLiteral(m.ShadowSymbol(v))
 		switch {
 		case v.Linkage == ptx.Extern:
 		case v.Managed:
-			m.defineIn(sections.Managed, v)
+			m.defineIn(sections.Managed, c, v)
+			m.emit("extern __typeof__(%s) %[1]s_shadow __asm__(%s) __attribute__((alias(%s)%s));", c, shadow, stringLiteral(m.variableSymbol(v)), linkages[v.Linkage])
 		case len(v.Initial) > 0:
-			m.defineIn(sections.Device, v)
+			m.defineIn(sections.Device, c, v)
+			if v.Shadowed {
+				m.declare("extern __typeof__(%s) %[1]s_shadow __asm__(%s);", c, shadow)
+				m.defineIn(".data", c+"_shadow", v)
+			}
 		default:
-			m.defineZeros(v)
+			m.defineZeros(sections.Zeros, m.variableSymbol(v), v)
+			if v.Shadowed {
+				m.defineZeros(".bss", m.ShadowSymbol(v), v)
+			}
 		}
 	}
 }
 
-func (m *module) defineIn(section string, v *ptx.Variable) {
+var linkages = map[ptx.Linkage]string{ptx.Private: `, visibility("hidden")`, ptx.Weak: ", weak"}
+
+func (m *module) defineIn(section, c string, v *ptx.Variable) {
 	var elements strings.Builder
 	for _, element := range v.Initial {
 		elements.WriteString(m.initialElement(v, element) + ",")
 	}
-	linkage := map[ptx.Linkage]string{ptx.Private: `, visibility("hidden")`, ptx.Weak: ", weak"}[v.Linkage]
 	m.emit("__attribute__((section(%q), aligned(%d)%s)) %s %s[%d] = {%s};",
-		section, v.Align, linkage, elementType(v), m.globals.symbols[v.Name].c, v.Length, &elements)
+		section, generousAlignment(v), linkages[v.Linkage], elementType(v), c, v.Length, &elements)
 }
 
 // defineZeros is in assembly, since C cannot say that a section is to take no room.
-func (m *module) defineZeros(v *ptx.Variable) {
+func (m *module) defineZeros(section, symbol string, v *ptx.Variable) {
 	linkage := map[ptx.Linkage]string{ptx.Private: ".globl NAME; .hidden", ptx.Visible: ".globl", ptx.Weak: ".weak"}[v.Linkage]
 	definition := fmt.Sprintf(`.pushsection %s, "aw", %%nobits; .balign %d; %s NAME; .type NAME, %%object; .size NAME, %d; NAME: .zero %[4]d; .popsection`,
-		sections.Zeros, v.Align, linkage, v.Size())
-	m.emit("__asm__(%s);", stringLiteral(strings.ReplaceAll(definition, "NAME", `"`+m.VariableSymbol(v)+`"`)))
+		section, generousAlignment(v), linkage, v.Size())
+	m.emit("__asm__(%s);", stringLiteral(strings.ReplaceAll(definition, "NAME", `"`+symbol+`"`)))
 }
 
 func (m *module) initialElement(v *ptx.Variable, element ptx.Operand) string {
@@ -118,26 +138,27 @@ func constantBits(o ptx.Operand, t ptx.Type) uint64 {
 	return o.Bits
 }
 
-// maxStaticShared equals streamsimDynamicShared.
+// maxStaticShared is more than any GPU has. With the dynamic part, it fits in the kOwnShared of runtime/block.cpp.
 const maxStaticShared = 256 << 10
 
 // sharedAddress returns a variable's address in the shared space. Each kernel lays out the
 // variables that only kernels use. A device function may serve any kernel, so the runtime places the rest.
 func (f *function) sharedAddress(s *symbol) string {
 	v := s.variable
+	f.sharedAlignment = max(f.sharedAlignment, v.Align)
 	if v.Linkage == ptx.Extern {
-		return "streamsimDynamicShared"
+		return "dynamicStart"
 	}
 	if s.c == "" && !f.IsKernel {
 		s.c = f.newName("s")
 		f.declare("static u32 %s;\n__attribute__((constructor(101))) static void place_%[1]s(void) { %[1]s = streamsimPlaceShared(%d, %d); }",
-			s.c, v.Size(), v.Align)
+			s.c, v.Size(), generousAlignment(v))
 	}
 	if s.c != "" {
 		return s.c
 	}
 	if _, placed := f.shared[v]; !placed {
-		f.shared[v] = alignUp(f.sharedBytes, v.Align)
+		f.shared[v] = alignUp(f.sharedBytes, generousAlignment(v))
 		f.sharedBytes = f.shared[v] + v.Size()
 	}
 	if f.sharedBytes > maxStaticShared {

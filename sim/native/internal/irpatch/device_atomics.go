@@ -1,0 +1,109 @@
+package irpatch
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Older versions of LLVM make no PTX of an atomic load, store or fence, and drop the order and the scope of an update.
+
+var operandType = regexp.MustCompile(`^(?:i\d+|float|double|ptr|[^ ]*\*)`)
+
+var (
+	ptxOrders = map[string]string{
+		"unordered": "relaxed", "monotonic": "relaxed", "acquire": "acquire", "release": "release", "acq_rel": "acq_rel", "seq_cst": "acq_rel",
+	}
+	ptxScopes  = map[string]string{"": "sys", "device": "gpu", "cluster": "gpu", "block": "cta", "singlethread": "cta"}
+	ptxUpdates = map[string]string{
+		"xchg": "exch.b", "add": "add.u", "sub": "add.u", "and": "and.b", "or": "or.b", "xor": "xor.b",
+		"max": "max.s", "min": "min.s", "umax": "max.u", "umin": "min.u", "fadd": "add.f",
+	}
+)
+
+// A register is how inline PTX takes a value.
+type register struct{ bits, constraint string }
+
+var registers = map[string]register{
+	"i8": {"8", "h"}, "i16": {"16", "h"}, "i32": {"32", "r"}, "i64": {"64", "l"}, "ptr": {"64", "l"}, "float": {"32", "f"}, "double": {"64", "d"},
+}
+
+// SpellOutAtomics returns a device module whose atomic instructions are inline PTX, as far as PTX has them.
+func SpellOutAtomics(module string) string {
+	var out strings.Builder
+	for line := range strings.Lines(module) {
+		if a, ok := parseAtomic(line, out.Len()); ok {
+			line = cmp.Or(deviceAtomic(a).spell(), line)
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+type deviceAtomic atomic
+
+// spell returns "" for an instruction that must stay as it is.
+func (a deviceAtomic) spell() string {
+	operands := a.operands
+	a.order, a.scope = ptxOrders[a.order], ptxScopes[a.scope]
+	switch a.instruction {
+	case "fence":
+		return a.call("", "void", fmt.Sprintf("fence.%s.%s;", a.order, a.scope), "")
+	case "load atomic":
+		a.order = strings.Replace(a.order, "acq_rel", "acquire", 1)
+		return a.access(a.result, operands[0], "ld.%s.%s.b%s $0, [$1];", operands[1])
+	case "store atomic":
+		a.order = strings.Replace(a.order, "acq_rel", "release", 1)
+		return a.access("", operandType.FindString(operands[0]), "st.%s.%s.b%s [$0], $1;", operands[1], operands[0])
+	case "atomicrmw":
+		return a.update(operands[0], operands[1])
+	}
+	return a.exchange(operands[0], operands[1], operands[2])
+}
+
+func (a deviceAtomic) update(operationAndAddress, value string) string {
+	operation, address, _ := strings.Cut(operationAndAddress, " ")
+	kind, before := operandType.FindString(value), ""
+	if operation == "sub" {
+		before = fmt.Sprintf("  %s = mul %s, -1\n", a.temporary, value)
+		value = kind + " " + a.temporary
+	}
+	call := a.access(a.result, kind, "atom.%s.%s."+ptxUpdates[operation]+"%s $0, [$1], $2;", address, value)
+	if call == "" || ptxUpdates[operation] == "" || kind == "i8" {
+		return ""
+	}
+	return before + call
+}
+
+func (a deviceAtomic) exchange(address, expected, value string) string {
+	kind := operandType.FindString(value)
+	call := a.access(a.temporary, kind, "atom.%s.%s.cas.b%s $0, [$1], $2, $3;", address, expected, value)
+	if call == "" || kind == "i8" {
+		return ""
+	}
+	return call + strings.NewReplacer("OLD", a.temporary, "PAIR", "{ "+kind+", i1 }", "KIND", kind, "EXPECTED", expected, "RESULT", a.result).Replace(
+		"  OLD.same = icmp eq EXPECTED, OLD\n  OLD.half = insertvalue PAIR undef, KIND OLD, 0\n  RESULT = insertvalue PAIR OLD.half, i1 OLD.same, 1\n")
+}
+
+// access returns an operation on a value of some kind. The template takes the order, the scope and the bits.
+func (a deviceAtomic) access(result, kind, template, address string, values ...string) string {
+	r, known := registers[kind]
+	if !known || strings.Contains(address, "addrspace(") && !strings.Contains(address, "addrspacecast") {
+		return ""
+	}
+	constraints := "l," + strings.Repeat(r.constraint+",", len(values))
+	if result == "" {
+		kind = "void"
+	} else {
+		constraints = "=" + r.constraint + "," + constraints
+	}
+	return a.call(result, kind, fmt.Sprintf(template, a.order, a.scope, r.bits), constraints, append([]string{address}, values...)...)
+}
+
+func (a deviceAtomic) call(result, kind, assembly, constraints string, arguments ...string) string {
+	if result != "" {
+		result += " = "
+	}
+	return fmt.Sprintf("  %scall %s asm sideeffect %q, \"%s~{memory}\"(%s)%s\n", result, kind, assembly, constraints, strings.Join(arguments, ", "), a.location)
+}
