@@ -48,6 +48,8 @@ type Rules struct {
 	LeapingClock bool
 	// Spurious means that a front end's waits for conditions end with no signal, and its weak exchanges fail, every other time.
 	Spurious bool
+	// Backwards means that a front end runs the blocks and threads of a kernel that sets flags from the last to the first.
+	Backwards bool
 
 	Strict              bool
 	AllowRaces          bool

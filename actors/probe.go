@@ -80,6 +80,13 @@ func (b *Polling) probeEarly(handle uint64) {
 	}
 }
 
+// Skip counts polls that a front end has made by itself towards those that a probe allows.
+func (b *Polling) Skip(count int) {
+	if b.probe != nil && b.probe.thread == b.w.current {
+		b.probe.left -= count
+	}
+}
+
 // A prober runs a probe's loop. It is the strategy from then on.
 type prober struct {
 	*Probe
@@ -89,6 +96,7 @@ type prober struct {
 	sites    []uint64
 	stranger bool // the poll that is about to be made is of nothing that the loop polled
 	left     int  // polls
+	waited   bool // others have moved since its last poll, as they do if it leaves the loop for a lock
 }
 
 // siteEvery spaces out the looks at the call stack, which are slow. It is prime,
@@ -102,8 +110,10 @@ func (p *prober) beforePoll(t *Thread, handle uint64) {
 	p.left--
 	known := t.polls.find(handle)
 	p.stranger = known == nil || !known.located
+	looks := p.waited || p.left%siteEvery == 0
+	p.waited = false
 	switch {
-	case !p.stranger && p.left%siteEvery == 0 && !slices.Contains(p.sites, t.pollSite(&p.w.sites)):
+	case !p.stranger && looks && !slices.Contains(p.sites, t.pollSite(&p.w.sites)):
 		p.conclude(LoopEnded)
 	case p.left <= 0:
 		p.conclude(LoopWentOn)
@@ -149,7 +159,8 @@ func (p *prober) conclude(outcome ProbeOutcome) {
 
 // Pick moves another agent only while the loop waits for a lock.
 func (p *prober) Pick(enabled *scheduler.Enabled) int {
-	i, _ := enabled.Find(p.thread.ID)
+	i, found := enabled.Find(p.thread.ID)
+	p.waited = p.waited || !found
 	return i
 }
 

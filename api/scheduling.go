@@ -26,6 +26,9 @@ func (f FrontEnd) LeapingClock() bool { return f.run.w.LeapingClock }
 // Spurious reports whether [Host.WakesSpuriously] and [Host.FailsSpuriously] ever say yes.
 func (f FrontEnd) Spurious() bool { return f.run.w.Spurious }
 
+// Backwards reports whether the blocks and threads of a kernel that sets flags are to run from the last to the first.
+func (f FrontEnd) Backwards() bool { return f.run.w.Backwards }
+
 // Strict reports whether the run is under the strict rules.
 func (f FrontEnd) Strict() bool { return f.run.w.Strict }
 
@@ -79,6 +82,9 @@ func (f FrontEnd) SleepLate(d time.Duration) {
 	f.run.w.Timeouts.SleepLate(d)
 	f.run.current = h
 }
+
+// SkipPolls says that the thread has made polls that could get no new answer, and so were not passed on.
+func (f FrontEnd) SkipPolls(count int) { f.run.w.Polling.Skip(count) }
 
 // TimedOutEarly reports whether the thread's latest timeout came while something else could still have moved.
 func (f FrontEnd) TimedOutEarly() bool { return f.run.w.Timeouts.WasEarly() }

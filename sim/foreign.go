@@ -20,6 +20,8 @@ type Process struct {
 	LeapingClock bool
 	// Spurious means that every other wait for a condition ends with no signal, and every other weak exchange fails, as they may.
 	Spurious bool
+	// Backwards means that the blocks and threads of a kernel that sets flags run from the last to the first, as they may.
+	Backwards bool
 }
 
 // ForProcess is for a front end whose program is a process. Every execution then has
@@ -27,7 +29,8 @@ type Process struct {
 func ForProcess(p Process) Option {
 	return func(s *settings) {
 		s.Process = &search.Process{OutOfTime: p.OutOfTime, Deadline: p.Deadline}
-		s.Direct, s.Hostile, s.LeapingClock, s.Spurious = p.Direct, p.Hostile, p.LeapingClock, p.Spurious
+		s.Direct, s.Hostile = p.Direct, p.Hostile
+		s.LeapingClock, s.Spurious, s.Backwards = p.LeapingClock, p.Spurious, p.Backwards
 	}
 }
 

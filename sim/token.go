@@ -15,12 +15,12 @@ import (
 
 const injectionKey = 0
 
-func switchesOf(r *actors.Rules, partial *bool) [23]*bool {
+func switchesOf(r *actors.Rules, partial *bool) [24]*bool {
 	return [...]*bool{
 		&r.PeerAccess, &r.AllowRaces, &r.Strict, &r.Stalls, partial, &r.Contention,
 		&r.MessageGrain, &r.AllowFaults, &r.ReportLeaks, &r.ReportUninitialized, &r.PlainPollsOnly, &r.KeptViews,
 		&r.WaitLoops, &r.LateReturns, &r.ReportBlocked, &r.Commuting, &r.PendingFences,
-		&r.Direct, &r.Hostile, &r.LeapingClock, &r.Spurious, &r.SearchVariations, &r.SystemMemory,
+		&r.Direct, &r.Hostile, &r.LeapingClock, &r.Spurious, &r.SearchVariations, &r.SystemMemory, &r.Backwards,
 	}
 }
 

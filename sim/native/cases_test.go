@@ -94,7 +94,7 @@ func TestCUDA(t *testing.T) {
 	object := build(t, append(flags, "-c", "--default-stream", "per-thread", perThread)...)
 	require.NoError(t, os.Rename(object, object+".o"))
 	others := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return file == perThread })
-	runCases(t, build(t, slices.Concat(flags, others, []string{"testdata/cases.cpp", "testdata/cuda/from_c.c", object + ".o"})...), files...)
+	runCases(t, build(t, slices.Concat(flags, others, []string{"testdata/cases.cpp", "testdata/cuda/from_c.c", object + ".o", "-latomic"})...), files...)
 }
 
 const dropInCases, instrumentedCases = "testdata/openreg/drop_in.cpp", "testdata/openreg/instrumented.cpp"

@@ -101,3 +101,26 @@ func TestAGoProgramsFindingReachesItsExitStatus(t *testing.T) {
 	out, status = execute(t, nil, program, "sync")
 	assert.Zero(t, status, out)
 }
+
+const countingLibrary = `__device__ int count = FIRST;
+static __global__ void addTen() { count += 10; }
+extern "C" int next() { int value; addTen<<<1, 1>>>(); cudaMemcpyFromSymbol(&value, count, sizeof value); return value; }`
+
+const loaderOfLibraries = `#include <dlfcn.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+  for (int i = 1; i < argc; i++) printf("%d ", ((int (*)())dlsym(dlopen(argv[i], RTLD_NOW), "next"))());
+}`
+
+func TestTwoLibrariesOfKernels(t *testing.T) {
+	t.Parallel()
+	counter := source(t, "counter.cu", countingLibrary)
+	first, second := build(t, "-shared", "-rdc=true", "-DFIRST=1", counter), build(t, "-shared", "-rdc=true", "-DFIRST=2", counter)
+
+	out, _ := execute(t, nil, build(t, source(t, "load.cpp", loaderOfLibraries), "-ldl"), first, second)
+	assert.Contains(t, out, "11 12 ", "each keeps its own variable")
+
+	client := source(t, "client.cpp", `extern "C" int next(); int main() { return next() != 11; }`)
+	out, status := execute(t, nil, build(t, client, "-Xlinker", "--no-as-needed", "-Xlinker", first, "-Xlinker", second))
+	assert.Zero(t, status, out)
+}

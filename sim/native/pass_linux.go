@@ -31,6 +31,7 @@ type pass struct {
 	timedOut       bool
 	readClock      habit
 	maySeeSpurious habit
+	threadsPublish habit
 	succeeded      bool     // some execution did
 	excused        string   // the least of the failures that were, if any
 	assumed        []string // sorted
@@ -68,6 +69,7 @@ func (p *pass) note(e remote.Execution) (failure string) {
 	p.calledRuntime = p.calledRuntime || e.CalledRuntime
 	p.readClock.note(e.ReadClock, p.runs)
 	p.maySeeSpurious.note(e.MaySeeSpurious, p.runs)
+	p.threadsPublish.note(e.ThreadsPublish, p.runs)
 	p.assume(e.Assumes)
 	p.timedOut = p.timedOut || e.TimedOut
 	p.unscheduled, p.err = cmp.Or(p.unscheduled, e.Unscheduled), cmp.Or(p.err, e.Err)

@@ -156,9 +156,10 @@ func (r *searcher) search(ctx context.Context) *pass {
 		}
 		first.Sampled += second.Executions
 	}
-	readClock := first.readClock
-	first = r.searchAgain(ctx, first, first.maySeeSpurious, sim.Process{Spurious: true}, options)
-	return r.searchAgain(ctx, first, readClock, sim.Process{LeapingClock: true}, options)
+	usual := first
+	first = r.searchAgain(ctx, first, usual.threadsPublish, sim.Process{Backwards: true}, options)
+	first = r.searchAgain(ctx, first, usual.maySeeSpurious, sim.Process{Spurious: true}, options)
+	return r.searchAgain(ctx, first, usual.readClock, sim.Process{LeapingClock: true}, options)
 }
 
 func (r *searcher) withShare(options []sim.Option) []sim.Option {

@@ -98,6 +98,7 @@ func TestSearch(t *testing.T) {
 		for name, assumption := range map[string]string{
 			"to_fail_after_a_timeout_is_no_finding": "runs out of time, where it ended with exit status 1",
 			"a_clock_is_read_three_times":           "quickly between some readings",
+			"a_count_is_taken_for_the_first_block":  "forwards or backwards",
 			"only_the_first_block_waits":            "while another spins",
 		} {
 			assert.Contains(t, strings.Join(mustRun(t, searchOf(program, name, "fixed")).Assumes, "\n"), assumption)

@@ -294,6 +294,9 @@ func (c *search) conclude(runs int64) Result {
 	if len(c.witnesses) > 0 && !c.All {
 		r.Extent = nil
 	}
+	if r.Extent != nil && r.Extent.Estimate < float64(r.Executions) { // A search with a deadline goes on after its survey.
+		r.Extent.Estimate, r.Extent.AtLeast = float64(r.Executions), true
+	}
 	if r.Exhaustive && c.Share.Count > 1 {
 		r.Bound = OneShard
 	}

@@ -20,6 +20,7 @@ extern const char managedEnd[] __asm__("__stop_streamsim_managed") __attribute__
 
 // Package irpatch lists each kernel here, with its stub.
 extern "C" void streamsimAddKernels(const char *begin, const char *end);
+__asm__(".pushsection streamsim_kernels, \"aw\"\n.balign 8\n.popsection");
 extern const char kernelsBegin[] __asm__("__start_streamsim_kernels") __attribute__((weak, visibility("hidden")));
 extern const char kernelsEnd[] __asm__("__stop_streamsim_kernels") __attribute__((weak, visibility("hidden")));
 

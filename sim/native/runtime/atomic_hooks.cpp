@@ -1,4 +1,6 @@
 // What package irpatch makes a program call in place of its atomic instructions.
+#include <utility>
+
 #include "scheduled_atomics.h"
 
 using namespace streamsim;
@@ -46,6 +48,14 @@ Updated compareAndExchange(volatile T *address, const Atomic &atomic, const Comp
   return {before, swapped};
 }
 
+// The operation itself follows, and its outcome is not seen. So it counts as a sequential one on its first byte, which may order too much.
+void beforeWide(const volatile uint8_t *address, int kind, uintptr_t pc) {
+  static bool doubted;
+  if (runtime.old_token) return;
+  if (isScheduled() && !std::exchange(doubted, true)) doubt("its threads use an atomic of more than 8 bytes, whose order is not followed exactly");
+  atomically({address, 1, pc, __ATOMIC_SEQ_CST}, kind, [=] { return *address; });
+}
+
 }  // namespace
 
 #define HOOK(Result, bits, name, ...) STREAMSIM_EXPORT Result streamsimAtomic##bits##_##name(volatile uint##bits##_t *address, __VA_ARGS__)
@@ -84,4 +94,6 @@ HOOKS(32)
 HOOKS(64)
 // NOLINTEND(readability-non-const-parameter)
 
+STREAMSIM_EXPORT void streamsimAtomicBeforeWideLoad(const volatile uint8_t *address) { beforeWide(address, SS_LOAD, CALLER_PC); }
+STREAMSIM_EXPORT void streamsimAtomicBeforeWideChange(const volatile uint8_t *address) { beforeWide(address, SS_UPDATE, CALLER_PC); }
 STREAMSIM_EXPORT void streamsimAtomicFence(int order) { fence(order); }

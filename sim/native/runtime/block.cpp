@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "fibers.h"
+#include "shared_space.h"
 #include "thread.h"
 
 namespace streamsim {
@@ -13,9 +14,6 @@ namespace {
 
 constexpr size_t kStack = 576 << 10;  // CUDA allows a thread 512 KiB of local memory
 constexpr size_t kGuard = 64 << 10, kStacks = size_t{kWarpSize} * kMaxWarps * (kGuard + kStack);
-// A kernel's own shared memory ends where a guard begins, so the shared space starts anywhere in kOwnShared.
-constexpr size_t kOwnShared = 512 << 10, kAllShared = kOwnShared + streamsimSharedSize;
-constexpr size_t kSharedGuard = streamsimFunctionsShared - kOwnShared;
 // Stacks that all began at the same offset in a page would compete for a few lines of the cache.
 constexpr size_t kStagger = 576, kStaggers = 64;
 // A thread that has seen the same value so often lets the others run.
@@ -28,6 +26,12 @@ unsigned takeLowest(Bits &bits) {
   const unsigned lowest = __builtin_ctzll(bits);
   bits &= bits - 1;
   return lowest;
+}
+
+unsigned takeHighest(uint32_t &bits) {
+  const unsigned highest = kWarpSize - 1 - __builtin_clz(bits);
+  bits ^= 1U << highest;
+  return highest;
 }
 
 uint32_t bitOf(const KernelThread &thread) { return 1U << thread.rank % kWarpSize; }
@@ -43,8 +47,6 @@ void prefetchStack(const void *place) {
   constexpr size_t kLine = 64, kLines = 3;
   for (size_t line = 0; line < kLines && place; line++) __builtin_prefetch(static_cast<const char *>(place) + line * kLine);
 }
-
-uint32_t roundUp(uint32_t bytes, uint32_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 void openForUse(char *begin, size_t size) {
   if (mprotect(begin, size, PROT_READ | PROT_WRITE) != 0) failLaunch("no memory is left for its threads");
@@ -105,32 +107,42 @@ void giveResults(streamsimWarpOperation operation, KernelThread *lanes, uint32_t
 
 }  // namespace
 
+bool runsBackwards(const streamsimKernel &kernel) { return runtime.backwards && (kernel.traits & streamsimMayPublish) != 0; }
+
 bool Poll::isStale() const { return valueAt(address, size) != value; }
 
 Block::Block(bool hasGuards) : streamsimBlock{}, hasGuards_(hasGuards) {
-  void *mapped = mmap(nullptr, kAllShared + kStacks, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void *mapped = mmap(nullptr, streamsimSharedSize + kStacks, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) failLaunch("no address space is left for the stacks of its threads");
-  memory_ = static_cast<char *>(mapped);
-  stacks = memory_ + kAllShared;
+  shared = memory_ = static_cast<char *>(mapped);
+  stacks = memory_ + streamsimSharedSize;
   stackBytes = kStacks;
-  openForUse(memory_, kOwnShared);
-  openForUse(memory_ + kOwnShared + kSharedGuard, streamsimSharedSize - kSharedGuard);
 }
 
-Block::~Block() { munmap(memory_, kAllShared + kStacks); }
+Block::~Block() { munmap(memory_, streamsimSharedSize + kStacks); }
 
 Span Block::memory() const { return {uintptr_t(memory_), uintptr_t(stacks + stackBytes)}; }
 
-bool Block::isPastSharedMemory(uintptr_t address) const { return address - uintptr_t(memory_ + kOwnShared) < kSharedGuard; }
+bool Block::isInSharedSpace(uintptr_t address) const { return address - uintptr_t(shared) < streamsimSharedSize; }
+
+void Block::layOutSharedMemory(const streamsimKernel &kernel) {
+  const uint32_t unit = std::max<uint32_t>(streamsimSharedUnit, kernel.sharedAlignment);
+  const std::vector<Span> &parts = partsOfSharedSpace();
+  dynamicStart = parts[0].end - roundUp(dynamicShared, unit);
+  staticStart = dynamicStart - roundUp(kernel.staticShared, unit);
+  for (; openParts_ < parts.size(); openParts_++) {
+    const Span part = parts[openParts_];
+    openForUse(shared + part.begin, part.end - part.begin + (hasGuards_ && !runtime.old_token ? 0 : kSharedGuard));
+  }
+}
 
 void Block::prepare(const streamsimKernel &kernel, const ss_kernel &launch, const char *arguments, streamsimRun *log) {
   kernel_ = &kernel;
   arguments_ = arguments;
+  backwards_ = runsBackwards(kernel);
   runs = log;
   dynamicShared = uint32_t(launch.shared);
-  const uint32_t unit = std::max<uint32_t>(streamsimSharedUnit, kernel.sharedAlignment);
-  dynamicStart = roundUp(kernel.staticShared, unit);
-  shared = memory_ + (runtime.old_token ? 0 : kOwnShared - dynamicStart - roundUp(dynamicShared, unit));
+  layOutSharedMemory(kernel);
   std::copy_n(launch.block, 3, size);
   std::copy_n(launch.grid, 3, count);
   // A kernel that never waits runs a whole block as if it were one thread.
@@ -166,7 +178,7 @@ void Block::begin(uint64_t number) {
 
 bool Block::run() {
   runningBlock = this;
-  warp_ = 0;
+  warp_ = firstWarp();
   KernelThread *first = next();
   if (first) streamsimSwitchStack(&scheduler_, placeOf(first));
   const auto *end = warps_.cbegin() + warpCount_;
@@ -217,14 +229,15 @@ void Block::exitThread(KernelThread &thread) {
 
 inline KernelThread *Block::next() {
   if (warps_[warp_].ready == 0 && !findReadyWarp()) return nullptr;
-  return &threads_[warp_ * kWarpSize + takeLowest(warps_[warp_].ready)];
+  uint32_t &ready = warps_[warp_].ready;
+  return &threads_[warp_ * kWarpSize + (backwards_ ? takeHighest(ready) : takeLowest(ready))];
 }
 
 bool Block::findReadyWarp() {
   for (unsigned tried = 0; tried < warpCount_; tried++) {
     if (warps_[warp_].ready == 0 && warps_[warp_].gathering != 0) releaseGathered(warp_);
     if (warps_[warp_].ready != 0) return true;
-    warp_ = warp_ + 1 < warpCount_ ? warp_ + 1 : 0;
+    warp_ = (warp_ + (backwards_ ? warpCount_ - 1 : 1)) % warpCount_;
   }
   return false;
 }
@@ -288,7 +301,7 @@ inline void Block::releaseIfFull(Barrier &barrier) {
   barrier.tally = barrier.yes | barrier.arrived << 16;
   barrier.arrived = barrier.yes = 0;
   for (unsigned warp = 0; warp < warpCount_; warp++) warps_[warp].ready |= std::exchange(barrier.waiting[warp], 0);
-  warp_ = 0;
+  warp_ = firstWarp();
 }
 
 inline void *Block::arriveInWarp(KernelThread &thread) {

@@ -41,7 +41,7 @@ class Block : public streamsimBlock {
   Block(const Block &) = delete;
 
   Span memory() const;
-  bool isPastSharedMemory(uintptr_t address) const;
+  bool isInSharedSpace(uintptr_t address) const;
   void prepare(const streamsimKernel &kernel, const ss_kernel &launch, const char *arguments, streamsimRun *log);
   void begin(uint64_t number);
 
@@ -77,12 +77,14 @@ class Block : public streamsimBlock {
 
   [[noreturn]] static void runThreads();
   KernelThread *next();
+  unsigned firstWarp() const { return backwards_ ? warpCount_ - 1 : 0; }
   bool findReadyWarp();
   void *placeOf(KernelThread *thread);
   void *placeAfter(KernelThread &thread);
   void wait(KernelThread &thread);
   void end(KernelThread &thread);
   char *takeStack();
+  void layOutSharedMemory(const streamsimKernel &kernel);
 
   void releaseIfFull(Barrier &barrier);
   void completeIfMet(unsigned warp, uint32_t mask);
@@ -91,11 +93,13 @@ class Block : public streamsimBlock {
   char *memory_;
   const bool hasGuards_;
   unsigned openStacks_ = 0;
+  size_t openParts_ = 0;  // of the shared space
   std::vector<char *> freeStacks_;
 
   const streamsimKernel *kernel_ = nullptr;
   const char *arguments_ = nullptr;
   unsigned threadCount_ = 0, warpCount_ = 0, live_ = 0, warp_ = 0;
+  bool backwards_ = false;
   uint64_t usedBarriers_ = 0;
   void *scheduler_ = nullptr;  // the place of the stack that called run
   KernelThread *starting_ = nullptr;
@@ -107,6 +111,9 @@ class Block : public streamsimBlock {
 };
 
 inline Block &blockOf(streamsimThread *thread) { return *static_cast<Block *>(thread->block); }
+
+// Reports whether a kernel's blocks and threads are to run from the last to the first.
+bool runsBackwards(const streamsimKernel &kernel);
 
 // Ends the running kernel with a device fault.
 [[noreturn]] void failLaunch(const char *reason);

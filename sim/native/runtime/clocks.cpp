@@ -52,7 +52,7 @@ void orderReading(uintptr_t pc) {
 int64_t readClock(clockid_t clock, uintptr_t pc) {
   constexpr int64_t kReadingsPerStep = 16, kMostSteps = 1000, kLeap = kSecond * 2 * 3600, kQuickReading = 10 * kMicrosecond;
   constexpr uint64_t kSlowInARow = 3;
-  constexpr int64_t kAnnounced = 3;  // The driver learns nothing from more.
+  constexpr int64_t kAnnounced = 3;  // as the driver's readingsOfTwoSpans
   static thread_local unsigned readAt;
   static thread_local uint64_t inARow;
   if (runtime.direct) return timeOf(clock);

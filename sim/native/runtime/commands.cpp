@@ -79,7 +79,7 @@ ss_message runKernel(Reader &in) {
   const Bytes arguments = in.bytes();
   while (!in.empty()) runtime.add_flag(in.word());
   runtime.run_kernel(&kernel, arguments.data, &result);
-  return answerWith(runtime.heap_begin, runtime.heap_end, result.fault, result.reason, result.suspended, result.stuck,
+  return answerWith(runtime.heap_begin, runtime.heap_end, result.fault, result.reason, result.pc, result.suspended, result.stuck,
                     Bytes{result.ranges, result.count * sizeof(ss_range)}, Bytes{result.signals, result.signal_count * sizeof(ss_signal)});
 }
 

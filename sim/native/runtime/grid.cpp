@@ -37,6 +37,14 @@ void runKernel(const ss_kernel *launch, const void *arguments, ss_kernel_result 
   if (result->suspended == 0) spareGrids().push_back(grid);
 }
 
+// Reverses the blocks in groups that a GPU could hold at once, since a block may rightly wait for an earlier one.
+uint64_t mirrored(uint64_t block, uint64_t count) {
+  uint64_t group = 64;
+  while (count > group && count % group == 1) group--;  // The last block must not be left to run last.
+  const uint64_t first = block / group * group, last = std::min(first + group, count) - 1;
+  return last - (block - first);
+}
+
 void noteAtomic(KernelThread &thread, streamsimRun &run, const char *site, uintptr_t address, unsigned size, unsigned how) {
   KernelHistory &history = runningGrid->history();
   while (history.pausesBefore(address, how)) blockOf(&thread).pause(thread);
@@ -120,16 +128,17 @@ void Grid::fail(int code, const char *reason) {
 }
 
 void Grid::failAt(uintptr_t badAddress) {
-  if (entered_ < slots_.size() && slots_[entered_]->isPastSharedMemory(badAddress)) {
-    fail(kIllegalAddress, "it runs past the end of its shared memory; the third value in <<< >>> is the size of the dynamic part, in bytes");
+  if (entered_ < slots_.size() && slots_[entered_]->isInSharedSpace(badAddress)) {
+    fail(kIllegalAddress, "it runs past the end of its shared memory: of an array, or of the bytes that its launch gives it");
   }
   fail(kIllegalAddress, "it touched unmapped memory, or overflowed its stack");
 }
 
 // The locals of a thread do not lie as they would on a GPU.
-void Grid::failIfGPUWould(uintptr_t misaligned) {
+void Grid::failIfGPUWould(const char *site, uintptr_t misaligned) {
   const Block &block = *slots_[entered_];
   if (runtime.old_token || misaligned - uintptr_t(block.stacks) < block.stackBytes) return;
+  result_->pc = pcOf(site);
   fail(kMisalignedAddress, "it uses an address that is no multiple of the size of the access");
 }
 
@@ -174,7 +183,8 @@ bool Grid::startBlock() {
   }
   resident_.push_back(idle_.back());
   idle_.pop_back();
-  slots_[resident_.back()]->begin(nextBlock_++);
+  slots_[resident_.back()]->begin(runsBackwards(*kernel_) ? mirrored(nextBlock_, blockCount_) : nextBlock_);
+  nextBlock_++;
   __atomic_fetch_add(&runtime.blocks, 1, __ATOMIC_RELAXED);
   return true;
 }
@@ -230,9 +240,9 @@ void streamsimLogAccess(streamsimRun *run, uintptr_t key, uintptr_t address, uin
 
 void streamsimBeforeAtomic(streamsimThread *thread, streamsimRun *run, const char *site, uintptr_t address, unsigned size, unsigned how) {
   Block &block = blockOf(thread);
-  const bool isShared = address - uintptr_t(block.shared) < streamsimSharedSize;
+  const bool isShared = block.isInSharedSpace(address);
   KernelThread &own = *static_cast<KernelThread *>(thread);
-  if ((address & (size - 1)) != 0) streamsimMisaligned(address);
+  if ((address & (size - 1)) != 0) streamsimMisaligned(site, address);
   // An access to a bad address must be in the log before it faults.
   if (!isShared) noteAtomic(own, *run, site, address, size, how);
   if ((how & streamsimLoads) == 0) return;
@@ -240,6 +250,6 @@ void streamsimBeforeAtomic(streamsimThread *thread, streamsimRun *run, const cha
   if (hasWaited && !isShared) noteAtomic(own, *run, site, address, size, how);
 }
 
-void streamsimMisaligned(uintptr_t address) { runningGrid->failIfGPUWould(address); }
+void streamsimMisaligned(const char *site, uintptr_t address) { runningGrid->failIfGPUWould(site, address); }
 
 void streamsimFence(streamsimThread * /*thread*/, unsigned how) { runningGrid->history().fence(how); }

@@ -27,7 +27,7 @@ class Grid {
   void run(unsigned patience, ss_kernel_result &result);
   [[noreturn]] void fail(int code, const char *reason);
   [[noreturn]] void failAt(uintptr_t badAddress);
-  void failIfGPUWould(uintptr_t misaligned);
+  void failIfGPUWould(const char *site, uintptr_t misaligned);
 
   AccessLog &log() { return thread_.log; }
   KernelHistory &history() { return history_; }

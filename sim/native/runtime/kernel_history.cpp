@@ -62,7 +62,7 @@ void KernelHistory::start(bool mayPublish) {
   slot_ = 0;
   publications_ = 0;
   publisher_ = SIZE_MAX;
-  if (!known_.empty()) known_ = {};
+  if (!coveredBy_.empty()) coveredBy_ = {};
 }
 
 void KernelHistory::resume() {
@@ -102,7 +102,7 @@ void KernelHistory::endBlock() {
   append(unpublished_, block.unfenced);
   block.scope = 0;
   block.isFenceNew = false;
-  block.known = 0;
+  block.covered = 0;
   if (publisher_ == slot_) publisher_ = SIZE_MAX;
 }
 
@@ -166,7 +166,7 @@ bool KernelHistory::pausesBefore(uintptr_t address, unsigned how) {
 
 void KernelHistory::beforeAtomic(streamsimRun &run, const char *site, uintptr_t address, unsigned size, unsigned how) {
   if ((how & kScopes) != 0 && !runtime.old_token) {
-    if ((how & streamsimLoads) != 0 && !known_.empty()) learnThrough(address);
+    if ((how & streamsimLoads) != 0 && !coveredBy_.empty()) learnThrough(address);
     const bool observes = (how & streamsimLoads) != 0 && !flags().empty() && flags().count(address) != 0;
     if (observes) {
       observe(site, address, size, how);
@@ -224,22 +224,22 @@ bool KernelHistory::publish(const char *site, uintptr_t address, unsigned size, 
 }
 
 void KernelHistory::learnThrough(uintptr_t flag) {
-  const auto found = known_.find(flag);
-  if (found != known_.end()) blocks_[slot_].known = std::max(blocks_[slot_].known, found->second);
+  const auto found = coveredBy_.find(flag);
+  if (found != coveredBy_.end()) blocks_[slot_].covered = std::max(blocks_[slot_].covered, found->second);
 }
 
 void KernelHistory::signalPublication(const char *site, uintptr_t address, unsigned size, unsigned how) {
   OfBlock &block = blocks_[slot_];
   if (std::exchange(publisher_, slot_) != slot_) {
-    ofOtherBlocks_ = publications_;
-    signal(SS_OTHER_BLOCK, site, address, size, how);
+    beforePublisher_ = publications_;
+    signal(SS_NEW_PUBLISHER, site, address, size, how);
   }
   if ((how & streamsimVolatile) == 0) learnThrough(address);  // It may be a count, whose old value the block ignores.
   publications_++;
-  if (block.known >= ofOtherBlocks_) block.known = publications_;
-  known_[address] = block.known;
+  if (block.covered >= beforePublisher_) block.covered = publications_;
+  coveredBy_[address] = block.covered;
   signal(SS_PUBLISH, site, address, size, std::min(block.scope, how & kScopes));
-  if (block.known < publications_) signal(SS_BORROW, site, address, size, how);
+  if (block.covered < publications_) signal(SS_COVERS_TOO_MUCH, site, address, size, how);
 }
 
 void KernelHistory::waitFor(const char *site, uintptr_t address, unsigned size) {

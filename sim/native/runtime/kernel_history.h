@@ -40,7 +40,7 @@ class KernelHistory {
     Ranges unfenced, fenced;
     unsigned scope = 0;  // that of its latest fence, if it has had one
     bool isFenceNew = false;
-    size_t known = 0;  // It is ordered after so many of the kernel's first publications.
+    size_t covered = 0;  // It is ordered after so many of the kernel's first publications.
   };
 
   void drainTo(Ranges &ranges);
@@ -65,10 +65,11 @@ class KernelHistory {
   std::unordered_set<uintptr_t> newFlags_;            // since then too
   std::unordered_set<uintptr_t> published_;           // since the latest fence
 
-  // The driver has one clock for all the blocks, and must be told where that says too much.
-  size_t publications_ = 0, ofOtherBlocks_ = 0;  // the latter came before the present publisher's
+  // The driver has one clock for all the blocks, and must be told where that says too much. Say that block 0 sets a, and block 1
+  // then sets b. That covers both publications if block 1 has read a first, and otherwise only seems to.
+  size_t publications_ = 0, beforePublisher_ = 0;  // in all, and when the present publisher began
   size_t publisher_ = SIZE_MAX;                  // its slot, while it runs
-  std::unordered_map<uintptr_t, size_t> known_;  // by flag, as for a block
+  std::unordered_map<uintptr_t, size_t> coveredBy_;  // by flag, as for a block
 
   Ranges ranges_;
   std::vector<ss_signal> signals_;

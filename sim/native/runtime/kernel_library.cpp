@@ -126,13 +126,3 @@ uint64_t streamsimKernelClock() {
   static uint64_t cycles;
   return cycles += 10000;
 }
-
-uint32_t streamsimPlaceShared(uint32_t size, uint32_t alignment) {
-  static uint64_t used = streamsimFunctionsShared;
-  used = (used + alignment - 1) / alignment * alignment + size;
-  if (used > streamsimSharedSize) {
-    say("the program's device functions have more than 15 MiB of shared variables in all");
-    abort();
-  }
-  return uint32_t(used - size);
-}

@@ -73,6 +73,7 @@ void openScheduledLink(ss_caller &main) {
   runtime.direct = settings.word() != 0;
   runtime.leaping_clock = settings.word() != 0;
   runtime.spurious = settings.word() != 0;
+  runtime.backwards = settings.word() != 0;
   runtime.system_memory = settings.word() != 0;
   main.thread = Word(port);
   scheduled = true;

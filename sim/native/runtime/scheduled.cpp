@@ -125,6 +125,15 @@ void doubt(const char *reason) {
   if (scheduled && host()) call(*watched, goDoubt, reason);
 }
 
+void noteUnseenSignal() {
+  static bool told;
+  if (told || !isScheduled()) return;
+  told = true;
+  Thread &thread = *watched;
+  const Unwatched unwatched;
+  post(thread.caller, goUnseenSignal);
+}
+
 int createScheduled(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *), void *argument, uintptr_t pc) {
   if (!isScheduled()) return kUnscheduled;
   Thread &parent = enterScheduler("pthread_create", pc);

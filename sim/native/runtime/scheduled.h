@@ -53,6 +53,9 @@ void beforeUsingFile(int file, bool writes, uintptr_t pc);
 // Says why the search cannot be complete.
 void doubt(const char *reason);
 
+// Says that the thread uses something through which another may be signalling to it, and that orders nothing.
+void noteUnseenSignal();
+
 // As driver.LockKind.
 enum LockKind : Word { kMutex, kReader, kWriter };
 

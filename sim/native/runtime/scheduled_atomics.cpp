@@ -10,9 +10,16 @@ namespace {
 // A loop may both load and update, so those share their row.
 thread_local Repeats atomicPolls, unseenLoads;
 
-unsigned stride() {
-  constexpr unsigned kStrideOfDirectRun = 4096;
-  return runtime.direct ? kStrideOfDirectRun : kStrideOfSearch;
+// A spin is so quick that its rounds can reach the driver more seldom than a query's do. A search counts each for more.
+bool reachesDriver(const Repeats::Poll &earlier) {
+  constexpr unsigned kStrideOfDirectRun = 4096, kWeight = 8, kStrideOfSpin = kWeight * kStrideOfSearch;
+  if (runtime.direct) return isSent(earlier.count, kStrideOfDirectRun);
+  if (earlier.count != 0 && earlier.count % kStrideOfSpin == 0) {
+    Thread &thread = *watched;
+    const Unwatched unwatched;
+    post(thread.caller, goSkippedPolls, kWeight - 1);
+  }
+  return isSent(earlier.count, kStrideOfSpin);
 }
 
 void noteOrder(const Atomic &operation) {
@@ -36,7 +43,7 @@ std::optional<uint64_t> beforeLoad(const Atomic &load) {
   Repeats::Poll &earlier = atomicPolls.of(uintptr_t(load.address), load.pc);
   if (earlier.count == 0) record(load.address, load.size, SS_ATOMIC, load.pc);
   // The value before the step depends on when the thread last ran, so it may decide only whether a long loop's load is sent.
-  const bool isNews = isSent(earlier.count, stride()) || earlier.answer != valueAt(load.address, load.size);
+  const bool isNews = reachesDriver(earlier) || earlier.answer != valueAt(load.address, load.size);
   uint64_t value = 0;
   const bool picked =
       isNews && call(enterAtomic(load), goLoad, uintptr_t(load.address), acquires(load.order), load.order == __ATOMIC_SEQ_CST, &value) != 0;
@@ -66,7 +73,7 @@ bool beforeUpdate(const Atomic &update, bool wouldChange) {
   Repeats::Poll &earlier = atomicPolls.of(uintptr_t(update.address), update.pc);
   if (earlier.count == 0) record(update.address, update.size, SS_ATOMIC, update.pc);
   noteOrder(update);
-  if (wouldChange || isSent(earlier.count, stride()) || earlier.answer != valueAt(update.address, update.size)) return true;
+  if (wouldChange || reachesDriver(earlier) || earlier.answer != valueAt(update.address, update.size)) return true;
   note(earlier, earlier.answer);
   return false;
 }
@@ -114,5 +121,6 @@ STREAMSIM_EXPORT void streamsimVolatileLoad(size_t size, ...) {
   va_start(rest, size);
   const void *address = va_arg(rest, const void *);
   va_end(rest);
+  streamsim::noteUnseenSignal();
   streamsim::maySpinOn(address, size, CALLER_PC);
 }

@@ -48,7 +48,7 @@ template <class T, class Operation>
 Updated updateScheduled(volatile T *address, const Atomic &update, const std::optional<Comparison> &comparison, Operation operation) {
   const auto fails = [&](uint64_t value) { return comparison && comparison->expected != value; };
   Updated updated = {*address, 0};
-  volatile T trial = updated.before;
+  volatile T trial = updated.before;  // to learn whether the operation would change anything
   operation(&trial);
   if (!beforeUpdate(update, trial != updated.before)) return {updated.before, !fails(updated.before)};
 

@@ -22,6 +22,7 @@ bool searchesFiles(uintptr_t pc) { return isScheduled() && !runtime.direct && !i
 
 void useName(const char *path, bool changes, uintptr_t pc) {
   constexpr uintptr_t kNoAddress = uintptr_t{1} << 62;
+  if (isScheduled() && !inOpenMP(pc)) noteUnseenSignal();
   if (!path || !searchesFiles(pc)) return;
   const std::string_view whole = path;
   const uintptr_t key = kNoAddress | std::hash<std::string_view>()(whole.substr(whole.rfind('/') + 1)) % kNoAddress;
@@ -42,6 +43,7 @@ void streamsim::beforeUsingFile(int file, bool writes, uintptr_t pc) {
   static std::atomic<bool> doubted;
   struct stat status = {};
   if (file <= STDERR_FILENO || !isScheduled() || fstat(file, &status) != 0) return;
+  noteUnseenSignal();
   if (S_ISREG(status.st_mode) && searchesFiles(pc)) {
     char link[32], path[PATH_MAX] = {};
     {

@@ -12,6 +12,7 @@ STREAMSIM_EXPORT void streamsimPolledLoad(size_t size, ...) {
   va_start(rest, size);
   const void *address = va_arg(rest, const void *);
   va_end(rest);
+  noteUnseenSignal();
   if (!isSharedWithKernels(address)) {
     record(address, size, SS_READ, CALLER_PC);
     return maySpinOn(address, size, CALLER_PC);

@@ -22,7 +22,8 @@ enum { streamsimPage = 4096 };
 
 struct streamsimBlock {
   uint32_t index[3], size[3], count[3]; /* blockIdx, blockDim and gridDim */
-  uint32_t dynamicShared, dynamicStart; /* its size, and its address in the shared space */
+  uint32_t dynamicShared;             /* its size */
+  uint32_t staticStart, dynamicStart; /* addresses in the shared space */
   char *shared; /* an address in the shared space is an offset from here */
   char *stacks; /* those of its threads, which hold the local space */
   uintptr_t stackBytes;
@@ -37,9 +38,9 @@ struct streamsimThread {
   uint64_t value; /* what it gave to a warp operation, and then its result */
 };
 
-/* The shared space holds a kernel's own variables, then the dynamic part, a guard, and the variables of device functions.
- * The first two take whole units, as on the device that we describe. */
-enum { streamsimSharedUnit = 128, streamsimFunctionsShared = 1 << 20, streamsimSharedSize = 16 << 20 };
+/* The shared space holds a kernel's own variables and the dynamic part, and then the variables of device functions.
+ * The dynamic part and each of those end at a guard, in whole units as on the device that we describe. */
+enum { streamsimSharedUnit = 128, streamsimSharedSize = 256 << 20 };
 
 /* A tile of several warps has a barrier that PTX lacks: this one, plus its place in a binary tree over the largest block. */
 enum { streamsimMaxThreads = 1024, streamsimBarriersOfTiles = 1 << 16 };
@@ -108,7 +109,7 @@ void streamsimSaveBeforeWrite(uintptr_t address, uintptr_t size);
 void streamsimBeforeAtomic(struct streamsimThread *thread, struct streamsimRun *run, const char *site, uintptr_t address,
                            unsigned size, unsigned how);
 /* Ends the kernel, unless the layout at the address is only our own. */
-void streamsimMisaligned(uintptr_t address);
+void streamsimMisaligned(const char *site, uintptr_t address);
 void streamsimFence(struct streamsimThread *thread, unsigned how);
 
 /* These two return the stack that the thread must now switch to, or null if it may go on.

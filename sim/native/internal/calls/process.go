@@ -116,7 +116,7 @@ func (p *Process) RunKernel(turn driver.KernelTurn) driver.KernelResult {
 	command.Put(turn.NewFlags...)
 	answer := p.Link.Ask(command)
 	p.heap = driver.Span{Begin: answer.Word(), End: answer.Word()}
-	result := driver.KernelResult{Fault: answer.Int(), Reason: answer.Text(), Suspended: answer.Word(), Stuck: answer.Bool()}
+	result := driver.KernelResult{Fault: answer.Int(), Reason: answer.Text(), PC: answer.Word(), Suspended: answer.Word(), Stuck: answer.Bool()}
 	// The driver asks for more while it checks them.
 	result.Ranges = append(result.Ranges, wire.Array[driver.Range](&answer)...)
 	result.Signals = append(result.Signals, wire.Array[driver.Signal](&answer)...)

@@ -18,10 +18,12 @@ type ScheduledSender interface {
 
 // scheduledCalls come only from a [ScheduledSender].
 var scheduledCalls = table{
-	"UseOpenReg": silent(func(r *request) { r.Session().UseOpenReg() }),
-	"ReadClock":  silent(func(r *request) { r.Session().NoteClockRead() }),
-	"Doubt":      silent(func(r *request) { r.Session().Doubt(r.Text()) }),
-	"Exit":       silent(func(r *request) { r.Thread().Exit(r.Bool()) }),
+	"UseOpenReg":   silent(func(r *request) { r.Session().UseOpenReg() }),
+	"ReadClock":    silent(func(r *request) { r.Session().NoteClockRead() }),
+	"UnseenSignal": silent(func(r *request) { r.Session().NoteUnseenSignal() }),
+	"SkippedPolls": silent(func(r *request) { r.Session().NoteSkippedPolls(r.Int()) }),
+	"Doubt":        silent(func(r *request) { r.Session().Doubt(r.Text()) }),
+	"Exit":         silent(func(r *request) { r.Thread().Exit(r.Bool()) }),
 	"StartThread": silent(func(r *request) {
 		key, port := r.Word(), r.Word()
 		r.caller().StartThread(key, func(t *driver.Thread) { r.Sender.(ScheduledSender).Serve(port, t) })

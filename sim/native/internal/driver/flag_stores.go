@@ -2,37 +2,53 @@
 
 package driver
 
-import "github.com/streamsim/streamsim/api"
+import (
+	"slices"
+
+	"github.com/streamsim/streamsim/api"
+)
 
 // flagStores is what is known of kernels' stores to a flag, beyond what they publish.
 type flagStores struct {
 	volatile    *api.Mark // the latest that was only volatile
-	republished *api.Mark // the latest that hid the value before it, since its kernel could not pause
-	borrowed    *api.Mark // what the latest publishes only because all the blocks of a kernel share one clock
-	pc          uintptr   // of one of those two
+	republished *store    // the latest that hid the value before it, since its kernel could not pause
+	uncovered   *store    // what the latest publishes only because all the blocks of a kernel share one clock
 	isAwaited   bool      // by a stream
 }
 
+type store struct {
+	at api.Mark
+	pc uintptr
+}
+
 // checkVolatileStore makes two such stores race if nothing orders them. To a load, each counts as atomic.
-func (s *Session) checkVolatileStore(k *api.Kernel, key uintptr, store Signal) {
+func (s *Session) checkVolatileStore(k *api.Kernel, key uintptr, signal Signal) {
 	flag := s.hostObject(key)
 	if flag.volatile != nil && !k.Fence().Follows(*flag.volatile) {
-		s.checkKernel(k, []Range{{Span: store.Span, PC: store.PC, Kind: Write}})
+		s.checkKernel(k, []Range{{Span: signal.Span, PC: signal.PC, Kind: Write}})
 	}
 	flag.volatile = new(k.Fence())
 }
 
-func (s *Session) noteRepublished(key uintptr, at api.Mark, pc uintptr) {
-	flag := s.hostObject(key)
-	flag.republished, flag.pc = &at, pc
+func (r *runningKernel) notePublished(key uintptr) {
+	if flag, ok := r.hostObjects.Get(key); ok {
+		flag.uncovered = nil
+	}
+	if r.scheduling != nil && slices.Max(append(r.turn.Grid[:], r.turn.Block[:]...)) > 1 {
+		r.scheduling.threadsPublish = true
+		r.assume("no bug needs the blocks or threads of a kernel that sets a flag to run in another order than forwards or backwards")
+	}
+}
+
+func (s *Session) noteRepublished(key uintptr, latest store) {
+	s.hostObject(key).republished = &latest
 	s.doubtAwaited(key)
 }
 
-// noteBorrowed takes nil for a store that publishes no more than it should.
-func (s *Session) noteBorrowed(key uintptr, borrowed *api.Mark, pc uintptr) {
-	if _, known := s.hostObjects.Get(key); known || borrowed != nil {
-		flag := s.hostObject(key)
-		flag.borrowed, flag.pc = borrowed, pc
+// noteUncovered leaves the doubt to the forward search, since a right reader takes the flags in that order.
+func (s *Session) noteUncovered(key uintptr, earlier store) {
+	if !s.Backwards() {
+		s.hostObject(key).uncovered = &earlier
 		s.doubtAwaited(key)
 	}
 }
@@ -54,9 +70,9 @@ func (s *Session) doubtFlag(key uintptr, known func() api.Mark) {
 	flag, ok := s.hostObjects.Get(key)
 	switch {
 	case !ok:
-	case flag.republished != nil && !known().Follows(*flag.republished):
-		s.Doubt("a kernel sets the flag at " + s.modules.place(flag.pc) + " too often for its readers to be shown each value")
-	case flag.borrowed != nil && !known().Follows(*flag.borrowed):
-		s.Doubt("a block's flag, set at " + s.modules.place(flag.pc) + ", is read without those of the earlier blocks, whose data is then not checked")
+	case flag.republished != nil && !known().Follows(flag.republished.at):
+		s.Doubt("a kernel sets the flag at " + s.modules.place(flag.republished.pc) + " too often for its readers to be shown each value")
+	case flag.uncovered != nil && !known().Follows(flag.uncovered.at):
+		s.Doubt("a block's flag, set at " + s.modules.place(flag.uncovered.pc) + ", is read without those of the earlier blocks, whose data is then not checked")
 	}
 }

@@ -16,24 +16,37 @@ func betweenHostThreads(f *trace.Finding) bool {
 	return f.Kind == trace.Race && !slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return p.Stream != 0 })
 }
 
-// holdHostRace keeps the first race that may be a finding until the program exits, since a sign may yet come.
+// hostRaces has the first such race of each sort.
+type hostRaces struct {
+	held, hidden *trace.Finding // the latter by the user's options or tests
+	maySignal    bool           // the program has used a file or a volatile variable
+}
+
+// NoteUnseenSignal says that threads may be telling each other things in a way that orders nothing.
+func (s *Session) NoteUnseenSignal() { s.scheduling.hostRaces.maySignal = true }
+
+// holdHostRace keeps a race that may be a finding until the program exits, since a sign may yet come.
 func (s *Session) holdHostRace(f *trace.Finding) {
-	c := s.scheduling
-	switch {
-	case c == nil:
+	if s.scheduling == nil {
+		return
+	}
+	switch races := &s.scheduling.hostRaces; {
 	case s.config.Framework || f.Memory.Name == hostSpace || f.Memory.Name == globalSpace:
 		s.doubtOrder(f)
-	case c.hostRace == nil:
-		c.hostRace = new(*f)
+	case races.held != nil:
+	case s.report.isForUser(f):
+		races.held = new(*f)
+	case races.hidden == nil:
+		races.hidden = new(*f)
 	}
 }
 
 // reportHostRace is for a program that exits.
 func (s *Session) reportHostRace() {
 	c := s.scheduling
-	if c.hostRace != nil && c.doubt == "" && c.forced == "" && s.report.isForUser(c.hostRace) {
-		c.front.Report(*c.hostRace)
-		c.hostRace = nil
+	if races := &c.hostRaces; races.held != nil && !races.maySignal && c.doubt == "" && c.forced == "" {
+		c.front.Report(*races.held)
+		races.held = nil
 	}
 }
 

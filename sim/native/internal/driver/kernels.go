@@ -40,8 +40,8 @@ type runningKernel struct {
 	turn          KernelTurn
 	futileTurns   int
 	observed      api.Mark // under the strict rules, what its next fence will follow
-	published     api.Mark // its latest flag
-	ofOtherBlocks api.Mark // the latest before those of the block that has set that
+	published     api.Mark // by its latest flag
+	earlierBlocks api.Mark // what had been published when the block that set that began to set flags
 	waits         []watchedFlag
 	isPaused      bool
 }
@@ -70,7 +70,10 @@ func (r *runningKernel) takeTurn(k *api.Kernel) {
 	}
 	s.wakeHostThreads(k, result.Ranges)
 	if result.Fault != 0 {
-		k.At(nil) // The line within the kernel is not known.
+		k.At(r.site)
+		if result.PC != 0 {
+			k.At(s.modules.site(result.PC))
+		}
 		k.Fail(problem{api.Code(result.Fault), result.Reason})
 	}
 	if result.Suspended != 0 {

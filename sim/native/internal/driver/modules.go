@@ -79,8 +79,9 @@ func (m *module) variableAt(address uintptr) (symbol symbols.Symbol, base uintpt
 }
 
 // shadowedBy returns the address of the __device__ or __constant__ variable that a symbol of the host's stands for.
-func (m *modules) shadowedBy(shadow symbols.Symbol) (address uintptr, ok bool) {
-	for _, module := range m.loaded {
+// That is in the symbol's own module, unless the linker has copied the symbol from a library.
+func (m *modules) shadowedBy(shadow symbols.Symbol, in *module) (address uintptr, ok bool) {
+	for _, module := range append([]*module{in}, m.loaded...) {
 		if !module.Instrumented {
 			continue
 		}

@@ -106,6 +106,7 @@ type KernelResult struct {
 	Stuck     bool    // it has done nothing but spin
 	Fault     int     // a CUDA error, or 0
 	Reason    string
+	PC        uintptr // of the fault, or 0 if that is not known
 }
 
 // A SignalKind says what a [Signal] is.
@@ -121,8 +122,8 @@ const (
 	Pause                            // the kernel is about to publish through a flag again; the later ranges come once more
 	Republish                        // it does so with no pause, having had all that it may
 	VolatileStore                    // the store that it now publishes through is only volatile
-	OtherBlock                       // the next flag is set by another block than the last was
-	Borrow                           // the flag that it has just set seems to cover those of earlier blocks, which this block has not read
+	NewPublisher                     // the next flag is set by another block than the last was
+	CoversTooMuch                    // the flag that it has just set seems to cover those of earlier blocks, which this block has not read
 )
 
 // A Signal is something that a kernel has done to order its accesses. It has the layout of ss_signal.

@@ -211,6 +211,9 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 	case instrumented && r.mayMissOrder(f):
 		notes = append(notes, "host synchronisation through a pipe or a volatile flag is not seen; streamsim.h can declare it")
 	}
+	if s.Backwards() {
+		notes = append(notes, "this execution runs the blocks and threads of a kernel that sets flags from the last to the first, as a GPU may")
+	}
 	for site := range r.rounded {
 		if slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return cmp.Or(p.Inside, p.Site) == site.Position() }) {
 			return append(notes, fmt.Sprintf("the accesses of one line were too many to follow (over %d ranges, or in code that streamsim cc did not compile), "+

@@ -33,9 +33,10 @@ type scheduling struct {
 	clockReadings  int
 
 	maySeeSpurious bool // it has waited for a condition, or tried a weak exchange
+	threadsPublish bool // a kernel of several threads has set a flag
 	atomics        atomicLog
 
-	hostRace *trace.Finding // see holdHostRace
+	hostRaces hostRaces
 
 	doubt  string // the first reason why a search would not be complete
 	forced string // the first time that the search was denied other orders, which matters only if there are any
@@ -137,10 +138,16 @@ func (s *Session) LeapingClock() bool { return s.scheduling.front.LeapingClock()
 // Spurious reports whether waits are to end, and weak exchanges to fail, for no reason.
 func (s *Session) Spurious() bool { return s.scheduling.front.Spurious() }
 
+// Backwards reports whether the blocks and threads of a kernel that sets flags are to run from the last to the first.
+func (s *Session) Backwards() bool { return s.scheduling != nil && s.scheduling.front.Backwards() }
+
+// readingsOfTwoSpans equals kAnnounced in runtime/clocks.cpp.
+const readingsOfTwoSpans = 3
+
 // NoteClockRead says that the program's course may depend on how fast time passes.
 func (s *Session) NoteClockRead() {
 	s.scheduling.clockReadings++
-	if s.scheduling.clockReadings > 2 {
+	if s.scheduling.clockReadings == readingsOfTwoSpans {
 		s.assume("no bug needs time to pass quickly between some readings of the clock, and slowly between others")
 	}
 }
@@ -181,6 +188,7 @@ type Ending struct {
 	HasFindings    bool
 	ReadClock      bool
 	MaySeeSpurious bool // it has waited for a condition, or tried a weak exchange
+	ThreadsPublish bool // a kernel of several threads has set a flag
 	Assumes        []string
 	Suppressed     []report.Suppressed
 	Err            error // a mistake in the use of streamsim.h
@@ -199,11 +207,11 @@ func (c *scheduling) polledLong() bool {
 // Ending is for when a scheduled session's execution is over.
 func (s *Session) Ending() Ending {
 	c := s.scheduling
-	s.doubtOrder(c.hostRace)
+	s.doubtOrder(cmp.Or(c.hostRaces.held, c.hostRaces.hidden))
 	e := Ending{
 		Doubt: c.doubt, CalledRuntime: c.calledRuntime, HasFindings: s.report.findings.Load() > 0,
 		Suppressed: s.report.suppressed.Counts(), Err: s.report.tests.unended(),
-		ReadClock: c.clockReadings > 0, MaySeeSpurious: c.maySeeSpurious, Assumes: c.assumptions,
+		ReadClock: c.clockReadings > 0, MaySeeSpurious: c.maySeeSpurious, ThreadsPublish: c.threadsPublish, Assumes: c.assumptions,
 		GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.polledLong(),
 	}
 	if s.isConcurrent() || c.hasQueries {

@@ -45,7 +45,7 @@ type Session struct {
 	// hasPlainOldToken means that it replays a lazy or eager run of version 1, which does not depend on how steps are counted.
 	hasPlainOldToken bool
 	spinning         int         // the kernels that have given way
-	waiting          map[int]int // by device, those of them that wait for a change of memory
+	waiting          map[int]int // by device, how many flags they wait for
 
 	config        Config
 	options       settings.Options

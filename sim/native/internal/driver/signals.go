@@ -51,8 +51,8 @@ func (r *runningKernel) follow(k *api.Kernel, signal Signal) {
 		r.isPaused = true
 		return
 	}
-	if signal.Kind == OtherBlock {
-		r.ofOtherBlocks = r.published
+	if signal.Kind == NewPublisher {
+		r.earlierBlocks = r.published
 		return
 	}
 	if signal.Kind == Poll {
@@ -65,11 +65,11 @@ func (r *runningKernel) follow(k *api.Kernel, signal Signal) {
 	case signal.Kind == Publish:
 		r.published = k.Fence()
 		flag.PublishMark(k, scope, r.published)
-		s.noteBorrowed(stored.Begin, nil, signal.PC)
-	case signal.Kind == Borrow:
-		s.noteBorrowed(stored.Begin, new(r.ofOtherBlocks), signal.PC)
+		r.notePublished(stored.Begin)
+	case signal.Kind == CoversTooMuch:
+		s.noteUncovered(stored.Begin, store{r.earlierBlocks, signal.PC})
 	case signal.Kind == Republish:
-		s.noteRepublished(stored.Begin, k.Fence(), signal.PC)
+		s.noteRepublished(stored.Begin, store{k.Fence(), signal.PC})
 	case signal.Kind == VolatileStore:
 		s.checkVolatileStore(k, stored.Begin, signal)
 	case signal.Kind == Wait:
@@ -110,7 +110,7 @@ func (r *runningKernel) giveWay(k *api.Kernel, result KernelResult) {
 		return
 	}
 	r.spinning++
-	device, waits := k.Device(), min(len(r.waits), 1)
+	device, waits := k.Device(), len(r.waits)
 	r.waiting[device] += waits
 	k.GiveWay(api.Loop{Changed: r.seesChange, What: r.describeWait, FutileTurns: r.futileTurns}, func(k *api.Kernel) {
 		r.spinning--

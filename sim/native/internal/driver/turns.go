@@ -172,6 +172,9 @@ func (t *Thread) GiveWay(why string, ready func() bool) {
 	c.front.GiveWay(ready)
 }
 
+// NoteSkippedPolls says that the next poll stands for so many more.
+func (s *Session) NoteSkippedPolls(count int) { s.scheduling.front.SkipPolls(count) }
+
 // NoteTiming says that the system's timing has had a say in the schedule.
 func (s *Session) NoteTiming() { s.report.ranAlone.Store(true) }
 

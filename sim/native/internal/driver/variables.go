@@ -147,7 +147,7 @@ func (s *Session) describeHostGlobal(address uintptr) string {
 	if !ok {
 		return "it touches a global variable of the host's, which is neither __device__ nor __managed__"
 	}
-	if _, isShadow := s.modules.shadowedBy(symbol); isShadow {
+	if _, isShadow := s.modules.shadowedBy(symbol, s.modules.at(address)); isShadow {
 		return "it uses the address that the host has taken of " + symbol.ReadableName() + "; cudaGetSymbolAddress gives the one for kernels"
 	}
 	return "it touches " + symbol.ReadableName() + ", a global variable of the host's, which is neither __device__ nor __managed__"
@@ -164,7 +164,7 @@ func (from Caller) Symbol(address uintptr) (found Allocation, err error) {
 		if !ok || base != address {
 			return c.reject(errInvalidSymbol, "the symbol is not a global variable, or the program has been stripped")
 		}
-		if shadowed, ok := c.modules.shadowedBy(symbol); ok {
+		if shadowed, ok := c.modules.shadowedBy(symbol, m); ok {
 			address = shadowed
 		} else if !c.oldToken && !c.modules.isOfKernels(address) {
 			return c.reject(errInvalidSymbol, "%s is a variable of the host's, and neither __device__ nor __constant__", symbol.ReadableName())

@@ -82,7 +82,7 @@ typedef struct {
 } ss_kernel;
 
 /* as driver.SignalKind */
-enum { SS_PUBLISH, SS_OBSERVE, SS_FENCE_TO_ACQUIRE, SS_POLL, SS_WAIT, SS_PAUSE, SS_REPUBLISH, SS_VOLATILE_STORE, SS_OTHER_BLOCK, SS_BORROW };
+enum { SS_PUBLISH, SS_OBSERVE, SS_FENCE_TO_ACQUIRE, SS_POLL, SS_WAIT, SS_PAUSE, SS_REPUBLISH, SS_VOLATILE_STORE, SS_NEW_PUBLISHER, SS_COVERS_TOO_MUCH };
 
 /* Something that a kernel has done to order its accesses. */
 typedef struct {
@@ -100,6 +100,7 @@ typedef struct {
   bool stuck;          /* and it has done nothing else since it last was */
   int fault; /* a CUDA error, or 0 */
   const char *reason;
+  uintptr_t pc; /* of the fault, or 0 if that is not known */
 } ss_kernel_result;
 
 /* A host function or an OpenReg task. Only the runtime reads the fields. */
@@ -133,6 +134,7 @@ typedef struct {
   bool direct;                          /* see Session.Direct */
   bool leaping_clock;                   /* see Session.LeapingClock */
   bool spurious;                        /* see Session.Spurious */
+  bool backwards;                       /* see Session.Backwards */
   bool in_go;                           /* see Session.IsGo */
   bool old_token;                       /* see Session.ReplaysOldToken */
   bool no_stacks;                       /* see Session.WantsStacks */

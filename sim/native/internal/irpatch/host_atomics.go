@@ -3,6 +3,7 @@ package irpatch
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -27,9 +28,13 @@ func HookAtomics(module string) string {
 	for line := range strings.Lines(module) {
 		if a, ok := parseAtomic(line, out.Len()); ok && a.scope != "singlethread" && !strings.Contains(line, "addrspace(") {
 			(&hostAtomic{atomic: a, out: &out, declarations: declarations}).hook(line)
-		} else {
-			out.WriteString(line)
+			continue
 		}
+		if address, isLoad := callOfLibatomic(line); address != "" {
+			a := atomic{location: debugTag.FindString(line)}
+			(&hostAtomic{atomic: a, out: &out, declarations: declarations}).beforeWide(address, isLoad)
+		}
+		out.WriteString(line)
 	}
 	return out.String() + strings.Join(slices.Sorted(maps.Keys(declarations)), "")
 }
@@ -44,12 +49,14 @@ type hostAtomic struct {
 
 func (a *hostAtomic) hook(line string) {
 	order, operands := hostOrders[a.order], a.operands
-	if a.instruction != "fence" {
-		a.kind = typeOf(operands[map[string]int{"atomicrmw": 1, "cmpxchg": 1}[a.instruction]])
+	switch a.instruction {
+	case "load atomic", "store atomic":
+		a.kind = typeOf(operands[0])
+	case "atomicrmw", "cmpxchg":
+		a.kind = typeOf(operands[1])
 	}
 	if sizeOf(a.kind) > 8 {
-		a.call("void", "OfMoreThan64BitsIsNotSimulated") // The link then fails, by this name.
-		a.out.WriteString(line)
+		a.hookWide(line)
 		return
 	}
 	switch a.instruction {
@@ -89,6 +96,45 @@ func (a *hostAtomic) hookExchange() {
 	pair := "{ " + a.kind + ", i1 }"
 	half := a.compute(pair, "insertvalue %s undef, %s %s, 0", pair, a.kind, old)
 	fmt.Fprintf(a.out, "  %s = insertvalue %s, %s, 1\n", a.result, half, swapped)
+}
+
+func (a *hostAtomic) hookWide(line string) {
+	address := a.operands[0]
+	switch a.instruction {
+	case "load atomic", "store atomic":
+		address = a.operands[1]
+	case "atomicrmw":
+		_, address, _ = strings.Cut(address, " ")
+	}
+	a.beforeWide(address, a.instruction == "load atomic")
+	a.out.WriteString(line)
+}
+
+func (a *hostAtomic) beforeWide(address string, isLoad bool) {
+	if isLoad {
+		a.call("void", "BeforeWideLoad", address)
+	} else {
+		a.call("void", "BeforeWideChange", address)
+	}
+}
+
+// libatomicCall matches the functions that clang calls for an atomic that is too wide for an instruction.
+var libatomicCall = regexp.MustCompile(`^@__atomic_(load|store|exchange|compare_exchange|fetch_[a-z]+)(_16)?$`)
+
+// callOfLibatomic returns "" for any other line.
+func callOfLibatomic(line string) (address string, isLoad bool) {
+	if !strings.Contains(line, "@__atomic_") {
+		return "", false
+	}
+	c, _ := parseCall(line)
+	m := libatomicCall.FindStringSubmatch(c.callee)
+	switch {
+	case m == nil:
+		return "", false
+	case m[2] == "": // The size comes first.
+		return c.arguments[1], m[1] == "load"
+	}
+	return c.arguments[0], m[1] == "load"
 }
 
 // typeOf returns the type with which an operand begins.

@@ -83,7 +83,7 @@ func (p *process) welcome(first *port, main *driver.Thread) {
 	p.spare = p.startWorker()
 	s := main.Session()
 	settings := wire.Of(runScheduled, uintptr(s.MaxRanges()), wire.FromBool(!s.WantsStacks()), wire.FromBool(s.Direct()),
-		wire.FromBool(s.LeapingClock()), wire.FromBool(s.Spurious()), wire.FromBool(s.HasSystemMemory()))
+		wire.FromBool(s.LeapingClock()), wire.FromBool(s.Spurious()), wire.FromBool(s.Backwards()), wire.FromBool(s.HasSystemMemory()))
 	p.reply(first, settings)
 	(&standIn{p, first, main}).serve()
 }

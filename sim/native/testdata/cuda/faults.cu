@@ -7,7 +7,7 @@ static __global__ void rotateVectors(int *x, int offset) {
   *vector = {old.y, old.z, old.w, old.x};
 }
 
-BUG(misaligned_vector, "no multiple of the size") {
+BUG(misaligned_vector, "no multiple of the size(?s).*faults.cu:6\\)") {
   rotateVectors<<<1, 2>>>(onDevice(), fixed ? 4 : 1);  // <-
   OK(cudaDeviceSynchronize());
 }
@@ -68,6 +68,20 @@ static __global__ void keepInArray(int *x) {
 
 BUG(static_shared_array_too_short, "past the end of its shared memory") {
   keepInArray<<<1, fixed ? 32 : 33>>>(onDevice());  // <-
+  OK(cudaDeviceSynchronize());
+}
+
+__device__ __attribute__((noinline)) int passToFirst(int value) {
+  __shared__ int kept[32];
+  kept[threadIdx.x] = value;
+  __syncthreads();
+  return kept[blockDim.x - 1 - threadIdx.x];
+}
+
+static __global__ void keepInHelper(int *x) { x[threadIdx.x] = passToFirst(1); }
+
+BUG(shared_array_of_a_function_too_short, "past the end of its shared memory") {
+  keepInHelper<<<1, fixed ? 32 : 33>>>(onDevice());  // <-
   OK(cudaDeviceSynchronize());
 }
 

@@ -162,3 +162,14 @@ BUG(atomic_maximum, "race on 4 bytes") {
   waitIfFixed(stream);
   __atomic_fetch_max(values, 1, __ATOMIC_RELAXED);  // <-
 }
+
+BUG(atomic_of_sixteen_bytes, "race") {
+  struct alignas(16) Tagged {
+    const void *pointer;
+    long tag;
+  };
+  static std::atomic<Tagged> head;
+  const int *values = filledAndSignalled([] { head = Tagged{nullptr, 1}; });
+  if (fixed) CHECK(head.load().tag == 1);
+  use(values[0]);  // <-
+}

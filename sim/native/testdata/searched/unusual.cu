@@ -1,4 +1,5 @@
 // Bugs that need something that is allowed and seldom happens.
+#include <string.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -201,6 +202,33 @@ WORKS(a_plain_flag_may_order_pinned_memory) {  // incomplete: no order that can 
   together([&] { written && (use(x[0]), true); }, [&] { x[0] = 1, written = true; });
 }
 
+WORKS(a_volatile_flag_in_pinned_memory_may_too) {  // incomplete: no order that can be seen
+  int *x = pinned();
+  volatile int *written = &(x[1] = 0);
+  together([&] { *written == 1 && (use(x[0]), true); }, [&] { x[0] = 1, *written = 1; });
+}
+
+BUG(a_spin_gives_up_for_a_condition, "race") {
+  skipWaitIf([] {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::atomic<bool> ready{false};
+    bool gaveUp = true;
+    int rounds = 12;
+    const auto await = [&] {
+      for (int i = 0; i < rounds && gaveUp; i++) gaveUp = !ready;
+      std::unique_lock held(mutex);
+      changed.wait(held, [&] { return ready.load(); });
+    };
+    together(await, [&] {
+      const std::lock_guard held(mutex);
+      ready = true;
+      changed.notify_one();
+    });
+    return gaveUp && !fixed;
+  });
+}
+
 // The next thread must not be given the stack of one whose host function is pending, which would then have to run.
 BUG(a_later_threads_host_function_comes_first, "race") {
   skipWaitIf([] {
@@ -298,37 +326,81 @@ WORKS(a_flag_has_too_many_values) {  // incomplete: too often
   countSeenOf(100);
 }
 
-// Block i writes x[2 + i], and sets the flag x[i].
+static void awaitFlag(const int *flag, int least = 1) {
+  while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) < least) continue;
+}
+
+static int *pinnedZeros() { return static_cast<int *>(memset(pinned(), 0, BYTES)); }
+
+// Block i writes x[8 + i], and sets the flag x[i].
 static __global__ void publishFromEachBlock(int *x) {
-  x[2 + blockIdx.x] = 42;
+  x[8 + blockIdx.x] = 42;
   __threadfence_system();
   atomicExch_system(x + blockIdx.x, 1);
 }
 
-static void readBothOnceFlagged(std::initializer_list<int> flags) {
-  int *x = pinned();
-  x[0] = x[1] = 0;
-  publishFromEachBlock<<<2, 1>>>(x);
-  for (const int flag : flags) {
-    while (__atomic_load_n(x + flag, __ATOMIC_ACQUIRE) == 0) continue;
-  }
-  use(x[2] + x[3]);
+static void readAllOnceFlagged(int blocks, std::initializer_list<int> flags) {
+  int *x = pinnedZeros();
+  publishFromEachBlock<<<blocks, 1>>>(x);
+  for (const int flag : flags) awaitFlag(x + flag);
+  for (int i = 0; i < blocks; i++) use(x[8 + i]);
 }
 
-WORKS(the_last_blocks_flag_is_taken_for_all) {  // incomplete: without those of the earlier blocks
-  readBothOnceFlagged({1});
+BUG(the_first_blocks_flag_is_taken_for_all, "race") { fixed ? readAllOnceFlagged(2, {0, 1}) : readAllOnceFlagged(2, {0}); }
+BUG(the_last_blocks_flag_is_taken_for_all, "race(.|\n)*last to the first") { fixed ? readAllOnceFlagged(1, {0}) : readAllOnceFlagged(2, {1}); }
+
+WORKS(the_middle_blocks_flag_is_not_read) {  // incomplete: without those of the earlier blocks
+  readAllOnceFlagged(3, {0, 2});
 }
 
-BUG(the_first_blocks_flag_is_taken_for_all, "race") { fixed ? readBothOnceFlagged({0, 1}) : readBothOnceFlagged({0}); }
+static __global__ void countBlocksIn(int *x) {
+  x[8 + blockIdx.x] = 42;
+  __threadfence_system();
+  atomicAdd_system(x, 1);
+}
+
+BUG(a_count_is_taken_for_the_first_block, "race") {
+  int *x = pinnedZeros();
+  countBlocksIn<<<2, 1>>>(x);  // <-
+  awaitFlag(x, fixed ? 2 : 1);
+  use(x[8]);  // <-
+}
+
+static __global__ void publishFromLastThread(int *x, bool meets) {
+  x[8 + threadIdx.x] = 42;
+  if (meets) __syncthreads();
+  if (threadIdx.x < blockDim.x - 1) return;
+  __threadfence_system();
+  atomicExch_system(x, 1);
+}
+
+BUG(the_last_thread_speaks_for_its_block, "race") {
+  int *x = pinnedZeros();
+  publishFromLastThread<<<1, 40>>>(x, fixed);  // <-
+  awaitFlag(x);
+  use(x[8]);  // <-
+}
+
+static __global__ void passAlong(int *count) {
+  while (atomicAdd(count, 0) != int(blockIdx.x)) continue;
+  __threadfence();
+  atomicAdd(count, 1);
+}
+
+WORKS(a_block_may_wait_for_the_one_before) {
+  int *count = onDevice();
+  OK(cudaMemset(count, 0, sizeof *count));
+  passAlong<<<129, 1>>>(count);
+  CHECK(valueAt(count) == 129);
+}
 
 static __global__ void consumeInEachBlock(int *x, bool allWait) {
   while ((allWait || blockIdx.x == 0) && atomicAdd_system(x, 0) == 0) continue;
-  x[4 + blockIdx.x] = x[2];
+  x[4 + blockIdx.x] = x[8];
 }
 
 BUG(only_the_first_block_waits, "race") {
-  int *x = pinned();
-  x[0] = 0;
+  int *x = pinnedZeros();
   publishFromEachBlock<<<1, 1, 0, newStream()>>>(x);       // <-
   consumeInEachBlock<<<2, 1, 0, newStream()>>>(x, fixed);  // <-
   OK(cudaDeviceSynchronize());

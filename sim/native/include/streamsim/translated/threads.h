@@ -11,14 +11,14 @@ typedef struct streamsimRun Run;
 INLINE int isAligned(u64 address, u64 size) { return __builtin_expect((address & (size - 1)) == 0, 1); }
 
 /* Clang can mostly tell from the offset that there is nothing to check. */
-INLINE void checkShared(const char *shared, const char *at, u64 size) {
-  if (!isAligned(at - shared, size)) streamsimMisaligned((u64)at);
+INLINE void checkShared(const char *site, const char *shared, const char *at, u64 size) {
+  if (!isAligned(at - shared, size)) streamsimMisaligned(site, (u64)at);
 }
 
 /* This and the next do what AccessLog::jump and AccessLog::extend do for the host. */
 static __attribute__((noinline, unused)) void logJump(Run *run, u64 key, u64 address, u64 size) {
   struct streamsimComb *comb = &run->growing;
-  if (!isAligned(address, size)) streamsimMisaligned(address);
+  if (!isAligned(address, size)) streamsimMisaligned((const char *)(key - key % 2), address);
   if (run->key != key || run->begin != comb->last + comb->stride || run->end - run->begin != comb->width) {
     streamsimLogAccess(run, key, address, size);
     return;

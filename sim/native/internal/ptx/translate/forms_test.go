@@ -55,7 +55,7 @@ const harness = `
 #include <stdlib.h>
 extern void (*forms[])(Thread *, void *, void *) __asm__("streamsim.device.forms");
 void streamsimKernelFail(const char *reason) { abort(); }
-void streamsimMisaligned(uintptr_t address) { abort(); }
+void streamsimMisaligned(const char *site, uintptr_t address) { abort(); }
 int main(void) {
   struct streamsimBlock block = {0};
   Thread thread = {.block = &block};

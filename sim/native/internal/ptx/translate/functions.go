@@ -178,7 +178,8 @@ func (f *function) define() {
 	f.declare("%s %s;", prefix, f.signature())
 	f.emit("#define LOG(kind) %s\n%s %s {", log, prefix, f.signature())
 	f.emit("struct streamsimBlock *const block = self->block; Run *const runs = block->runs; char *const shared = block->shared;")
-	f.emit("const u32 dynamicStart = block->dynamicStart & -streamsimSharedUnit;") // The mask lets clang drop checks of alignment.
+	// The masks change nothing, but let clang drop checks of alignment.
+	f.emit("const u32 staticStart = block->staticStart & -streamsimSharedUnit, dynamicStart = block->dynamicStart & -streamsimSharedUnit;")
 	f.emit("u32 carry = 0; %s\n%s\n}\n#undef LOG", &f.locals, &f.body)
 	switch {
 	case f.IsKernel:
@@ -196,9 +197,10 @@ func (f *function) describeKernel() {
 			"struct streamsimBlock *const block = first->block; FOR_EACH_THREAD(self, block) %s(&self, arguments); }", run, f.c)
 	}
 	f.emit("static const struct streamsimParameter %s_parameters[] = {%s};", f.c, strings.Join(f.parameters, ", "))
-	f.emit(`__attribute__((visibility("hidden"))) const struct streamsimKernel %s_kernel __asm__(%s) = {%s, %s, %d, %d, %d, %d, %d, %d, %[1]s_parameters};`,
-		f.c, stringLiteral(f.KernelSymbol(f.Name)), stringLiteral(kernelName(f.Name)), run,
-		f.traits, f.MaxThreads, f.sharedBytes, f.sharedAlignment, f.argumentBytes, len(f.parameters))
+	f.emit(`__attribute__((visibility("hidden"))) const struct streamsimKernel %s_kernel __asm__(%s) = {`, f.c, stringLiteral(f.KernelSymbol(f.Name)))
+	f.emit(".name = %s, .run = %s, .traits = %d, .bound = %d,", stringLiteral(kernelName(f.Name)), run, f.traits, f.MaxThreads)
+	f.emit(".staticShared = %d, .sharedAlignment = %d,", f.sharedBytes, f.sharedAlignment)
+	f.emit(".argumentBytes = %d, .parameterCount = %d, .parameters = %s_parameters};", f.argumentBytes, len(f.parameters), f.c)
 }
 
 // kernelName returns what reports call a kernel. Its stack has the arguments of its template, which may be long.

@@ -96,7 +96,7 @@ func (in *instruction) access(address, data int, how manner) ([]ptx.Operand, ptx
 	case order != "" && order != "weak" && space != ptx.Local:
 		in.beforeAtomic(space, length*t.Size(), how|orders[order]|in.takeScope())
 	case space == ptx.Shared:
-		in.do("checkShared(shared, at, %d);", length*t.Size())
+		in.do("checkShared(%s, shared, at, %d);", in.site(), length*t.Size())
 	case space == ptx.Local, space == ptx.Param:
 	case how == loads:
 		in.log("Read", length*t.Size())
@@ -141,14 +141,14 @@ func (in *instruction) copyAsync() {
 			in.do("given = %s;", in.get(3, "u32"))
 		}
 	}
-	in.do("checkShared(shared, to, size); if (given && !isAligned((u64)from, size)) streamsimMisaligned((u64)from);")
+	in.do("checkShared(%s, shared, to, size); if (given && !isAligned((u64)from, size)) streamsimMisaligned(%[1]s, (u64)from);", in.site())
 	in.do("if (given) streamsimLogAccess(%s, (u64)%s + streamsimReads, (u64)from, given);", in.run(), in.site())
 	in.do("for (u32 i = 0; i < size; i++) to[i] = i < given ? from[i] : 0;")
 }
 
 // checkAlignment serves an instruction that PTX lacks, and that package irpatch adds.
 func (in *instruction) checkAlignment() {
-	in.do("u64 at = (u64)%s; if (!isAligned(at, %s)) streamsimMisaligned(at);", in.address(0, ptx.Global), in.get(1, "u32"))
+	in.do("u64 at = (u64)%s; if (!isAligned(at, %s)) streamsimMisaligned(%s, at);", in.address(0, ptx.Global), in.get(1, "u32"), in.site())
 }
 
 func (in *instruction) convertAddress() {

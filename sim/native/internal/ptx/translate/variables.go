@@ -138,7 +138,7 @@ func constantBits(o ptx.Operand, t ptx.Type) uint64 {
 	return o.Bits
 }
 
-// maxStaticShared is more than any GPU has. With the dynamic part, it fits in the kOwnShared of runtime/block.cpp.
+// maxStaticShared is more than any GPU has. With the dynamic part, it fits in the kOwnShared of runtime/shared_space.cpp.
 const maxStaticShared = 256 << 10
 
 // sharedAddress returns a variable's address in the shared space. Each kernel lays out the
@@ -164,5 +164,5 @@ func (f *function) sharedAddress(s *symbol) string {
 	if f.sharedBytes > maxStaticShared {
 		f.fail(v.Position, "the kernel has more than %d KiB of static shared memory", maxStaticShared>>10)
 	}
-	return fmt.Sprint(f.shared[v])
+	return fmt.Sprintf("(staticStart + %d)", f.shared[v])
 }
