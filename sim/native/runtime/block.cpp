@@ -237,7 +237,8 @@ bool Block::findReadyWarp() {
   for (unsigned tried = 0; tried < warpCount_; tried++) {
     if (warps_[warp_].ready == 0 && warps_[warp_].gathering != 0) releaseGathered(warp_);
     if (warps_[warp_].ready != 0) return true;
-    warp_ = (warp_ + (backwards_ ? warpCount_ - 1 : 1)) % warpCount_;
+    warp_ = backwards_ ? warp_ - 1 : warp_ + 1;
+    if (warp_ >= warpCount_) warp_ = firstWarp();
   }
   return false;
 }

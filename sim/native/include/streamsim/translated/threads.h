@@ -23,6 +23,7 @@ static __attribute__((noinline, unused)) void logJump(Run *run, u64 key, u64 add
     streamsimLogAccess(run, key, address, size);
     return;
   }
+  __builtin_prefetch((const char *)(address + 8 * comb->stride), 0, 2); /* The processor does not see strides beyond a page. */
   comb->last = run->begin;
   run->begin = address;
   run->end = address + size;
