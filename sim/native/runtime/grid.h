@@ -42,13 +42,13 @@ class Grid {
   void enter(size_t slot);
   void listWaits();
 
+  struct alignas(256) Arguments {
+    char bytes[32 << 10];
+  } arguments_ = {};
   Thread thread_;
   KernelHistory history_{thread_.log};
   ss_kernel launch_ = {};
   const streamsimKernel *kernel_ = nullptr;
-  struct alignas(256) Arguments {
-    char bytes[32 << 10];
-  } arguments_ = {};
 
   std::vector<std::unique_ptr<Block>> slots_;
   std::vector<size_t> resident_, idle_;  // slots; the idle ones are prepared for this kernel
