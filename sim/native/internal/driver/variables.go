@@ -143,14 +143,19 @@ func (s *Session) touchGlobals(k *api.Kernel, span Span, kind RangeKind) {
 
 // describeHostGlobal says why a kernel may not touch an address in a module.
 func (s *Session) describeHostGlobal(address uintptr) string {
-	symbol, _, ok := s.modules.at(address).variableAt(address)
+	m := s.modules.at(address)
+	symbol, _, ok := m.variableAt(address)
 	if !ok {
 		return "it touches a global variable of the host's, which is neither __device__ nor __managed__"
 	}
-	if _, isShadow := s.modules.shadowedBy(symbol, s.modules.at(address)); isShadow {
-		return "it uses the address that the host has taken of " + symbol.ReadableName() + "; cudaGetSymbolAddress gives the one for kernels"
+	name := symbol.ReadableName()
+	if _, isShadow := s.modules.shadowedBy(symbol, m); isShadow {
+		return "it uses the address that the host has taken of " + name + "; cudaGetSymbolAddress gives the one for kernels"
 	}
-	return "it touches " + symbol.ReadableName() + ", a global variable of the host's, which is neither __device__ nor __managed__"
+	if site, known := m.file.Declaration(symbol); known {
+		name += " (" + shortPlace(site) + ")"
+	}
+	return "it touches " + name + ", a global variable of the host's, which is neither __device__ nor __managed__"
 }
 
 // Symbol finds the current device's copy of a variable, and makes it a block so that copies know it.

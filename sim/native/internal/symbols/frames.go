@@ -47,7 +47,7 @@ type resolved struct {
 func (f *File) Frames(address uint64) (frames []trace.Frame, linked bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.loadDebug.Do(func() { f.read(func(file *elf.File) { f.debug, _ = file.DWARF() }) })
+	f.loadDebug.Do(func() { f.read(f.readDebug) })
 	known, ok := f.addresses[address]
 	if !ok {
 		known = f.resolve(address)
@@ -55,6 +55,8 @@ func (f *File) Frames(address uint64) (frames []trace.Frame, linked bool) {
 	}
 	return known.frames, known.linked
 }
+
+func (f *File) readDebug(file *elf.File) { f.debug, _ = file.DWARF() }
 
 const openMPRegion = "OpenMP region"
 
@@ -161,20 +163,29 @@ func (f *File) unitAt(address uint64) unit {
 	if ok {
 		return u
 	}
-	lines, err := f.debug.LineReader(head)
-	if err != nil || lines == nil {
+	lines, dir := f.linesOf(head)
+	if lines == nil {
 		return unit{}
-	}
-	dir, _ := head.Val(dwarf.AttrCompDir).(string)
-	// Package dwarf puts the directory before the unit's own file even if its path is whole already.
-	name, _ := head.Val(dwarf.AttrName).(string)
-	if files := lines.Files(); filepath.IsAbs(name) && len(files) > 0 && files[0] != nil {
-		files[0].Name = name
 	}
 	u.rows = lineRows(lines, dir)
 	u.bodies = f.bodies(entries, lines.Files(), dir)
 	f.units[head.Offset] = u
 	return u
+}
+
+// linesOf returns a unit's table of lines, or nil, and the directory that its paths begin in.
+func (f *File) linesOf(head *dwarf.Entry) (lines *dwarf.LineReader, dir string) {
+	lines, err := f.debug.LineReader(head)
+	if err != nil || lines == nil {
+		return nil, ""
+	}
+	dir, _ = head.Val(dwarf.AttrCompDir).(string)
+	// Package dwarf puts the directory before the unit's own file even if its path is whole already.
+	name, _ := head.Val(dwarf.AttrName).(string)
+	if files := lines.Files(); filepath.IsAbs(name) && len(files) > 0 && files[0] != nil {
+		files[0].Name = name
+	}
+	return lines, dir
 }
 
 func siteIn(dir string, file *dwarf.LineFile, line int) trace.Site {

@@ -9,6 +9,8 @@ import (
 	"sort"
 	"strings"
 	"sync"
+
+	"github.com/streamsim/streamsim/actors/trace"
 )
 
 // A File is a program or shared library. It is read when first asked, and is safe for concurrent use.
@@ -24,13 +26,17 @@ type File struct {
 	debug                  *dwarf.Data
 	variables, functions   []Symbol          // by address
 	byName                 map[string]Symbol // the variables
+	declarations           map[string][]trace.Site
 	units                  map[dwarf.Offset]unit
 	addresses              map[uint64]resolved
 }
 
 // New returns the file at path.
 func New(path string) *File {
-	return &File{path: path, byName: map[string]Symbol{}, units: map[dwarf.Offset]unit{}, addresses: map[uint64]resolved{}}
+	return &File{
+		path: path, byName: map[string]Symbol{}, declarations: map[string][]trace.Site{},
+		units: map[dwarf.Offset]unit{}, addresses: map[uint64]resolved{},
+	}
 }
 
 // read leaves out whatever cannot be read: a stripped file is not an error.

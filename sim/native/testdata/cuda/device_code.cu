@@ -37,7 +37,7 @@ BUG(inline_ptx_is_checked, "race on 4 bytes(?s).*storeByHand +\\S*device_code.cu
 static int hostTotal;
 static __managed__ int managedTotal;
 
-BUG(host_global_in_a_kernel, "touches hostTotal, a global variable of the host's") {
+BUG(host_global_in_a_kernel, "touches hostTotal .device_code.cu:37., a global variable of the host's") {
   fill<<<1, 1>>>(fixed ? &managedTotal : &hostTotal, 7);  // <-
   OK(cudaDeviceSynchronize());
   CHECK(managedTotal == 7);
