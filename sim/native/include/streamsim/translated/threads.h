@@ -15,13 +15,19 @@ INLINE void checkShared(const char *site, const char *shared, const char *at, u6
   if (!isAligned(at - shared, size)) streamsimMisaligned(site, (u64)at);
 }
 
+/* A function that only ever calls last needs to save no registers. */
+#define PASS_ON(log) __attribute__((musttail)) return log(run, key, address, size)
+
+static __attribute__((noinline, unused)) void logOtherwise(Run *run, u64 key, u64 address, u64 size) {
+  if (!isAligned(address, size)) streamsimMisaligned((const char *)(key - key % 2), address);
+  streamsimLogAccess(run, key, address, size);
+}
+
 /* This and the next do what AccessLog::jump and AccessLog::extend do for the host. */
 static __attribute__((noinline, unused)) void logJump(Run *run, u64 key, u64 address, u64 size) {
   struct streamsimComb *comb = &run->growing;
-  if (!isAligned(address, size)) streamsimMisaligned((const char *)(key - key % 2), address);
-  if (run->key != key || run->begin != comb->last + comb->stride || run->end - run->begin != comb->width) {
-    streamsimLogAccess(run, key, address, size);
-    return;
+  if (!isAligned(address, size) || run->key != key || run->begin != comb->last + comb->stride || run->end - run->begin != comb->width) {
+    PASS_ON(logOtherwise);
   }
   __builtin_prefetch((const char *)(address + 8 * comb->stride), 0, 2); /* The processor does not see strides beyond a page. */
   comb->last = run->begin;
@@ -46,7 +52,7 @@ INLINE void logRead(Run *run, const char *site, u64 address, u64 size) {
   logJump(run, key, address, size);
 }
 
-static __attribute__((noinline, unused)) void logWriteToAnyPage(Run *run, u64 key, u64 address, u64 size) {
+static __attribute__((noinline, unused)) void saveAndLogWrite(Run *run, u64 key, u64 address, u64 size) {
   const u64 latest = run->end - 1;
   const int isOfLatestPage = run->key == key && ((address ^ latest) | ((address + size - 1) ^ latest)) < streamsimPage;
   if (streamsimIsInWave && !isOfLatestPage) streamsimSaveBeforeWrite(address, size);
@@ -55,6 +61,11 @@ static __attribute__((noinline, unused)) void logWriteToAnyPage(Run *run, u64 ke
   } else {
     logJump(run, key, address, size);
   }
+}
+
+static __attribute__((noinline, unused)) void logWriteToAnyPage(Run *run, u64 key, u64 address, u64 size) {
+  if (streamsimIsInWave || address == run->end) PASS_ON(saveAndLogWrite);
+  PASS_ON(logJump);
 }
 
 INLINE void logWrite(Run *run, const char *site, u64 address, u64 size) {
