@@ -157,6 +157,10 @@ func (r *reporter) word(f trace.Finding) trace.Finding {
 		terms.Memory, f.Parties, f.PyTorch = memoryInPyTorch, partiesInPyTorch(f.Parties), true
 		f.Remarks = append(slices.Clip(f.Remarks), remarksInPyTorch(f)...)
 	}
+	if r.session.Backwards() {
+		const remark = "this execution runs the blocks and threads of a kernel that sets flags from the last to the first, as a GPU may"
+		f.Remarks = append(slices.Clip(f.Remarks), trace.Phrase{Text: remark})
+	}
 	if f.Kind == trace.Race || f.Kind == trace.UseAfterFree {
 		for _, caveat := range r.caveats(f) {
 			f.Remarks = append(slices.Clip(f.Remarks), trace.Phrase{Text: caveat})
@@ -210,9 +214,6 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 		notes = append(notes, "if the host waited for a task by its own means (a flag, a future), that is seen only in a program built with streamsim cc")
 	case instrumented && r.mayMissOrder(f):
 		notes = append(notes, "host synchronisation through a pipe or a volatile flag is not seen; streamsim.h can declare it")
-	}
-	if s.Backwards() {
-		notes = append(notes, "this execution runs the blocks and threads of a kernel that sets flags from the last to the first, as a GPU may")
 	}
 	for site := range r.rounded {
 		if slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return cmp.Or(p.Inside, p.Site) == site.Position() }) {
