@@ -117,6 +117,13 @@ func TestSearch(t *testing.T) {
 		assert.Zero(t, status, out)
 	})
 
+	t.Run("a direct run says how to mend a race between host threads", func(t *testing.T) {
+		t.Parallel()
+		out, status := execute(t, nil, program, "host_threads_race_on_pinned_memory", "bug")
+		assert.Equal(t, 66, status, out)
+		assert.Contains(t, out, "order the threads first")
+	})
+
 	t.Run("a direct run is not stalled by what it cannot see", func(t *testing.T) {
 		t.Parallel()
 		for _, name := range []string{"a_thread_waits_for_a_pipe", "a_thread_spins_on_a_volatile_flag", "a_sleep_takes_no_real_time",

@@ -75,6 +75,8 @@ func (h history) choose(fix *report.Fix, f trace.Finding) {
 		h.delayFree(fix, f)
 	case first.Step == second.Step:
 		fix.Remedy = report.OneCall
+	case !h.knows(first, second) && first.OnHost() && second.OnHost() && f.Parties[0].Thread != f.Parties[1].Thread:
+		fix.Remedy = report.ThreadsUnordered
 	case first.OnHost() || first.Stream.ID == second.Stream.ID:
 		fix.Remedy = report.NoRoom
 	case f.Reuse != nil && h.strangerTo(f, first):
