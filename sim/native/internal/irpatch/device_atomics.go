@@ -3,13 +3,10 @@ package irpatch
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
 // Older versions of LLVM make no PTX of an atomic load, store or fence, and drop the order and the scope of an update.
-
-var operandType = regexp.MustCompile(`^(?:i\d+|float|double|ptr|[^ ]*\*)`)
 
 var (
 	ptxOrders = map[string]string{
@@ -55,7 +52,7 @@ func (a deviceAtomic) spell() string {
 		return a.access(a.result, operands[0], "ld.%s.%s.b%s $0, [$1];", operands[1])
 	case "store atomic":
 		a.order = strings.Replace(a.order, "acq_rel", "release", 1)
-		return a.access("", operandType.FindString(operands[0]), "st.%s.%s.b%s [$0], $1;", operands[1], operands[0])
+		return a.access("", typeOf(operands[0]), "st.%s.%s.b%s [$0], $1;", operands[1], operands[0])
 	case "atomicrmw":
 		return a.update(operands[0], operands[1])
 	}
@@ -64,7 +61,7 @@ func (a deviceAtomic) spell() string {
 
 func (a deviceAtomic) update(operationAndAddress, value string) string {
 	operation, address, _ := strings.Cut(operationAndAddress, " ")
-	kind, before := operandType.FindString(value), ""
+	kind, before := typeOf(value), ""
 	if operation == "sub" {
 		before = fmt.Sprintf("  %s = mul %s, -1\n", a.temporary, value)
 		value = kind + " " + a.temporary
@@ -77,7 +74,7 @@ func (a deviceAtomic) update(operationAndAddress, value string) string {
 }
 
 func (a deviceAtomic) exchange(address, expected, value string) string {
-	kind := operandType.FindString(value)
+	kind := typeOf(value)
 	call := a.access(a.temporary, kind, "atom.%s.%s.cas.b%s $0, [$1], $2, $3;", address, expected, value)
 	if call == "" || kind == "i8" {
 		return ""

@@ -116,13 +116,8 @@ func pointerIn(argument string) (pointer string, ok bool) {
 	case kind == "ptr", strings.HasPrefix(kind, "ptr "):
 		return "ptr" + name, true
 	}
-	end := 0
-	outermost(kind, func(i int) {
-		if kind[i] == '*' {
-			end = i + 1
-		}
-	})
-	return kind[:end] + name, end > 0
+	kind = typeOf(kind)
+	return kind + name, strings.HasSuffix(kind, "*")
 }
 
 func (c call) pointers() (found []string) {

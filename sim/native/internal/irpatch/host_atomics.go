@@ -137,17 +137,6 @@ func callOfLibatomic(line string) (address string, isLoad bool) {
 	return c.arguments[0], m[1] == "load"
 }
 
-// typeOf returns the type with which an operand begins.
-func typeOf(operand string) string {
-	kind, _, _ := strings.Cut(operand, " ")
-	outermost(operand, func(i int) {
-		if operand[i] == '*' {
-			kind = operand[:i+1]
-		}
-	})
-	return kind
-}
-
 func (a *hostAtomic) sized(operation string) string {
 	return fmt.Sprint(8*sizeOf(a.kind), "_", operation)
 }

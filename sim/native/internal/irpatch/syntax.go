@@ -48,3 +48,14 @@ func groups(text string) (inner []string) {
 	})
 	return inner
 }
+
+// typeOf returns the type with which an operand begins.
+func typeOf(operand string) string {
+	kind, _, _ := strings.Cut(operand, " ")
+	outermost(operand, func(i int) {
+		if operand[i] == '*' {
+			kind = operand[:i+1]
+		}
+	})
+	return kind
+}
