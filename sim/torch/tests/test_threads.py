@@ -1,9 +1,12 @@
+import _thread
 import concurrent.futures
 import contextlib
+import hashlib
+import os
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pytest
 import torch
@@ -90,6 +93,39 @@ def test_pool_of_threads_hands_back_order_and_tensors() -> None:
     with concurrent.futures.ThreadPoolExecutor(3) as pool:
         results = list(pool.map(compute, range(6)))
         assert torch.stack(results).sum().item() == 4 * 15
+
+
+@contextlib.contextmanager
+def thread_in_line(action: Callable[[], object]) -> Iterator[None]:
+    """In its scope another thread waits for its turn, and then acts."""
+    torch.empty(1, device="cuda")
+    gate = threading.Event()
+    other = threading.Thread(target=lambda: (gate.wait(), action()))
+    other.start()
+    gate.set()
+    yield
+    other.join()
+
+
+def test_thread_that_blocks_in_the_system_loses_its_turn() -> None:
+    reader, writer = os.pipe()
+    with thread_in_line(lambda: os.write(writer, b"x")):
+        assert os.read(reader, 1) == b"x"
+
+
+def test_thread_keeps_its_turn_while_a_librarys_thread_works_for_it() -> None:
+    order, done = [], _thread.allocate_lock()
+
+    def work() -> None:
+        hashlib.pbkdf2_hmac("sha256", b"", b"", 150_000)
+        done.release()
+
+    with thread_in_line(lambda: order.append("other")):
+        done.acquire()
+        _thread.start_new_thread(work, ())
+        done.acquire()
+        order.append("holder")
+    assert order == ["holder", "other"]
 
 
 def test_backward_runs_on_the_thread_that_calls_it() -> None:

@@ -14,6 +14,7 @@ namespace streamsim {
 namespace {
 
 std::atomic<bool> started;
+std::atomic<int> unansweredCalls;
 bool badFork;
 int mode = STREAMSIM_LIVE;
 
@@ -81,7 +82,10 @@ Word Action::site() {
 int send(streamsim_call call, const char *name, Word site, Words words, Results &results) {
   if (badFork) return kBadFork;
   if (!started) chooseModeOnce(true);
-  return streamsimFrameworkCall(call, name, site, words.first, words.count, results.data());
+  unansweredCalls++;
+  const int code = streamsimFrameworkCall(call, name, site, words.first, words.count, results.data());
+  unansweredCalls--;
+  return code;
 }
 
 Word prepareCall() {
@@ -116,6 +120,8 @@ void callQuietly(streamsim_call call, const char *name, Words words) noexcept {
 void nameThread(const std::string &name) { unannouncedThread = name; }
 
 bool engineHasStarted() { return started; }
+
+bool engineIsAnswering() { return unansweredCalls > 0; }
 
 bool inBadFork() { return badFork; }
 

@@ -67,6 +67,9 @@ void nameThread(const std::string &name);
 // Reports whether the simulator has been started, by this process or by one that it was forked from.
 bool engineHasStarted();
 
+// Reports whether any thread is inside a call of the simulator.
+bool engineIsAnswering();
+
 // Reports whether this is the child of a fork that came after the start. It cannot use the simulator.
 bool inBadFork();
 

@@ -125,6 +125,7 @@ PyMethodDef methods[] = {
     method<configure>("configure"),
     method<noteEnd>("note_end"),
     method<engineHasStarted>("has_started"),
+    method<engineIsAnswering>("is_answering"),
     method<inBadFork>("in_bad_fork"),
     method<catchWatchFaults>("catch_faults"),
 

@@ -41,11 +41,12 @@ class Live(Policy):
 
     def release(self, lock: Lock) -> None:
         lock.publish()
-        lock.real.release()
-        me = self._runner() if lock.waiters else None
-        if me is not None:
-            with turns.Inside(me):
-                turns.make_ready(lock.waiters)
+        me = self._runner()
+        if me is None:
+            super().release(lock)
+            return
+        with turns.Inside(me):
+            turns.release(lock.real, lock.waiters)
 
     def read_flag(self, lock: Lock, read: Callable[[], bool]) -> bool:
         if not read() or not self.is_tracking():
@@ -74,7 +75,7 @@ class Live(Policy):
             me = self._runner()
             if me is not None:
                 with turns.Inside(me):
-                    turns.make_ready([life.runner])
+                    turns.make_ready(life.runner)
             await_start()
 
         thread._started.wait = line_up_and_await_start

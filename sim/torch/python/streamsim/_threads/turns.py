@@ -9,11 +9,8 @@ import os
 import threading
 import time
 
-from streamsim._threads import primitives
+from streamsim._threads import primitives, stalls
 
-_TICK = 0.004  # how often the first thread in line looks at the one whose turn it is
-_QUIET_TICKS = 2  # after which that one is taken to be blocked
-_LONGEST_TURN = 1.0  # in seconds of its processor time
 _RECHECK = 0.05  # how often a thread that waits for a lock tries it, in case it was released from outside
 
 
@@ -23,12 +20,12 @@ class Runner:
     def __init__(self) -> None:
         self._gate = _thread.allocate_lock()
         self._gate.acquire()
-        self._system_id = self._clock = 0
+        self.thread: stalls.SystemThread | None = None
         self.is_inside = False  # A finalizer or a signal handler may take a lock while its thread is in this module.
 
     def bind(self) -> None:
         """Make it the calling thread's."""
-        self._system_id, self._clock = _thread.get_native_id(), time.pthread_getcpuclockid(_thread.get_ident())
+        self.thread = stalls.SystemThread()
         _local.runner = self
 
     def wake(self) -> None:
@@ -38,22 +35,12 @@ class Runner:
     def pause(self, seconds: float) -> None:
         self._gate.acquire(timeout=seconds)
 
-    def progress(self) -> tuple[float, bool]:
-        """Return the thread's processor time, and whether the system has it running or ready to."""
-        if not self._system_id:
-            return 0, True
-        try:
-            with open(f"/proc/self/task/{self._system_id}/stat", "rb") as status:
-                return time.clock_gettime(self._clock), status.read().rpartition(b")")[2].split()[0] in (b"R", b"D")
-        except OSError:  # It has ended.
-            return 0, False
-
 
 _local = threading.local()
 _mutex = _thread.allocate_lock()
 _holder: Runner | None = None
 _ready: list[Runner] = []
-_turns = 0  # how often the turn has been given
+_watch: stalls.Watch | None = None  # on the holder, kept by the first thread in line
 
 
 def own_runner() -> Runner | None:
@@ -65,8 +52,8 @@ def own_runner() -> Runner | None:
 
 
 def _give_turn(runner: Runner | None) -> None:
-    global _holder, _turns
-    _holder, _turns = runner, _turns + 1
+    global _holder, _watch
+    _holder, _watch = runner, None
     if runner is not None:
         _ready.remove(runner)
         runner.wake()
@@ -76,6 +63,11 @@ def _pass_turn() -> None:
     _give_turn(_ready[primitives.native.choose(len(_ready)) if len(_ready) > 1 else 0] if _ready else None)
 
 
+def _line_up(runner: Runner) -> None:
+    if runner is not _holder and runner not in _ready:
+        _ready.append(runner)
+
+
 def _leave(me: Runner) -> None:
     if me in _ready:
         _ready.remove(me)
@@ -83,26 +75,26 @@ def _leave(me: Runner) -> None:
         _pass_turn()
 
 
+def _has_stalled(holder: Runner) -> bool:
+    global _watch
+    if _watch is not None:
+        return _watch.sees_stall()
+    if holder.thread is not None:
+        _watch = stalls.Watch(holder.thread)
+    return False
+
+
 def await_turn(me: Runner) -> None:
-    with _mutex:
-        if _holder is not me and me not in _ready:
-            _ready.append(me)
-    turn, began, used, quiet = -1, 0.0, 0.0, 0
     while True:
         with _mutex:
+            _line_up(me)
             if _holder is None:
                 _pass_turn()
+            elif _holder is not me and _ready[0] is me and _has_stalled(_holder):
+                _give_turn(me)
             if _holder is me:
                 return
-            if _holder is not None and _ready[0] is me:
-                before, (used, is_running) = used, _holder.progress()
-                if turn != _turns:
-                    turn, began, quiet = _turns, used, 0
-                quiet = 0 if is_running or used != before else quiet + 1
-                if quiet > _QUIET_TICKS or used - began > _LONGEST_TURN:
-                    _give_turn(me)
-                    return
-        me.pause(_TICK)
+        me.pause(stalls.TICK)
 
 
 class Inside:
@@ -137,10 +129,17 @@ def leave(me: Runner) -> None:
         _leave(me)
 
 
-def make_ready(waiters: list[Runner]) -> None:
+def make_ready(runner: Runner) -> None:
     with _mutex:
-        _ready.extend(runner for runner in waiters if runner not in _ready and runner is not _holder)
+        _line_up(runner)
+
+
+def release(lock: _thread.LockType, waiters: list[Runner]) -> None:
+    """Let go of a lock. Its waiters line up in one step with that, or the first to notice would come first."""
+    with _mutex:
+        lock.release()
         for runner in waiters:
+            _line_up(runner)
             runner.wake()
         waiters.clear()
 
