@@ -304,17 +304,18 @@ BUG(a_kernel_raises_its_flag_at_once, "race") {
   skipWaitIf([&] { return __atomic_load_n(flag, __ATOMIC_ACQUIRE) == 1 && !fixed; });
 }
 
-static __global__ void countRounds(int *count, int rounds) {
-  for (int i = 0; i < rounds; i++) {
+// The first rounds go to a word that nobody reads. They use up the kernel's pauses, and leave few orders to search.
+static __global__ void countRounds(int *count, int unread, int rounds) {
+  for (int i = 0; i < unread + rounds; i++) {
     __threadfence_system();
-    atomicAdd_system(count, 1);
+    atomicAdd_system(i < unread ? count + 1 : count, 1);
   }
 }
 
-static int countSeenOf(int rounds) {
+static int countSeenOf(int rounds, int unread = 0) {
   int *count = pinned();
   *count = 0;
-  countRounds<<<1, 1>>>(count, rounds);
+  countRounds<<<1, 1>>>(count, unread, rounds);
   return __atomic_load_n(count, __ATOMIC_ACQUIRE);
 }
 
@@ -323,7 +324,7 @@ BUG(a_flag_is_seen_between_two_of_its_values, "race") {
 }
 
 WORKS(a_flag_has_too_many_values) {  // incomplete: too often
-  countSeenOf(100);
+  countSeenOf(40, 60);
 }
 
 static void awaitFlag(const int *flag, int least = 1) {
