@@ -13,6 +13,16 @@ def assert_clean(outcomes: list[programs.Outcome]) -> None:
     assert "streamsim:" not in output
 
 
+def outcomes_of_mistake(mistake: str, ranks: int, words: str) -> list[programs.Outcome]:
+    script = RANKS / "mistakes.py"
+    outcomes = programs.run_ranks(script, mistake, ranks=ranks)
+    output = "".join(outcome.output for outcome in outcomes)
+    assert words in output
+    for number, line in enumerate(script.read_text().splitlines(), 1):
+        assert not line.endswith(f"# {mistake}") or f"mistakes.py:{number}\n" in output, output
+    return outcomes
+
+
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_collectives_give_their_values(ranks: int) -> None:
     assert_clean(programs.run_ranks(RANKS / "collectives.py", ranks=ranks))
@@ -43,10 +53,19 @@ def test_fsdp2_races_without_one_of_its_waits() -> None:
     ],
 )
 def test_mistake_is_a_finding_with_its_lines(mistake: str, words: str) -> None:
-    script = RANKS / "mistakes.py"
-    outcomes = programs.run_ranks(script, mistake, ranks=2)
-    output = "".join(outcome.output for outcome in outcomes)
-    assert outcomes[0].status != 0, output
-    assert words in output
-    for number, line in enumerate(script.read_text().splitlines(), 1):
-        assert not line.endswith(f"# {mistake}") or f"mistakes.py:{number}\n" in output, output
+    assert outcomes_of_mistake(mistake, 2, words)[0].status != 0
+
+
+@pytest.mark.parametrize(
+    ("mistake", "ranks", "words"),
+    [
+        ("sends", 2, "rank 0 has a transfer of 16 bytes from rank 1 to rank 0 behind a transfer of 16 bytes from rank 0 to rank 1"),
+        ("sends", 3, "rank 2 has a transfer of 16 bytes from rank 1 to rank 2 behind a transfer of 16 bytes from rank 2 to rank 0"),
+        ("streams", 3, "the ranks' streams wait for each other"),
+        ("receives", 2, "use batch_isend_irecv"),
+        ("crossed", 2, "rank 1 has a transfer of 16 bytes from rank 0 to rank 1 behind all_reduce"),
+    ],
+)
+def test_streams_that_wait_for_each_other_fail_the_rank_that_closes_the_cycle(mistake: str, ranks: int, words: str) -> None:
+    statuses = [outcome.status for outcome in outcomes_of_mistake(mistake, ranks, words)]
+    assert sorted(statuses) == [0] * (ranks - 1) + [programs.FINDINGS]

@@ -16,6 +16,7 @@ def test_correct_program_is_verified(program: str) -> None:
     outcome = programs.run_under([*SEARCH, "--verified"], SCRIPT, program)
     assert outcome.status == 0, outcome.output
     assert "verified" in outcome.output
+    assert ("no race on a plain variable" in outcome.output) == (program == "handover")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ func (r request) beginThread() error {
 	}
 	if t.session.IsScheduled() {
 		t.Label(r.Name, "")
+		t.session.assume("Python's threads have no race on a plain variable")
 	} else {
 		t.host = t.session.live.NewThread(r.Name)
 	}

@@ -60,6 +60,15 @@ for work in dist.batch_isend_irecv([dist.P2POp(dist.isend, full(rank, 1), after)
     work.wait()
 check(x, before)
 
+# A ring of single calls is right if one rank receives first.
+for value in range(3):
+    if rank == 0:
+        dist.recv(x, before)
+    dist.send(full(rank + value, 1), after)
+    if rank != 0:
+        dist.recv(x, before)
+    check(x, before + value)
+
 check(functional.all_reduce(full(rank), "sum", dist.group.WORLD) + 1, ranks.sum() + 1)
 check(dist.all_reduce(full(1), async_op=True).get_future().then(lambda done: done.value()[0] * 2).wait(), 2 * size)
 

@@ -1,4 +1,4 @@
-"""Two ranks make the mistake that the argument names. Its lines end with that name."""
+"""Some ranks make the mistake that the argument names. Its lines end with that name."""
 
 import os
 import sys
@@ -34,6 +34,28 @@ elif mistake == "cycle":
         dist.recv(x, 1)  # cycle
     else:
         dist.all_reduce(x)  # cycle
+elif mistake == "sends":
+    dist.send(x, (rank + 1) % size)  # sends
+    dist.recv(torch.empty_like(x), (rank - 1) % size)  # sends
+elif mistake == "receives":
+    received = dist.irecv(torch.empty_like(x), 1 - rank)  # receives
+    sent = dist.isend(x, 1 - rank)  # receives
+    received.wait()
+    sent.wait()
+elif mistake == "streams":
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        dist.send(x, (rank + 1) % size)  # streams
+    torch.cuda.current_stream().wait_stream(side)
+    dist.recv(x, (rank - 1) % size)  # streams
+elif mistake == "crossed":
+    if rank == 0:
+        dist.send(x, 1)  # crossed
+        dist.all_reduce(x, async_op=True).wait()  # crossed
+    else:
+        dist.all_reduce(x)  # crossed
+        dist.recv(torch.empty_like(x), 0)  # crossed
 elif mistake == "unwaited":
     work = dist.all_reduce(x, async_op=True)  # unwaited
     x.mul_(2)  # unwaited

@@ -11,6 +11,8 @@ from torch import Tensor
 
 from streamsim import _native
 from streamsim._nccl.mailbox import Call, Mailbox, Slot, StuckError, stack_here
+from streamsim._nccl.meetings import Wait
+from streamsim._nccl.stream_order import Step
 
 # It combines the values that the ranks have for one tensor, in the order of the ranks.
 Reduce = Callable[[list[Tensor]], Tensor]
@@ -65,21 +67,24 @@ class _Batch:
 
     exchanges: list[_Exchange] = dataclasses.field(default_factory=list)
     streams: set[int] = dataclasses.field(default_factory=set)
+    step: Step | None = None
 
 
 _unfinished: dict[int, _Batch] = {}
 _finishing = _thread.RLock()  # It is the system's, so that it orders none of the program's threads.
 
 
-def start(number: int, plan: Plan, mailbox: Mailbox, channel: str, timeout: float) -> None:
-    """Send this rank's part, as part of a numbered batch on the current stream."""
+def start(number: int, plan: Plan, mailbox: Mailbox, channel: str, timeout: float, step: Step | None) -> None:
+    """Send this rank's part, as part of a numbered batch on the current stream. Only NCCL's batches have a step."""
     if len(_unfinished) >= _MOST_UNFINISHED:
         _finish_arrived()
     call = Call(mailbox.rank, plan.description, stack_here())
     peers = sorted((plan.sends.keys() | plan.receives.keys()) - {mailbox.rank})
     slots = [mailbox.exchange(channel, peer, call, map(_bytes_of, plan.sends.get(peer, ()))) for peer in peers]
     own = bytearray().join(map(_bytes_of, plan.sends.get(mailbox.rank, ())))
-    _unfinished.setdefault(number, _Batch()).exchanges.append(_Exchange(plan, call, mailbox, slots, own, timeout))
+    _unfinished.setdefault(number, _Batch(step=step)).exchanges.append(_Exchange(plan, call, mailbox, slots, own, timeout))
+    if step is not None and (cycle := step.add(call, [slot.meeting for slot in slots])):
+        _report_cycle(cycle)
     note_stream_waits(number)
     for address, size in {(view.data_ptr(), _extent(view)) for views in plan.receives.values() for view in views}:
         _native.expect_arrival(number, address, size, finish)
@@ -87,8 +92,10 @@ def start(number: int, plan: Plan, mailbox: Mailbox, channel: str, timeout: floa
 
 
 def note_stream_waits(number: int) -> None:
-    if number in _unfinished:
-        _unfinished[number].streams.add(_native.current_stream(-1))
+    batch = _unfinished.get(number, _Batch())
+    batch.streams.add(_native.current_stream(-1))
+    if batch.step is not None:
+        batch.step.hold_up_current_stream()
 
 
 def has_arrived(number: int) -> bool:
@@ -127,14 +134,14 @@ def _fetch(exchange: _Exchange) -> dict[int, bytearray]:
         try:
             other, payloads[slot.peer] = exchange.mailbox.take(slot, own, exchange.timeout)
         except StuckError as stuck:
-            _report(str(stuck), stuck.calls, deadlock=True)
+            _fail(str(stuck), stuck.calls, deadlock=True)
         calls = sorted([own, other], key=lambda call: call.rank)
         if other.description != own.description:
             differences = " where ".join(f"rank {call.rank} calls {call.description}" for call in calls)
-            _report(f"the ranks' collectives differ, or come in different orders: {differences}", calls, deadlock=False)
+            _fail(f"the ranks' collectives differ, or come in different orders: {differences}", calls, deadlock=False)
         sent, expected = len(payloads[slot.peer]), sum(view.nbytes for view in exchange.plan.receives.get(slot.peer, ()))
         if sent != expected:
-            _report(
+            _fail(
                 f"in {own.description}, rank {other.rank} sends {sent} bytes, but rank {own.rank} expects {expected}", calls, deadlock=False
             )
     return payloads
@@ -161,7 +168,16 @@ def _write_results(plan: Plan, payloads: dict[int, bytearray]) -> None:
             target.copy_(plan.reduce([values[rank][i] for rank in plan.receives]))
 
 
-def _report(message: str, calls: list[Call], deadlock: bool) -> NoReturn:
+def _report_cycle(cycle: list[Wait]) -> None:
+    """The program may go on, since all its values have been sent."""
+    cycle.sort(key=lambda wait: wait.call.rank)
+    waits = ", and ".join(f"rank {wait.call.rank} has {wait.call.description} behind {wait.earlier.description}" for wait in cycle)
+    advice = "a send may wait for its receive, so change the order on one rank, or use batch_isend_irecv"
+    calls = [call for wait in cycle for call in (wait.earlier, wait.call)]
+    _report(f"the ranks' streams wait for each other: {waits}; {advice}", calls, deadlock=True)
+
+
+def _report(message: str, calls: list[Call], deadlock: bool) -> None:
     sites = []
     for call in calls:
         site = 0
@@ -169,6 +185,10 @@ def _report(message: str, calls: list[Call], deadlock: bool) -> NoReturn:
             site = _native.site_of_frame(site, function, file, line)
         sites.append(site)
     _native.report(message, deadlock, sites)
+
+
+def _fail(message: str, calls: list[Call], deadlock: bool) -> NoReturn:
+    _report(message, calls, deadlock)
     for number in list(_unfinished):  # The communicator is lost, and later collectives would only repeat this.
         del _unfinished[number]
         _native.drop_arrivals(number)

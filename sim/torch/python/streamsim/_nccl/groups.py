@@ -17,24 +17,27 @@ from streamsim import _native
 from streamsim._nccl import exchanges
 from streamsim._nccl.exchanges import Plan
 from streamsim._nccl.mailbox import Mailbox
+from streamsim._nccl.stream_order import Step, StreamOrder
 
 _numbers = itertools.count(1)
-_mailboxes: dict[bytes, Mailbox] = {}  # by directory
+_joined: dict[bytes, tuple[Mailbox, StreamOrder]] = {}  # by directory
 
 
-def join(world: Any) -> Mailbox:
-    """Return this rank's mailbox. The first rank of the default group to ask chooses the directory."""
+def join(world: Any) -> tuple[Mailbox, StreamOrder]:
+    """Return what this rank's groups share. The first rank of the default group to ask chooses the directory."""
     if world.size() > 1 and _native.is_scheduled():
         _native.give_up_schedule("it has several ranks")
     proposal = tempfile.mkdtemp(prefix="ranks-", dir=os.environ["STREAMSIM_TORCH_SCRATCH"])
     directory: bytes = world.get_group_store().compare_set("streamsim", "", proposal)
     if not os.path.isdir(directory):
         raise RuntimeError('streamsim simulates "nccl" only among the ranks of one machine; start them all with one `streamsim python`')
-    if directory not in _mailboxes:
-        _mailboxes[directory] = Mailbox(Path(os.fsdecode(directory)), world.rank())
-        _native.join_ranks(os.fsdecode(directory), world.rank(), "TORCHELASTIC_RUN_ID" in os.environ)
-        atexit.register(_leave, _mailboxes[directory], os.getpid())
-    return _mailboxes[directory]
+    if directory not in _joined:
+        path = Path(os.fsdecode(directory))
+        mailbox, order = _joined[directory] = Mailbox(path, world.rank()), StreamOrder(path)
+        order.follow_events(torch.cuda.Event)
+        _native.join_ranks(str(path), world.rank(), "TORCHELASTIC_RUN_ID" in os.environ)
+        atexit.register(_leave, mailbox, os.getpid())
+    return _joined[directory]
 
 
 def _leave(mailbox: Mailbox, process: int) -> None:
@@ -55,10 +58,11 @@ class Group:
         self.own: int = self.ranks[group.rank()]
         self._is_nccl, self._timeout = is_nccl, timeout
         self._is_eager = group.bound_device_id is not None
-        self._mailbox = join(torch.distributed.group.WORLD)
+        self._mailbox, self._order = join(torch.distributed.group.WORLD)
         self._streams: dict[tuple[int, int | None], torch.cuda.Stream] = {}
         self._batch: int | None = None  # while calls are coalesced
         self._batch_is_async = False
+        self._step: Step | None = None  # of the latest call, which the rest of a batch shares
 
     def collective(
         self,
@@ -100,7 +104,7 @@ class Group:
             return torch.ops.streamsim.work([tensor], [], number, not self._is_nccl)
 
     def start_batch(self) -> None:
-        self._batch, self._batch_is_async = next(_numbers), False
+        self._batch, self._batch_is_async, self._step = next(_numbers), False, None
 
     def end_batch(self, device: torch.device) -> Any:
         number, self._batch = self._batch, None
@@ -124,11 +128,14 @@ class Group:
 
     def _queue(self, name: str, plan: Plan, channel: str, reads: Sequence[Tensor], writes: Sequence[Tensor], after_earlier: bool) -> int:
         number, is_alone = self._batch or next(_numbers), self._batch is None
+        if self._is_nccl and (is_alone or self._step is None):
+            self._step = Step(self._order)
+        step = self._step
 
         def start() -> None:
             if after_earlier and is_alone:  # It cannot begin before they end, which is how ranks come to wait in a ring.
                 exchanges.finish_on_stream(_native.current_stream(-1))
-            exchanges.start(number, plan, self._mailbox, channel, self._timeout)
+            exchanges.start(number, plan, self._mailbox, channel, self._timeout, step)
 
         _native.launch(name, [tensor._cdata for tensor in reads], [tensor._cdata for tensor in writes], 0, start)
         return number

@@ -55,6 +55,7 @@ class Slot:
 
     peer: int
     name: str
+    meeting: str  # Both ranks call the exchange by this name.
 
 
 class Mailbox:
@@ -76,7 +77,7 @@ class Mailbox:
         number = self._exchanges[channel, peer]
         self._exchanges[channel, peer] += 1
         self._write(f"{channel}-{number}-from-{self.rank}-to-{peer}", dataclasses.asdict(call), payload)
-        return Slot(peer, f"{channel}-{number}-from-{peer}-to-{self.rank}")
+        return Slot(peer, f"{channel}-{number}-from-{peer}-to-{self.rank}", f"{channel}-{number}-{sorted([self.rank, peer])}")
 
     def has(self, slot: Slot) -> bool:
         return (self._directory / slot.name).exists()
