@@ -10,7 +10,9 @@
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device, section("streamsim_managed")))
-#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+/* Only the first bound matters here, and clang 14 refuses a third. A macro could not tell a template's commas from theirs. */
+extern "C++" constexpr long streamsimFirstBound(long threads, long = 0, long = 0) { return threads; }
+#define __launch_bounds__(...) __attribute__((launch_bounds(::streamsimFirstBound(__VA_ARGS__))))
 #if __clang_major__ < 15
 #define __noinline__ /* a keyword from then on; as an attribute it would break libstdc++'s own uses of the word */
 #endif

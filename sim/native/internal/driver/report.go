@@ -214,6 +214,9 @@ func (r *reporter) caveats(f trace.Finding) (notes []string) {
 		notes = append(notes, "if the host waited for a task by its own means (a flag, a future), that is seen only in a program built with streamsim cc")
 	case instrumented && r.mayMissOrder(f):
 		notes = append(notes, "host synchronisation through a pipe or a volatile flag is not seen; streamsim.h can declare it")
+		if s.config.Process.Activity().UsesRelaxed {
+			notes = append(notes, "the program has relaxed atomics, which order nothing; a flag needs a release store and an acquire load")
+		}
 	}
 	for site := range r.rounded {
 		if slices.ContainsFunc(f.Parties, func(p trace.Party) bool { return cmp.Or(p.Inside, p.Site) == site.Position() }) {

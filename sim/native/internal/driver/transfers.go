@@ -96,6 +96,9 @@ func (from Caller) Copy(t Transfer) error {
 			return c.reject(api.ErrInvalidDirection, "%d is not a direction", t.Direction)
 		}
 		dst, src, err := c.operands(t)
+		if err == nil {
+			err = c.refuseShadows(t)
+		}
 		if err != nil {
 			return err
 		}
@@ -116,6 +119,27 @@ func (from Caller) Copy(t Transfer) error {
 		}
 		return err
 	})
+}
+
+// refuseShadows names the usual cause of a copy whose device side is pageable memory.
+func (c call) refuseShadows(t Transfer) error {
+	var onDevice []uintptr
+	switch directions[t.Direction] {
+	case api.HostToDevice:
+		onDevice = []uintptr{t.Dst}
+	case api.DeviceToHost:
+		onDevice = []uintptr{t.Src}
+	case api.DeviceToDevice:
+		onDevice = []uintptr{t.Dst, t.Src}
+	default:
+	}
+	for _, address := range onDevice {
+		if name, isShadow := c.shadowAt(address); isShadow {
+			return c.reject(api.ErrInvalidValue, "the address that the host has taken of %s is in pageable memory; "+
+				"use cudaMemcpyToSymbol, cudaMemcpyFromSymbol or cudaGetSymbolAddress", name)
+		}
+	}
+	return nil
 }
 
 // CopyPeer is cudaMemcpyPeer and cudaMemcpyPeerAsync.

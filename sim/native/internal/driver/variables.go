@@ -141,17 +141,31 @@ func (s *Session) touchGlobals(k *api.Kernel, span Span, kind RangeKind) {
 	})
 }
 
+// shadowAt returns the name of the device's variable that an address of the host's stands for, if there is one.
+func (s *Session) shadowAt(address uintptr) (name string, ok bool) {
+	m := s.modules.at(address)
+	if m == nil {
+		return "", false
+	}
+	symbol, _, ok := m.variableAt(address)
+	if !ok {
+		return "", false
+	}
+	_, ok = s.modules.shadowedBy(symbol, m)
+	return symbol.ReadableName(), ok
+}
+
 // describeHostGlobal says why a kernel may not touch an address in a module.
 func (s *Session) describeHostGlobal(address uintptr) string {
+	if name, isShadow := s.shadowAt(address); isShadow {
+		return "it uses the address that the host has taken of " + name + "; cudaGetSymbolAddress gives the one for kernels"
+	}
 	m := s.modules.at(address)
 	symbol, _, ok := m.variableAt(address)
 	if !ok {
 		return "it touches a global variable of the host's, which is neither __device__ nor __managed__"
 	}
 	name := symbol.ReadableName()
-	if _, isShadow := s.modules.shadowedBy(symbol, m); isShadow {
-		return "it uses the address that the host has taken of " + name + "; cudaGetSymbolAddress gives the one for kernels"
-	}
 	if site, known := m.file.Declaration(symbol); known {
 		name += " (" + shortPlace(site) + ")"
 	}

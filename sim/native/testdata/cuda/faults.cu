@@ -85,15 +85,19 @@ BUG(shared_array_of_a_function_too_short, "past the end of its shared memory") {
   OK(cudaDeviceSynchronize());
 }
 
-static __global__ void __launch_bounds__(32, 2) bounded() {}
+template <int Rows, int Columns>
+constexpr int kThreads = Rows * Columns;
+
+template <int Rows>
+static __global__ void __launch_bounds__(kThreads<Rows, 16>, 2, 1) bounded() {}
 
 BUG(launch_beyond_its_bounds, "__launch_bounds__") {
   int blocks = 0, threads = 0;
   cudaFuncAttributes attributes;
-  OK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, bounded));
-  OK(cudaFuncGetAttributes(&attributes, bounded));
+  OK(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, bounded<2>));
+  OK(cudaFuncGetAttributes(&attributes, bounded<2>));
   CHECK(threads == 32 && blocks > 0 && attributes.maxThreadsPerBlock == 32);
-  bounded<<<1, dim3(16, fixed ? 2 : 3)>>>();  // <-
+  bounded<2><<<1, dim3(16, fixed ? 2 : 3)>>>();  // <-
 }
 
 static __device__ int table[N], seeded[N] = {1};
@@ -109,6 +113,13 @@ static void fillThroughAddress(int (&variable)[N]) {
 
 BUG(hosts_address_of_a_device_variable, "the host has taken of table; cudaGetSymbolAddress") { fillThroughAddress(table); }
 BUG(hosts_address_of_a_variable_with_a_value, "the host has taken of seeded") { fillThroughAddress(seeded); }
+
+BUG(copy_to_the_hosts_address_of_a_variable, "the host has taken of table is in pageable memory") {
+  const int one = 1;
+  void *address = table;
+  if (fixed) OK(cudaGetSymbolAddress(&address, table));
+  OK(cudaMemcpy(address, &one, sizeof one, cudaMemcpyHostToDevice));  // <-
+}
 
 static int ofTheHost[N];
 

@@ -196,6 +196,13 @@ BUG(host_threads_race_on_pinned_memory, "race on 4 bytes") {
            [&] { use(x[fixed ? 1 : 0]); });  // <-
 }
 
+BUG(a_relaxed_flag_does_not_order_pinned_memory, "race(.|\n)*a flag needs a release store") {
+  int *x = pinned();
+  std::atomic<bool> written{false};
+  together([&] { x[0] = 1, written.store(true, fixed ? memory_order_release : memory_order_relaxed); },  // <-
+           [&] { written.load(memory_order_acquire) && (use(x[0]), true); });                            // <-
+}
+
 WORKS(a_plain_flag_may_order_pinned_memory) {  // incomplete: no order that can be seen
   int *x = pinned();
   volatile bool written = false;
