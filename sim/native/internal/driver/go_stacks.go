@@ -19,6 +19,7 @@ const MaxGoCallers = 48
 // goStacks reads the stacks of a Go program's goroutines, by their frame pointers.
 type goStacks struct {
 	program *module
+	callers map[uintptr]goFunction // by return address, since every call of the runtime has its stack read
 	// orphans counts, for each closure, how often nobody was found waiting for it.
 	orphans map[string]int
 }
@@ -32,7 +33,7 @@ func (t *Thread) CallersInGo(frame uintptr) (callers []uintptr) {
 		g := &t.session.goProgram.stacks
 		if g.program == nil {
 			t.session.modules.refresh()
-			g.program, g.orphans = t.session.modules.loaded[0], map[string]int{}
+			g.program, g.callers, g.orphans = t.session.modules.loaded[0], map[uintptr]goFunction{}, map[string]int{}
 		}
 		callers = g.walk(frame)
 		at, maker := g.strayClosure(callers)
@@ -45,27 +46,34 @@ func (t *Thread) CallersInGo(frame uintptr) (callers []uintptr) {
 	return callers[:min(len(callers), MaxGoCallers)]
 }
 
-// peek returns a word of our own process, or 0 if there is none at the address. A stack may move while it is read.
+// peekInto copies memory of our own process, as far as there is any at the address. A stack may move while it is read.
+func peekInto(bytes []byte, address uintptr) {
+	into := unix.Iovec{Base: &bytes[0]}
+	into.SetLen(len(bytes))
+	_, _ = unix.ProcessVMReadv(os.Getpid(), []unix.Iovec{into}, []unix.RemoteIovec{{Base: address, Len: len(bytes)}}, 0)
+}
+
+// peek returns a word, or 0 if there is none at the address.
 func peek(address uintptr) uintptr {
 	var word [8]byte
-	into := unix.Iovec{Base: &word[0]}
-	into.SetLen(len(word))
-	_, _ = unix.ProcessVMReadv(os.Getpid(), []unix.Iovec{into}, []unix.RemoteIovec{{Base: address, Len: len(word)}}, 0)
+	peekInto(word[:], address)
 	return uintptr(binary.NativeEndian.Uint64(word[:]))
 }
 
-func (g *goStacks) function(returnAddress uintptr) string {
-	frame, _ := g.program.file.GoFrame(uint64(returnAddress - 1 - g.program.Bias))
-	return frame.Function
+// peekFrame returns the next frame outwards, and the address that this one returns to.
+func peekFrame(frame uintptr) (next, returnAddress uintptr) {
+	var words [16]byte
+	peekInto(words[:], frame)
+	return uintptr(binary.NativeEndian.Uint64(words[:])), uintptr(binary.NativeEndian.Uint64(words[8:]))
 }
 
 func (g *goStacks) walk(frame uintptr) (callers []uintptr) {
-	for ; frame != 0 && len(callers) < MaxGoCallers; frame = peek(frame) {
-		address := peek(frame + 8)
-		if g.function(address) == "" {
+	for frame != 0 && len(callers) < MaxGoCallers {
+		next, address := peekFrame(frame)
+		if g.function(address).name == "" {
 			break
 		}
-		callers = append(callers, address)
+		callers, frame = append(callers, address), next
 	}
 	return callers
 }
@@ -75,18 +83,29 @@ var (
 	typeArguments = regexp.MustCompile(`\[.*\]`)
 )
 
-// namedFunction returns the function that an address is in, or else the one that has made the closure which it is in.
-func (g *goStacks) namedFunction(address uintptr) (name string, inClosure bool) {
-	name = typeArguments.ReplaceAllString(g.function(address), "")
-	return closureSuffix.ReplaceAllString(name, ""), closureSuffix.MatchString(name)
+// A goFunction is the function that an address is in.
+type goFunction struct {
+	name                  string // of a closure, that of the function which has made it; empty outside Go's code
+	isClosure, isPlumbing bool
+}
+
+func (g *goStacks) function(returnAddress uintptr) goFunction {
+	f, known := g.callers[returnAddress]
+	if !known {
+		frame, _ := g.program.file.GoFrame(uint64(returnAddress - 1 - g.program.Bias))
+		name := typeArguments.ReplaceAllString(frame.Function, "")
+		f = goFunction{closureSuffix.ReplaceAllString(name, ""), closureSuffix.MatchString(name), isPlumbing(name)}
+		g.callers[returnAddress] = f
+	}
+	return f
 }
 
 // index returns where a function itself is among some callers, or -1.
 func (g *goStacks) index(callers []uintptr, function string) int {
 	return slices.IndexFunc(callers, func(address uintptr) bool {
-		name, inClosure := g.namedFunction(address)
+		f := g.function(address)
 		// A closure of an inlined function has the name of that function's caller before its own.
-		return !inClosure && (name == function || strings.HasPrefix(function, name+"."))
+		return !f.isClosure && (f.name == function || strings.HasPrefix(function, f.name+"."))
 	})
 }
 
@@ -94,10 +113,8 @@ func (g *goStacks) index(callers []uintptr, function string) int {
 func (g *goStacks) strayClosure(callers []uintptr) (at int, maker string) {
 	const ofGoStatement = 2 // The closure that a go statement starts is its own goroutine's, and has only goexit above it.
 	for at := len(callers) - 1 - ofGoStatement; at >= 0; at-- {
-		maker, inClosure := g.namedFunction(callers[at])
-		frame, _ := g.program.file.GoFrame(uint64(callers[at] - 1 - g.program.Bias))
-		if inClosure && !isPlumbing(frame.Function) && g.index(callers, maker) < 0 {
-			return at, maker
+		if f := g.function(callers[at]); f.isClosure && !f.isPlumbing && g.index(callers, f.name) < 0 {
+			return at, f.name
 		}
 	}
 	return -1, ""
