@@ -55,6 +55,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value);
 cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit);
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks);
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference);
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *preference);
 cudaError_t cudaCtxResetPersistingL2Cache(void);
 cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache preference);
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value);

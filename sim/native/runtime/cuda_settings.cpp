@@ -1,4 +1,4 @@
-// CUDA's calls that set and read back a device's flags and limits, and the reset that undoes them.
+// CUDA's calls that set and read back a device's flags, limits and cache preference, and the reset that undoes them.
 #include <iterator>
 
 #include "cuda_call.h"
@@ -10,6 +10,7 @@ namespace {
 // Nothing that can be checked depends on these: kernels have more room than any limit gives.
 struct Settings {
   unsigned flags = 0;
+  cudaFuncCache cache = cudaFuncCachePreferNone;
   size_t limits[7] = {1 << 10, 1 << 20, 8 << 20, 2, 2048, 64, 0};  // by cudaLimit
 };
 
@@ -30,6 +31,7 @@ void store(T &setting, T value) {
 void restore(Settings &own) {
   constexpr Settings kDefault;
   store(own.flags, kDefault.flags);
+  store(own.cache, kDefault.cache);
   for (size_t i = 0; i < std::size(own.limits); i++) store(own.limits[i], kDefault.limits[i]);
 }
 
@@ -66,6 +68,20 @@ cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {
   CURRENT_SETTINGS(own);
   REQUIRE(size_t(limit) < std::size(own.limits), "unknown limit");
   *value = load(own.limits[limit]);
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
+  REQUIRE(unsigned(preference) <= cudaFuncCachePreferEqual, "unknown preference");
+  CURRENT_SETTINGS(own);
+  store(own.cache, preference);
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *preference) {
+  REQUIRE_OUTPUT(preference);
+  CURRENT_SETTINGS(own);
+  *preference = load(own.cache);
   return cudaSuccess;
 }
 

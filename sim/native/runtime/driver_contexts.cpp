@@ -260,13 +260,15 @@ CONTEXT_CALL(cuCtxSetSharedMemConfig, (CUsharedconfig banks), (banks)) { return 
 CONTEXT_CALL(cuCtxResetPersistingL2Cache, (), ()) { return cudaCtxResetPersistingL2Cache(); }
 CONTEXT_CALL(cuCtxGetStreamPriorityRange, (int *least, int *greatest), (least, greatest)) { return cudaDeviceGetStreamPriorityRange(least, greatest); }
 
-// These two are what a device says whose caches and banks cannot be changed.
 CONTEXT_CALL(cuCtxGetCacheConfig, (CUfunc_cache * preference), (preference)) {
   REQUIRE_OUTPUT(preference);
-  *preference = CU_FUNC_CACHE_PREFER_NONE;
-  return cudaSuccess;
+  cudaFuncCache own = cudaFuncCachePreferNone;
+  const cudaError_t error = cudaDeviceGetCacheConfig(&own);
+  *preference = CUfunc_cache(own);
+  return error;
 }
 
+// A device of this generation has one size of bank.
 CONTEXT_CALL(cuCtxGetSharedMemConfig, (CUsharedconfig * banks), (banks)) {
   REQUIRE_OUTPUT(banks);
   *banks = CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE;

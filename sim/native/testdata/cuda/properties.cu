@@ -67,6 +67,16 @@ WORKS(settings_last_until_a_reset) {
   checkSettings(0, 0, 8 << 20, 0);
 }
 
+WORKS(a_cache_preference_is_read_back) {
+  cudaFuncCache preference;
+  OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferEqual));
+  OK(cudaDeviceGetCacheConfig(&preference));
+  CHECK(preference == cudaFuncCachePreferEqual);
+  OK(cudaDeviceReset());
+  OK(cudaDeviceGetCacheConfig(&preference));
+  CHECK(preference == cudaFuncCachePreferNone);
+}
+
 WORKS(settings_that_are_refused) {  // options: allow-errors
   size_t value;
   char id[16];
