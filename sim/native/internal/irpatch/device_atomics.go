@@ -42,49 +42,47 @@ type deviceAtomic atomic
 
 // spell returns "" for an instruction that must stay as it is.
 func (a deviceAtomic) spell() string {
-	operands := a.operands
 	a.order, a.scope = ptxOrders[a.order], ptxScopes[a.scope]
 	switch a.instruction {
 	case "fence":
 		return a.call("", "void", fmt.Sprintf("fence.%s.%s;", a.order, a.scope), "")
 	case "load atomic":
 		a.order = strings.Replace(a.order, "acq_rel", "acquire", 1)
-		return a.access(a.result, operands[0], "ld.%s.%s.b%s $0, [$1];", operands[1])
+		return a.access(a.result, "ld.%s.%s.b%s $0, [$1];")
 	case "store atomic":
 		a.order = strings.Replace(a.order, "acq_rel", "release", 1)
-		return a.access("", typeOf(operands[0]), "st.%s.%s.b%s [$0], $1;", operands[1], operands[0])
+		return a.access("", "st.%s.%s.b%s [$0], $1;", a.value)
 	case "atomicrmw":
-		return a.update(operands[0], operands[1])
+		return a.spellUpdate()
 	}
-	return a.exchange(operands[0], operands[1], operands[2])
+	return a.spellExchange()
 }
 
-func (a deviceAtomic) update(operationAndAddress, value string) string {
-	operation, address, _ := strings.Cut(operationAndAddress, " ")
-	kind, before := typeOf(value), ""
-	if operation == "sub" {
+func (a deviceAtomic) spellUpdate() string {
+	value, before := a.value, ""
+	if a.update == "sub" {
 		before = fmt.Sprintf("  %s = mul %s, -1\n", a.temporary, value)
-		value = kind + " " + a.temporary
+		value = a.kind + " " + a.temporary
 	}
-	call := a.access(a.result, kind, "atom.%s.%s."+ptxUpdates[operation]+"%s $0, [$1], $2;", address, value)
-	if call == "" || ptxUpdates[operation] == "" || kind == "i8" {
+	call := a.access(a.result, "atom.%s.%s."+ptxUpdates[a.update]+"%s $0, [$1], $2;", value)
+	if call == "" || ptxUpdates[a.update] == "" || a.kind == "i8" {
 		return ""
 	}
 	return before + call
 }
 
-func (a deviceAtomic) exchange(address, expected, value string) string {
-	kind := typeOf(value)
-	call := a.access(a.temporary, kind, "atom.%s.%s.cas.b%s $0, [$1], $2, $3;", address, expected, value)
-	if call == "" || kind == "i8" {
+func (a deviceAtomic) spellExchange() string {
+	call := a.access(a.temporary, "atom.%s.%s.cas.b%s $0, [$1], $2, $3;", a.expected, a.value)
+	if call == "" || a.kind == "i8" {
 		return ""
 	}
-	return call + strings.NewReplacer("OLD", a.temporary, "PAIR", "{ "+kind+", i1 }", "KIND", kind, "EXPECTED", expected, "RESULT", a.result).Replace(
+	return call + strings.NewReplacer("OLD", a.temporary, "PAIR", "{ "+a.kind+", i1 }", "KIND", a.kind, "EXPECTED", a.expected, "RESULT", a.result).Replace(
 		"  OLD.same = icmp eq EXPECTED, OLD\n  OLD.half = insertvalue PAIR undef, KIND OLD, 0\n  RESULT = insertvalue PAIR OLD.half, i1 OLD.same, 1\n")
 }
 
-// access returns an operation on a value of some kind. The template takes the order, the scope and the bits.
-func (a deviceAtomic) access(result, kind, template, address string, values ...string) string {
+// access returns an operation on the address. The template takes the order, the scope and the bits.
+func (a deviceAtomic) access(result, template string, values ...string) string {
+	kind, address := a.kind, a.address
 	r, known := registers[kind]
 	if !known || strings.Contains(address, "addrspace(") && !strings.Contains(address, "addrspacecast") {
 		return ""

@@ -43,29 +43,23 @@ type hostAtomic struct {
 	atomic
 	out          *strings.Builder
 	declarations map[string]bool
-	kind         string // the type of its values
 	temporaries  int
 }
 
 func (a *hostAtomic) hook(line string) {
-	order, operands := hostOrders[a.order], a.operands
-	switch a.instruction {
-	case "load atomic", "store atomic":
-		a.kind = typeOf(operands[0])
-	case "atomicrmw", "cmpxchg":
-		a.kind = typeOf(operands[1])
-	}
 	if sizeOf(a.kind) > 8 {
-		a.hookWide(line)
+		a.beforeWide(a.address, a.instruction == "load atomic")
+		a.out.WriteString(line)
 		return
 	}
+	order := hostOrders[a.order]
 	switch a.instruction {
 	case "fence":
 		a.call("void", "Fence", order)
 	case "load atomic":
-		a.narrow(a.result, a.call("i64", a.sized("load"), operands[1], order))
+		a.narrow(a.result, a.call("i64", a.sized("load"), a.address, order))
 	case "store atomic":
-		a.call("void", a.sized("store"), operands[1], a.widen(operands[0]), order)
+		a.call("void", a.sized("store"), a.address, a.widen(a.value), order)
 	case "atomicrmw":
 		a.hookUpdate(line)
 	case "cmpxchg":
@@ -74,12 +68,11 @@ func (a *hostAtomic) hook(line string) {
 }
 
 func (a *hostAtomic) hookUpdate(line string) {
-	operation, address, _ := strings.Cut(a.operands[0], " ")
-	if slices.Contains(hookedUpdates, operation) {
-		a.narrow(a.result, a.call("i64", a.sized(operation), address, a.widen(a.operands[1]), hostOrders[a.order]))
+	if slices.Contains(hookedUpdates, a.update) {
+		a.narrow(a.result, a.call("i64", a.sized(a.update), a.address, a.widen(a.value), hostOrders[a.order]))
 		return
 	}
-	a.call("void", a.sized("before_other"), address, hostOrders[a.order])
+	a.call("void", a.sized("before_other"), a.address, hostOrders[a.order])
 	a.out.WriteString(line)
 }
 
@@ -88,7 +81,7 @@ func (a *hostAtomic) hookExchange() {
 	if a.weak {
 		weak = "i32 1"
 	}
-	answer := a.call("{ i64, i64 }", a.sized("compare"), a.operands[0], a.widen(a.operands[1]), a.widen(a.operands[2]),
+	answer := a.call("{ i64, i64 }", a.sized("compare"), a.address, a.widen(a.expected), a.widen(a.value),
 		hostOrders[a.order], hostOrders[a.failureOrder], weak)
 	old := a.newName()
 	a.narrow(old, a.compute("i64", "extractvalue %s, 0", answer))
@@ -96,18 +89,6 @@ func (a *hostAtomic) hookExchange() {
 	pair := "{ " + a.kind + ", i1 }"
 	half := a.compute(pair, "insertvalue %s undef, %s %s, 0", pair, a.kind, old)
 	fmt.Fprintf(a.out, "  %s = insertvalue %s, %s, 1\n", a.result, half, swapped)
-}
-
-func (a *hostAtomic) hookWide(line string) {
-	address := a.operands[0]
-	switch a.instruction {
-	case "load atomic", "store atomic":
-		address = a.operands[1]
-	case "atomicrmw":
-		_, address, _ = strings.Cut(address, " ")
-	}
-	a.beforeWide(address, a.instruction == "load atomic")
-	a.out.WriteString(line)
 }
 
 func (a *hostAtomic) beforeWide(address string, isLoad bool) {
