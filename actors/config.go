@@ -5,6 +5,16 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 )
 
+// Quirks are what a front end's machine may do, and seldom does. A search of a process tries each by itself.
+type Quirks struct {
+	// LeapingClock means that a long time passes between any two readings of the clock.
+	LeapingClock bool
+	// Spurious means that waits for conditions end with no signal, and weak exchanges fail, every other time.
+	Spurious bool
+	// Backwards means that the blocks and threads of a kernel that sets flags run from the last to the first.
+	Backwards bool
+}
+
 // Rules are the settings that change what a program can do or what counts as
 // a finding. A replay token carries them.
 type Rules struct {
@@ -44,12 +54,7 @@ type Rules struct {
 	Direct bool
 	// Hostile means that a timed wait times out if it may, and a call blocks if it may, with no choice.
 	Hostile bool
-	// LeapingClock means that a long time passes between any two readings of a front end's clock.
-	LeapingClock bool
-	// Spurious means that a front end's waits for conditions end with no signal, and its weak exchanges fail, every other time.
-	Spurious bool
-	// Backwards means that a front end runs the blocks and threads of a kernel that sets flags from the last to the first.
-	Backwards bool
+	Quirks
 
 	Strict              bool
 	AllowRaces          bool

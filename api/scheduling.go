@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
@@ -20,14 +21,11 @@ func (f FrontEnd) Direct() bool { return f.run.w.Direct }
 // Hostile is described at [FrontEnd.Direct].
 func (f FrontEnd) Hostile() bool { return f.run.w.Hostile }
 
-// LeapingClock reports whether a long time is to pass between any two readings of the program's clock.
-func (f FrontEnd) LeapingClock() bool { return f.run.w.LeapingClock }
+// Quirks are what a front end's machine may do, and seldom does.
+type Quirks = actors.Quirks
 
-// Spurious reports whether [Host.WakesSpuriously] and [Host.FailsSpuriously] ever say yes.
-func (f FrontEnd) Spurious() bool { return f.run.w.Spurious }
-
-// Backwards reports whether the blocks and threads of a kernel that sets flags are to run from the last to the first.
-func (f FrontEnd) Backwards() bool { return f.run.w.Backwards }
+// Quirks returns those that the front end is to show in this run.
+func (f FrontEnd) Quirks() Quirks { return f.run.w.Quirks }
 
 // Strict reports whether the run is under the strict rules.
 func (f FrontEnd) Strict() bool { return f.run.w.Strict }

@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/sim/internal/search"
 )
 
@@ -16,12 +17,8 @@ type Process struct {
 	Direct bool
 	// Hostile means that each timed wait times out if it may, and each call blocks that may.
 	Hostile bool
-	// LeapingClock means that a long time passes between any two readings of the process's clock, as it may.
-	LeapingClock bool
-	// Spurious means that every other wait for a condition ends with no signal, and every other weak exchange fails, as they may.
-	Spurious bool
-	// Backwards means that the blocks and threads of a kernel that sets flags run from the last to the first, as they may.
-	Backwards bool
+	// Quirks are those of the machine that the process is to run on.
+	Quirks api.Quirks
 }
 
 // ForProcess is for a front end whose program is a process. Every execution then has
@@ -29,8 +26,7 @@ type Process struct {
 func ForProcess(p Process) Option {
 	return func(s *settings) {
 		s.Process = &search.Process{OutOfTime: p.OutOfTime, Deadline: p.Deadline}
-		s.Direct, s.Hostile = p.Direct, p.Hostile
-		s.LeapingClock, s.Spurious, s.Backwards = p.LeapingClock, p.Spurious, p.Backwards
+		s.Direct, s.Hostile, s.Quirks = p.Direct, p.Hostile, p.Quirks
 	}
 }
 

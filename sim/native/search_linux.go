@@ -15,6 +15,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/streamsim/streamsim/actors/trace"
+	"github.com/streamsim/streamsim/api"
 	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim"
 	"github.com/streamsim/streamsim/sim/internal/jobs"
@@ -76,11 +77,11 @@ func (s Search) Program(ctx context.Context) (program sim.Program, options []sim
 }
 
 func (r *searcher) rules() []sim.Option {
-	return append(driver.SearchOptions(r.options), r.asProcess(sim.Process{}), sim.Coroutines(), sim.HangTimeout(0))
+	return append(driver.SearchOptions(r.options), r.asProcess(api.Quirks{}), sim.Coroutines(), sim.HangTimeout(0))
 }
 
-func (r *searcher) asProcess(p sim.Process) sim.Option {
-	p.OutOfTime = r.outOfTime
+func (r *searcher) asProcess(quirks api.Quirks) sim.Option {
+	p := sim.Process{OutOfTime: r.outOfTime, Quirks: quirks}
 	if r.Budget > 0 {
 		p.Deadline = r.started.Add(r.Budget)
 	}
@@ -157,9 +158,9 @@ func (r *searcher) search(ctx context.Context) *pass {
 		first.Sampled += second.Executions
 	}
 	usual := first
-	first = r.searchAgain(ctx, first, usual.threadsPublish, sim.Process{Backwards: true}, options)
-	first = r.searchAgain(ctx, first, usual.maySeeSpurious, sim.Process{Spurious: true}, options)
-	return r.searchAgain(ctx, first, usual.readClock, sim.Process{LeapingClock: true}, options)
+	first = r.searchAgain(ctx, first, usual.threadsPublish, api.Quirks{Backwards: true}, options)
+	first = r.searchAgain(ctx, first, usual.maySeeSpurious, api.Quirks{Spurious: true}, options)
+	return r.searchAgain(ctx, first, usual.readClock, api.Quirks{LeapingClock: true}, options)
 }
 
 func (r *searcher) withShare(options []sim.Option) []sim.Option {
@@ -170,7 +171,7 @@ func (r *searcher) withShare(options []sim.Option) []sim.Option {
 }
 
 // searchAgain searches a program that has a habit on a machine that is unusual in that respect. It returns the pass that has more to say.
-func (r *searcher) searchAgain(ctx context.Context, first *pass, h habit, unusual sim.Process, options []sim.Option) *pass {
+func (r *searcher) searchAgain(ctx context.Context, first *pass, h habit, unusual api.Quirks, options []sim.Option) *pass {
 	if !h.seen || !first.isClean() {
 		return first
 	}

@@ -47,7 +47,7 @@ func (s *Session) noteRepublished(key uintptr, latest store) {
 
 // noteUncovered leaves the doubt to the forward search, since a right reader takes the flags in that order.
 func (s *Session) noteUncovered(key uintptr, earlier store) {
-	if !s.Backwards() {
+	if !s.Quirks().Backwards {
 		s.hostObject(key).uncovered = &earlier
 		s.doubtAwaited(key)
 	}

@@ -77,7 +77,7 @@ func (r request) use() {
 
 func (r request) readClock() {
 	r.Thread.session.NoteClockRead()
-	r.answer(r.Thread.session.LeapingClock())
+	r.answer(r.Thread.session.Quirks().LeapingClock)
 }
 
 // holdStream brackets an operator. That computes its values before it is

@@ -157,7 +157,7 @@ func (r *reporter) word(f trace.Finding) trace.Finding {
 		terms.Memory, f.Parties, f.PyTorch = memoryInPyTorch, partiesInPyTorch(f.Parties), true
 		f.Remarks = append(slices.Clip(f.Remarks), remarksInPyTorch(f)...)
 	}
-	if r.session.Backwards() {
+	if r.session.Quirks().Backwards {
 		const remark = "this execution runs the blocks and threads of a kernel that sets flags from the last to the first, as a GPU may"
 		f.Remarks = append(slices.Clip(f.Remarks), trace.Phrase{Text: remark})
 	}

@@ -132,14 +132,13 @@ func (s *Session) IsScheduled() bool { return s.scheduling != nil }
 // Direct reports whether a scheduled session is the program's only execution.
 func (s *Session) Direct() bool { return s.scheduling.front.Direct() }
 
-// LeapingClock reports whether each reading of the clock is to be much later than the last.
-func (s *Session) LeapingClock() bool { return s.scheduling.front.LeapingClock() }
-
-// Spurious reports whether waits are to end, and weak exchanges to fail, for no reason.
-func (s *Session) Spurious() bool { return s.scheduling.front.Spurious() }
-
-// Backwards reports whether the blocks and threads of a kernel that sets flags are to run from the last to the first.
-func (s *Session) Backwards() bool { return s.scheduling != nil && s.scheduling.front.Backwards() }
+// Quirks returns those that this execution is to show. A live run has none.
+func (s *Session) Quirks() api.Quirks {
+	if s.scheduling == nil {
+		return api.Quirks{}
+	}
+	return s.scheduling.front.Quirks()
+}
 
 // readingsOfTwoSpans equals kAnnounced in runtime/clocks.cpp.
 const readingsOfTwoSpans = 3
@@ -212,7 +211,7 @@ func (s *Session) Ending() Ending {
 		Doubt: c.doubt, CalledRuntime: c.calledRuntime, HasFindings: s.report.findings.Load() > 0,
 		Suppressed: s.report.suppressed.Counts(), Err: s.report.tests.unended(),
 		ReadClock: c.clockReadings > 0, MaySeeSpurious: c.maySeeSpurious, ThreadsPublish: c.threadsPublish, Assumes: c.assumptions,
-		GaveUp: c.timedOut != nil || c.watchdogExited || c.front.LeapingClock() || c.polledLong(),
+		GaveUp: c.timedOut != nil || c.watchdogExited || c.front.Quirks().LeapingClock || c.polledLong(),
 	}
 	if s.isConcurrent() || c.hasQueries {
 		e.Doubt = cmp.Or(e.Doubt, c.forced)

@@ -82,8 +82,9 @@ func (p *process) greet(config *driver.Config) (first *port, greeted bool) {
 func (p *process) welcome(first *port, main *driver.Thread) {
 	p.spare = p.startWorker()
 	s := main.Session()
+	quirks := s.Quirks()
 	settings := wire.Of(runScheduled, uintptr(s.MaxRanges()), wire.FromBool(!s.WantsStacks()), wire.FromBool(s.Direct()),
-		wire.FromBool(s.LeapingClock()), wire.FromBool(s.Spurious()), wire.FromBool(s.Backwards()), wire.FromBool(s.HasSystemMemory()))
+		wire.FromBool(quirks.LeapingClock), wire.FromBool(quirks.Spurious), wire.FromBool(quirks.Backwards), wire.FromBool(s.HasSystemMemory()))
 	p.reply(first, settings)
 	(&standIn{p, first, main}).serve()
 }
