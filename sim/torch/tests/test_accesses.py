@@ -71,6 +71,11 @@ WAITS: dict[str, tuple[Operation, bool]] = {
     "repeats with a size": (lambda x, i: i.repeat_interleave(i, output_size=4), False),
     "indices": (lambda x, i: x[i], False),
     "masked fill": (lambda x, _: x.__setitem__(x > 0, 1.0), False),
+    "masked fill with a tensor": (lambda x, _: x.masked_fill(x > 0, x.min()), True),
+    "masked fill with a host's tensor": (lambda x, _: x.masked_fill_(x > 0, torch.tensor(1.0)), False),
+    "index fill with a tensor": (lambda x, i: x.index_fill_(0, i, x.min()), True),
+    "normal with deviations": (lambda x, _: torch.normal(x, x), True),
+    "normal with one deviation": (lambda x, _: torch.normal(x, 1.0), False),
     "pageable upload": (lambda x, _: torch.ones(1).cuda(non_blocking=True), False),
     "pinned download": (lambda x, _: x.to("cpu", non_blocking=True), False),
 }
@@ -86,8 +91,9 @@ def test_operator_waits_only_where_a_gpu_does(name: str) -> None:
     assert earlier.query() == waits
 
 
-def test_result_of_an_operator_that_waits_is_written_after_the_wait(side: torch.cuda.Stream) -> None:
-    found = torch.ones(4, device="cuda").nonzero()
+@pytest.mark.parametrize("operation", [torch.nonzero, lambda x: x.masked_fill_(x > 0, x.min())])
+def test_result_of_an_operator_that_waits_is_written_after_the_wait(operation, side: torch.cuda.Stream) -> None:
+    found = operation(torch.ones(4, device="cuda"))
     with streamsim.expect("race"), torch.cuda.stream(side):
         found.clone()
 

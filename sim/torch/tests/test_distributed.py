@@ -49,6 +49,10 @@ def test_fsdp2_races_without_one_of_its_waits() -> None:
         ("order", "come in different orders"),
         ("missing", "rank 1 has ended without doing so"),
         ("cycle", "the ranks wait for each other"),
+        ("device", "ranks 0 and 1 use the same GPU"),
+        ("type", "rank 0 calls send of 4 bfloat16 to rank 1 in the group '0' where rank 1 calls recv of 4 float16"),
+        ("scattered type", "where rank 1 calls all_to_all of bfloat16"),
+        ("batch", "rank 0 waits for rank 1 in send of 4 float32 to rank 1 in the group '0' (batched), and rank 1 waits"),
         ("unwaited", "call wait() on the work"),
     ],
 )
@@ -59,13 +63,19 @@ def test_mistake_is_a_finding_with_its_lines(mistake: str, words: str) -> None:
 @pytest.mark.parametrize(
     ("mistake", "ranks", "words"),
     [
-        ("sends", 2, "rank 0 has a transfer of 16 bytes from rank 1 to rank 0 behind a transfer of 16 bytes from rank 0 to rank 1"),
-        ("sends", 3, "rank 2 has a transfer of 16 bytes from rank 1 to rank 2 behind a transfer of 16 bytes from rank 2 to rank 0"),
+        ("sends", 2, "rank 0 puts recv of 4 float32 from rank 1 in the group '0' behind send of 4 float32 to rank 1"),
+        ("sends", 3, "rank 2 puts recv of 4 float32 from rank 1 in the group '0' behind send of 4 float32 to rank 0"),
+        ("host", 2, "rank 1 puts recv of 4 float32 from rank 0 in the group '0' behind recv of 4 float32 from rank 0 in the group '1'"),
         ("streams", 3, "the ranks' streams wait for each other"),
-        ("receives", 2, "use batch_isend_irecv"),
-        ("crossed", 2, "rank 1 has a transfer of 16 bytes from rank 0 to rank 1 behind all_reduce"),
+        ("receives", 2, "to one batch_isend_irecv"),
+        ("crossed", 2, "rank 1 puts recv of 4 float32 from rank 0 in the group '0' behind all_reduce"),
     ],
 )
 def test_streams_that_wait_for_each_other_fail_the_rank_that_closes_the_cycle(mistake: str, ranks: int, words: str) -> None:
     statuses = [outcome.status for outcome in outcomes_of_mistake(mistake, ranks, words)]
     assert sorted(statuses) == [0] * (ranks - 1) + [programs.FINDINGS]
+
+
+def test_first_calls_of_pairs_wait_for_each_other_in_a_ring() -> None:
+    outcomes = outcomes_of_mistake("first", 3, "the first call of its pair's communicator")
+    assert all(outcome.status != 0 for outcome in outcomes)

@@ -261,3 +261,13 @@ def test_raw_blocks_come_from_the_allocator() -> None:
 def test_absent_part_of_pytorchs_core_is_named() -> None:
     with pytest.raises(AttributeError, match=r"streamsim does not simulate torch\._C\._cuda_getCurrentBlasHandle"):
         torch.cuda.current_blas_handle()
+
+
+def test_profilers_take_cuda_without_a_word(capfd: pytest.CaptureFixture[str]) -> None:
+    x = torch.ones(4, device="cuda")
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU, torch.profiler.ProfilerActivity.CUDA]) as profile:
+        x.mul_(2)
+    with torch.autograd.profiler.emit_nvtx():
+        x.mul_(2)
+    assert "aten::mul_" in profile.key_averages().table()
+    assert "not enabled" not in capfd.readouterr().err

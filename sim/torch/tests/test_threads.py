@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import queue
+import select
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -111,6 +112,12 @@ def test_thread_that_blocks_in_the_system_loses_its_turn() -> None:
     reader, writer = os.pipe()
     with thread_in_line(lambda: os.write(writer, b"x")):
         assert os.read(reader, 1) == b"x"
+
+
+def test_thread_that_polls_the_system_loses_its_turn() -> None:
+    reader, writer = os.pipe()
+    with thread_in_line(lambda: os.write(writer, b"x")):
+        assert any(select.select([reader], [], [], 0.005)[0] for _ in range(2000))
 
 
 def test_thread_keeps_its_turn_while_a_librarys_thread_works_for_it() -> None:

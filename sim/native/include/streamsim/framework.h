@@ -39,7 +39,7 @@ enum streamsim_call {
   STREAMSIM_REVISE,             /* capture, node, the accesses of its next run... */
   STREAMSIM_HOST_ACCESS,        /* accesses... */
   STREAMSIM_FINISHED_WATCHES,   /* -> count, watches... that every thread now follows */
-  STREAMSIM_REPORT,             /* is a deadlock, sites...; the name is the message */
+  STREAMSIM_REPORT,             /* is a deadlock, then a rank and a site for each call; the name is the message */
   STREAMSIM_JOIN_RANKS,         /* rank, the launcher sets the exit status; the name is a directory of all ranks */
   STREAMSIM_SET_RANGES,         /* the name is the ranges that the thread is in */
   STREAMSIM_RELEASE,            /* key */

@@ -4,6 +4,7 @@ package driver
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -233,9 +234,9 @@ func (r request) reportProblem() error {
 			kind = trace.Deadlock
 		}
 		var acts []api.Act
-		for _, site := range r.words[1:] {
-			c.host.At(c.modules.site(uintptr(site)))
-			acts = append(acts, c.host.Act("call"))
+		for calls := r.words[1:]; len(calls) >= 2; calls = calls[2:] {
+			c.host.At(c.modules.site(uintptr(calls[1])))
+			acts = append(acts, c.host.Act(fmt.Sprint("rank ", calls[0])))
 		}
 		c.host.ReportProblem(kind, r.Name, acts...)
 		return nil

@@ -38,8 +38,8 @@ func (k *rank) shows(f trace.Finding) bool {
 		return true
 	}
 	var parties []string
-	for _, p := range f.Parties {
-		parties = append(parties, fmt.Sprint(p.Role, p.Stack.Frames(), p.InsideStack.Frames()))
+	for _, p := range f.Parties { // Work that reads and writes has either role, as its rank's schedule has it.
+		parties = append(parties, fmt.Sprint(p.Stack.Frames(), p.InsideStack.Frames()))
 	}
 	slices.Sort(parties)
 	name := fmt.Sprintf("finding-%x", sha256.Sum256(fmt.Append(nil, f.Kind, f.Problem, parties)))

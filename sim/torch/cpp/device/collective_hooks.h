@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "../host/interpreter.h"
+
 namespace streamsim {
 
 struct CollectiveHooks {
@@ -12,15 +14,15 @@ struct CollectiveHooks {
 
   static constexpr int64_t kEveryStream = -1;
 
-  Hook streamWaits;     // The current stream now waits for the collective.
-  Hook hasArrived;      // It reports whether every rank has called the collective.
-  Hook finish;          // It waits for that.
-  Hook finishOnStream;  // It does so for all that the stream with this id waits for.
-  std::atomic<bool> anyUnfinished{false};
+  Hook streamWaits;  // The current stream now waits for the collective.
+  Hook hasArrived;   // It reports whether every rank has called the collective.
+  Hook finish;       // It waits for that.
+  std::function<void(int64_t device, int64_t stream)> hostWaits;
+  std::atomic<bool> areSet{false};
 
   // A host that waits for a stream also waits for the other ranks.
-  void afterHostWaits(int64_t stream) const {
-    if (anyUnfinished) finishOnStream(stream);
+  void afterHostWaits(int64_t device, int64_t stream) const {
+    if (areSet && !interpreterIsEnding) hostWaits(device, stream);
   }
 };
 

@@ -37,7 +37,7 @@ struct SimulatedDevice final : c10::impl::DeviceGuardImplInterface {
 
   void synchronizeDevice(DeviceIndex device) const override {
     call(STREAMSIM_SYNCHRONIZE_DEVICE, "torch.cuda.synchronize", {Word(resolveDevice(device))});
-    collectiveHooks.afterHostWaits(CollectiveHooks::kEveryStream);
+    collectiveHooks.afterHostWaits(resolveDevice(device), CollectiveHooks::kEveryStream);
   }
 
   c10::Stream getStream(c10::Device device) const override { return currentStream(device.index()); }

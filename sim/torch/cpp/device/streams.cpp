@@ -112,7 +112,7 @@ Word handleOf(c10::Stream stream) {
 
 void synchronize(c10::Stream stream, const char *name) {
   call(STREAMSIM_SYNCHRONIZE_STREAM, name, {handleOf(stream)});
-  collectiveHooks.afterHostWaits(stream.id());
+  collectiveHooks.afterHostWaits(resolveDevice(stream.device_index()), stream.id());
 }
 
 void synchronizeImplicitly(c10::Stream stream, const char *name) {

@@ -99,19 +99,18 @@ void expectBytes(Word number, char *begin, size_t size, const Object &fetch) {
   expectArrival(number, begin, size, [fetch, number] { callPython(fetch, {int64_t(number)}); });
 }
 
-void setCollectiveHooks(const Object &streamWaits, const Object &hasArrived, const Object &finish, const Object &finishOnStream) {
+void setCollectiveHooks(const Object &streamWaits, const Object &hasArrived, const Object &finish, const Object &hostWaits) {
   const auto hook = [](const Object &function) { return [function](int64_t number) { return callPython(function, {number}); }; };
   collectiveHooks.streamWaits = hook(streamWaits);
   collectiveHooks.hasArrived = hook(hasArrived);
   collectiveHooks.finish = hook(finish);
-  collectiveHooks.finishOnStream = hook(finishOnStream);
+  collectiveHooks.hostWaits = [hostWaits](int64_t device, int64_t stream) { callPython(hostWaits, {device, stream}); };
+  collectiveHooks.areSet = true;
 }
 
-void setCollectivesUnfinished(bool any) { collectiveHooks.anyUnfinished = any; }
-
-void report(const std::string &message, bool deadlock, const std::vector<Word> &sites) {
+void report(const std::string &message, bool deadlock, const std::vector<Word> &ranksAndSites) {
   std::vector<Word> words = {Word(deadlock)};
-  words.insert(words.end(), sites.begin(), sites.end());
+  words.insert(words.end(), ranksAndSites.begin(), ranksAndSites.end());
   call(STREAMSIM_REPORT, message.c_str(), words);
 }
 
@@ -165,7 +164,6 @@ PyMethodDef methods[] = {
     method<expectBytes>("expect_arrival"),
     method<dropArrivals>("drop_arrivals"),
     method<setCollectiveHooks>("set_collective_hooks"),
-    method<setCollectivesUnfinished>("set_collectives_unfinished"),
     method<siteOfFrame>("site_of_frame"),
     method<report>("report"),
     method<joinRanks>("join_ranks"),

@@ -35,6 +35,7 @@ Devices devicesOf(Arguments arguments, const Traits &traits) {
 }
 
 bool syncs(const Traits &traits, Arguments arguments) {
+  if (traits.sync == Sync::kToReadValue) return arguments[traits.readByHost].isTensor() && arguments[traits.readByHost].toTensor().is_cuda();
   return traits.sync == Sync::kAlways || (traits.sync == Sync::kForMasks && countsMask(arguments)) ||
          (traits.sync == Sync::kWithoutOutputSize && arguments[1].isNone());
 }

@@ -40,6 +40,12 @@ const std::map<std::string_view, Sync> kSyncs = {
     {"aten::linalg_eig", Sync::kAtEnd},
 };
 
+// Their kernels call item() on this argument, or on what they compute from it.
+const std::map<std::string_view, std::string_view> kReadByHost = {
+    {"aten::masked_fill", "value"}, {"aten::masked_fill_", "value"}, {"aten::index_fill", "value"},
+    {"aten::index_fill_", "value"}, {"aten::normal", "std"},
+};
+
 const std::map<std::string_view, Precision> kPrecisions = {
     {"aten::mm", Precision::kForHalf},
     {"aten::addmm", Precision::kForHalf},
@@ -96,11 +102,13 @@ Traits::Traits(const c10::OperatorHandle &op) : name(op.schema().name()), result
   for (const c10::Argument &argument : op.schema().arguments()) {
     if (argument.name() == "training") training = int(roles.size());
     if (isGenerator(argument.type())) generator = int(roles.size());
+    if (kReadByHost.count(name) > 0 && kReadByHost.at(name) == argument.name()) readByHost = int(roles.size());
     roles.push_back(roleOf(name, argument));
   }
   if (kIndexing.count(name) > 0) indexing = kIndexing.at(name);
   if (op.hasTag(at::Tag::data_dependent_output) || op.hasTag(at::Tag::dynamic_output_shape)) sync = Sync::kAlways;
   if (kSyncs.count(name) > 0) sync = kSyncs.at(name);
+  if (readByHost >= 0) sync = Sync::kToReadValue;
   if (kPrecisions.count(name) > 0) precision = kPrecisions.at(name);
   random = generator >= 0 || name == "aten::native_dropout";
   takesHostTensors = kTakingHostTensors.count(name) > 0 || name.rfind("aten::", 0) != 0;

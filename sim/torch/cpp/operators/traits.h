@@ -33,6 +33,7 @@ enum class Sync : uint8_t {
   kAtEnd,              // once all its work is queued
   kForMasks,           // among its indices
   kWithoutOutputSize,  // its second argument
+  kToReadValue,        // if the argument Traits::readByHost is a tensor on a device
 };
 
 // Precision says when a CPU kernel gets float32 in place of 16 bits.
@@ -54,6 +55,7 @@ struct Traits {
   Precision precision = Precision::kWhereMissing;
   int training = -1;   // the argument, if any
   int generator = -1;  // the same
+  int readByHost = -1;
   bool random = false;
   bool takesHostTensors = false;  // beside scalars
   bool splitsByDevice = false;    // Its composite kernel takes tensors from several devices.

@@ -1,7 +1,9 @@
 """Each collective must give the values that its definition does, and be clean if it is waited for."""
 
 import os
+import threading
 
+import pytest
 import torch
 import torch.distributed as dist
 import torch.distributed._functional_collectives as functional
@@ -68,6 +70,38 @@ for value in range(3):
     if rank != 0:
         dist.recv(x, before)
     check(x, before + value)
+
+# A permuted tensor travels as it lies in memory.
+grid = torch.arange(4.0, device="cuda").view(2, 2)
+if rank == 0:
+    with pytest.warns(UserWarning, match="raw bytes"):
+        dist.send(grid.t(), 1)
+    with pytest.raises(ValueError, match="no gaps"):
+        dist.send(grid[:, :1], 1)
+elif rank == 1:
+    dist.recv(grid, 0)
+    check(grid, [[0, 1], [2, 3]])
+
+
+def receive_from_before() -> None:
+    torch.cuda.set_device(rank % 2)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        received = full(0)
+        dist.batch_isend_irecv([dist.P2POp(dist.irecv, received, before, from_rank[before])])[0].wait()
+        check(received, before)
+        finished.append(True)
+
+
+# A thread that waits for another rank lets the rank's other threads go on.
+from_rank, finished = [dist.new_group() for _ in range(size)], []
+for group in from_rank:
+    dist.barrier(group)
+receiver = threading.Thread(target=receive_from_before)
+receiver.start()
+receiver.join(0.1)
+dist.batch_isend_irecv([dist.P2POp(dist.isend, full(rank), after, from_rank[rank])])[0].wait()
+receiver.join()
+assert finished
 
 check(functional.all_reduce(full(rank), "sum", dist.group.WORLD) + 1, ranks.sum() + 1)
 check(dist.all_reduce(full(1), async_op=True).get_future().then(lambda done: done.value()[0] * 2).wait(), 2 * size)

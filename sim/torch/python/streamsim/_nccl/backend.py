@@ -6,8 +6,7 @@ from typing import Any
 
 import torch
 
-from streamsim import _native
-from streamsim._nccl import collectives, exchanges, groups
+from streamsim._nccl import collectives, exchanges, groups, ranks
 from streamsim._nccl.process_group import ProcessGroupNCCL
 
 _c10d: Any = torch._C._distributed_c10d
@@ -71,7 +70,6 @@ def patch(_: object) -> None:
     _patch_process_group(_c10d.ProcessGroup)
     _join_with_the_default_group(torch.distributed.distributed_c10d)
     _libraries.append(torch.library.Library("c10d", "IMPL"))
-    _native.set_collective_hooks(exchanges.note_stream_waits, exchanges.has_arrived, exchanges.finish, exchanges.finish_on_stream)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # PyTorch warns of each kernel that is replaced.
         for name, kernel in collectives.KERNELS.items():
@@ -86,6 +84,6 @@ def _join_with_the_default_group(distributed_c10d: Any) -> None:
         """A rank joins at once, so that the others can tell if it ends without calling a collective."""
         update(world)
         if world is not None and _CUDA in world._device_types and isinstance(world._get_backend(_CUDA), ProcessGroupNCCL):
-            groups.join(world)
+            ranks.join(world)
 
     distributed_c10d._update_default_pg = update_and_join

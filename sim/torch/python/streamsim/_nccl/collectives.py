@@ -1,6 +1,7 @@
 """The CUDA kernels of the c10d operators. Each says what its rank sends to the others, and what it gets."""
 
 import functools
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -38,20 +39,41 @@ def _reduction(boxed: Any) -> tuple[str, Reduce]:
     return name, reduce
 
 
+def _type(tensor: Tensor) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
 def _sizes(tensors: Sequence[Tensor]) -> str:
-    return " and ".join(f"{tensor.numel()} {str(tensor.dtype).removeprefix('torch.')}" for tensor in tensors)
+    return " and ".join(f"{tensor.numel()} {_type(tensor)}" for tensor in tensors)
 
 
 def _views(tensors: Sequence[Tensor]) -> Tensors:
     return [host_view(tensor) for tensor in tensors]
 
 
-def _dense_views(tensors: Sequence[Tensor]) -> Tensors:
-    """NCCL takes a tensor as one run of bytes, whatever the order of its dimensions."""
+def _is_contiguous(tensor: Tensor) -> bool:
     formats = (torch.contiguous_format, torch.channels_last, torch.channels_last_3d)
-    if not all(any(tensor.is_contiguous(memory_format=format) for format in formats) for tensor in tensors):
+    return any(tensor.is_contiguous(memory_format=format) for format in formats)
+
+
+def _flat_view(tensor: Tensor) -> Tensor:
+    """NCCL takes a tensor as one run of bytes, whatever the order of its dimensions."""
+    return host_view(tensor).as_strided([tensor.numel()], [1])
+
+
+def _dense_views(tensors: Sequence[Tensor]) -> Tensors:
+    if not all(map(_is_contiguous, tensors)):
         raise ValueError("Tensors must be contiguous")
-    return [host_view(tensor).as_strided([tensor.numel()], [1]) for tensor in tensors]
+    return [_flat_view(tensor) for tensor in tensors]
+
+
+def _raw_view(tensor: Tensor) -> Tensor:
+    """A send or a receive also takes a permuted tensor."""
+    if not _is_contiguous(tensor):
+        if not host_view(tensor).permute(sorted(range(tensor.dim()), key=tensor.stride, reverse=True)).is_contiguous():
+            raise ValueError("a tensor that is sent or received must have no gaps and no overlaps")
+        warnings.warn("a tensor that is not contiguous travels as raw bytes, so both ranks must lay it out alike", stacklevel=1)
+    return _flat_view(tensor)
 
 
 def _shares(group: Group, wholes: Sequence[Tensor], parts: Sequence[Tensor]) -> dict[int, Sequence[Tensor]]:
@@ -159,7 +181,7 @@ def scatter_(outputs: Tensors, inputs: list[Tensors], group: Group, root: int, a
 
 
 def alltoall_(outputs: Tensors, inputs: Tensors, group: Group, async_op: bool = True, timeout: int = -1) -> Any:
-    plan = Plan("all_to_all", _one_each(group, inputs), _one_each(group, outputs))
+    plan = Plan(f"all_to_all of {_type(inputs[0])}", _one_each(group, inputs), _one_each(group, outputs))
     return outputs, group.collective(plan, inputs, outputs, async_op)
 
 
@@ -171,7 +193,8 @@ def alltoall_base_(
         even = [whole.size(0) // len(group.ranks)] * len(group.ranks)
         return {rank: [piece] for rank, piece in zip(group.ranks, host_view(whole).split_with_sizes(rows or even), strict=True)}
 
-    return group.collective(Plan("all_to_all", pieces(tensor, input_rows), pieces(output, output_rows)), [tensor], [output], async_op)
+    plan = Plan(f"all_to_all of {_type(tensor)}", pieces(tensor, input_rows), pieces(output, output_rows))
+    return group.collective(plan, [tensor], [output], async_op)
 
 
 def barrier(tensor: Tensor, group: Group, device_ids: list[int], async_op: bool = True, timeout: int = -1) -> Any:
@@ -180,11 +203,11 @@ def barrier(tensor: Tensor, group: Group, device_ids: list[int], async_op: bool 
 
 
 def send(tensors: Tensors, group: Group, destination: int, tag: int) -> Any:
-    return group.transfer(tensors[0], destination, True, tag)
+    return group.transfer(tensors[0], _raw_view(tensors[0]), _sizes(tensors), destination, sending=True, tag=tag)
 
 
 def recv_(tensors: Tensors, group: Group, source: int, tag: int) -> Any:
-    return group.transfer(tensors[0], source, False, tag)
+    return group.transfer(tensors[0], _raw_view(tensors[0]), _sizes(tensors), source, sending=False, tag=tag)
 
 
 def _unsupported(*_: object) -> Any:

@@ -10,14 +10,13 @@ import torch
 from torch import Tensor
 
 from streamsim import _native
-from streamsim._nccl.mailbox import Call, Mailbox, Slot, StuckError, stack_here
-from streamsim._nccl.meetings import Wait
-from streamsim._nccl.stream_order import Step
+from streamsim._nccl import findings
+from streamsim._nccl.mailbox import Call, Mailbox, Slot, StuckError
+from streamsim._nccl.stream_order import EVERY_STREAM
 
 # It combines the values that the ranks have for one tensor, in the order of the ranks.
 Reduce = Callable[[list[Tensor]], Tensor]
 
-_EVERY_STREAM = -1
 _MOST_UNFINISHED = 256
 
 
@@ -67,35 +66,28 @@ class _Batch:
 
     exchanges: list[_Exchange] = dataclasses.field(default_factory=list)
     streams: set[int] = dataclasses.field(default_factory=set)
-    step: Step | None = None
+    # It is the system's, so that it orders none of the program's threads.
+    finishing: _thread.RLock = dataclasses.field(default_factory=_thread.RLock)
 
 
 _unfinished: dict[int, _Batch] = {}
-_finishing = _thread.RLock()  # It is the system's, so that it orders none of the program's threads.
 
 
-def start(number: int, plan: Plan, mailbox: Mailbox, channel: str, timeout: float, step: Step | None) -> None:
-    """Send this rank's part, as part of a numbered batch on the current stream. Only NCCL's batches have a step."""
+def start(number: int, plan: Plan, call: Call, mailbox: Mailbox, channel: str, timeout: float) -> list[Slot]:
+    """Send this rank's part, as part of a numbered batch, and return where the other parts will be."""
     if len(_unfinished) >= _MOST_UNFINISHED:
         _finish_arrived()
-    call = Call(mailbox.rank, plan.description, stack_here())
     peers = sorted((plan.sends.keys() | plan.receives.keys()) - {mailbox.rank})
     slots = [mailbox.exchange(channel, peer, call, map(_bytes_of, plan.sends.get(peer, ()))) for peer in peers]
     own = bytearray().join(map(_bytes_of, plan.sends.get(mailbox.rank, ())))
-    _unfinished.setdefault(number, _Batch(step=step)).exchanges.append(_Exchange(plan, call, mailbox, slots, own, timeout))
-    if step is not None and (cycle := step.add(call, [slot.meeting for slot in slots])):
-        _report_cycle(cycle)
-    note_stream_waits(number)
+    _unfinished.setdefault(number, _Batch()).exchanges.append(_Exchange(plan, call, mailbox, slots, own, timeout))
     for address, size in {(view.data_ptr(), _extent(view)) for views in plan.receives.values() for view in views}:
         _native.expect_arrival(number, address, size, finish)
-    _native.set_collectives_unfinished(True)
+    return slots
 
 
 def note_stream_waits(number: int) -> None:
-    batch = _unfinished.get(number, _Batch())
-    batch.streams.add(_native.current_stream(-1))
-    if batch.step is not None:
-        batch.step.hold_up_current_stream()
+    _unfinished.get(number, _Batch()).streams.add(_native.current_stream(-1))
 
 
 def has_arrived(number: int) -> bool:
@@ -105,19 +97,21 @@ def has_arrived(number: int) -> bool:
 
 def finish(number: int) -> None:
     """Wait for the other ranks' parts of a batch, and write its results."""
-    with _finishing:
-        batch = _unfinished.pop(number, _Batch())
+    batch = _unfinished.get(number, _Batch())
+    with batch.finishing:
         try:
-            for exchange in batch.exchanges:
-                _write_results(exchange.plan, _fetch(exchange))
+            while batch.exchanges:
+                _write_results(batch.exchanges[0].plan, _fetch(batch.exchanges[0]))
+                del batch.exchanges[0]
         finally:
+            batch.exchanges.clear()
+            _unfinished.pop(number, None)
             _native.drop_arrivals(number)
-            _native.set_collectives_unfinished(bool(_unfinished))
 
 
-def finish_on_stream(stream: int = _EVERY_STREAM) -> None:
+def finish_on_stream(stream: int = EVERY_STREAM) -> None:
     for number, batch in list(_unfinished.items()):
-        if stream == _EVERY_STREAM or stream in batch.streams:
+        if stream == EVERY_STREAM or stream in batch.streams:
             finish(number)
 
 
@@ -136,9 +130,12 @@ def _fetch(exchange: _Exchange) -> dict[int, bytearray]:
         except StuckError as stuck:
             _fail(str(stuck), stuck.calls, deadlock=True)
         calls = sorted([own, other], key=lambda call: call.rank)
-        if other.description != own.description:
+        if other.signature != own.signature:
             differences = " where ".join(f"rank {call.rank} calls {call.description}" for call in calls)
             _fail(f"the ranks' collectives differ, or come in different orders: {differences}", calls, deadlock=False)
+        if own.gpu is not None and own.gpu == other.gpu:
+            advice = "call torch.cuda.set_device with each rank's own"
+            _fail(f"ranks {calls[0].rank} and {calls[1].rank} use the same GPU, which NCCL refuses; {advice}", calls, deadlock=False)
         sent, expected = len(payloads[slot.peer]), sum(view.nbytes for view in exchange.plan.receives.get(slot.peer, ()))
         if sent != expected:
             _fail(
@@ -168,28 +165,9 @@ def _write_results(plan: Plan, payloads: dict[int, bytearray]) -> None:
             target.copy_(plan.reduce([values[rank][i] for rank in plan.receives]))
 
 
-def _report_cycle(cycle: list[Wait]) -> None:
-    """The program may go on, since all its values have been sent."""
-    cycle.sort(key=lambda wait: wait.call.rank)
-    waits = ", and ".join(f"rank {wait.call.rank} has {wait.call.description} behind {wait.earlier.description}" for wait in cycle)
-    advice = "a send may wait for its receive, so change the order on one rank, or use batch_isend_irecv"
-    calls = [call for wait in cycle for call in (wait.earlier, wait.call)]
-    _report(f"the ranks' streams wait for each other: {waits}; {advice}", calls, deadlock=True)
-
-
-def _report(message: str, calls: list[Call], deadlock: bool) -> None:
-    sites = []
-    for call in calls:
-        site = 0
-        for function, file, line in call.stack:
-            site = _native.site_of_frame(site, function, file, line)
-        sites.append(site)
-    _native.report(message, deadlock, sites)
-
-
 def _fail(message: str, calls: list[Call], deadlock: bool) -> NoReturn:
-    _report(message, calls, deadlock)
+    findings.report(message, calls, deadlock)
     for number in list(_unfinished):  # The communicator is lost, and later collectives would only repeat this.
-        del _unfinished[number]
+        _unfinished.pop(number, None)
         _native.drop_arrivals(number)
     raise torch.distributed.DistBackendError(f"streamsim: {message}")

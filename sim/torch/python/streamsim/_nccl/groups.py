@@ -1,52 +1,18 @@
 """A process group's streams, and the order that its calls give. The rules are those of ProcessGroupNCCL.cpp."""
 
-import atexit
-import contextlib
 import itertools
-import os
-import sys
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from streamsim import _native
-from streamsim._nccl import exchanges
+from streamsim._nccl import exchanges, findings, ranks
 from streamsim._nccl.exchanges import Plan
-from streamsim._nccl.mailbox import Mailbox
-from streamsim._nccl.stream_order import Step, StreamOrder
+from streamsim._nccl.mailbox import Call, stack_here
 
 _numbers = itertools.count(1)
-_joined: dict[bytes, tuple[Mailbox, StreamOrder]] = {}  # by directory
-
-
-def join(world: Any) -> tuple[Mailbox, StreamOrder]:
-    """Return what this rank's groups share. The first rank of the default group to ask chooses the directory."""
-    if world.size() > 1 and _native.is_scheduled():
-        _native.give_up_schedule("it has several ranks")
-    proposal = tempfile.mkdtemp(prefix="ranks-", dir=os.environ["STREAMSIM_TORCH_SCRATCH"])
-    directory: bytes = world.get_group_store().compare_set("streamsim", "", proposal)
-    if not os.path.isdir(directory):
-        raise RuntimeError('streamsim simulates "nccl" only among the ranks of one machine; start them all with one `streamsim python`')
-    if directory not in _joined:
-        path = Path(os.fsdecode(directory))
-        mailbox, order = _joined[directory] = Mailbox(path, world.rank()), StreamOrder(path)
-        order.follow_events(torch.cuda.Event)
-        _native.join_ranks(str(path), world.rank(), "TORCHELASTIC_RUN_ID" in os.environ)
-        atexit.register(_leave, mailbox, os.getpid())
-    return _joined[directory]
-
-
-def _leave(mailbox: Mailbox, process: int) -> None:
-    if process != os.getpid():
-        return
-    mailbox.leave()
-    if not hasattr(sys, "last_value"):  # After an exception, the other ranks' calls are bound to differ.
-        with contextlib.suppress(torch.distributed.DistBackendError):  # It has been reported as a finding.
-            exchanges.finish_on_stream()
 
 
 class Group:
@@ -57,12 +23,12 @@ class Group:
         self.ranks: list[int] = torch.distributed.get_process_group_ranks(group)  # by their ranks in the group
         self.own: int = self.ranks[group.rank()]
         self._is_nccl, self._timeout = is_nccl, timeout
-        self._is_eager = group.bound_device_id is not None
-        self._mailbox, self._order = join(torch.distributed.group.WORLD)
+        self._bound_device: torch.device | None = group.bound_device_id
+        self._rank = ranks.join(torch.distributed.group.WORLD)
+        self._connected: set[int | None] = set()  # the peers that it has a communicator with, or None for the whole group
         self._streams: dict[tuple[int, int | None], torch.cuda.Stream] = {}
         self._batch: int | None = None  # while calls are coalesced
         self._batch_is_async = False
-        self._step: Step | None = None  # of the latest call, which the rest of a batch shares
 
     def collective(
         self,
@@ -80,31 +46,37 @@ class Group:
         # NCCL's collectives must come in one order on every rank, even those of different groups.
         channel = "nccl" if self._is_nccl else f"gloo-{self.name}"
         device = next(iter([*inputs, *outputs])).device.index if inputs or outputs else torch.cuda.current_device()
+        has_tensors = bool(inputs or outputs)  # A barrier chooses its device by itself.
+        call = self._call(plan.description, plan.description, device if has_tensors else None)
+        self._connect(None, call, blocks_host=False)
         own_stream = async_op or not self._is_nccl
         stream = self._stream_after_current(device) if own_stream else torch.cuda.current_stream(device)
         with torch.cuda.stream(stream):
-            number = self._queue(name, plan, channel, inputs, outputs, after_earlier=not own_stream)
+            number = self._queue(name, plan, call, channel, inputs, outputs, after_earlier=not own_stream)
             held = [*inputs, *outputs] if own_stream else []
             return torch.ops.streamsim.work(list(results or outputs), held, number, blocks_host or not self._is_nccl)
 
-    def transfer(self, tensor: Tensor, peer: int, sending: bool, tag: int) -> Any:
-        """Queue a send or a receive. Outside a batch, each pair of ranks has a stream, unless the group was given a device."""
-        source, destination = (self.own, self.ranks[peer]) if sending else (self.ranks[peer], self.own)
-        view = {self.ranks[peer]: [exchanges.host_view(tensor)]}
-        description = f"a transfer of {tensor.nbytes} bytes from rank {source} to rank {destination}"
-        plan = Plan(description, {**view}, {}) if sending else Plan(description, {}, {**view})
-        if source == destination:
+    def transfer(self, tensor: Tensor, view: Tensor, contents: str, peer: int, *, sending: bool, tag: int) -> Any:
+        """Queue a send or a receive of a tensor, whose bytes are in a host view."""
+        other = self.ranks[peer]
+        if other == self.own:
             raise NotImplementedError("streamsim does not simulate a rank that sends to itself; use copy_")
-        channel = f"transfer-{self.name}-{source}-{destination}-{0 if self._is_nccl else tag}"
-        shared = self._is_eager or self._batch is not None
-        stream = self._stream_after_current(tensor.device.index, None if shared else peer)
+        name, source, destination = ("send", self.own, other) if sending else ("recv", other, self.own)
+        # Outside a batch each pair has a stream and a communicator of its own, unless the group was given a device.
+        pair = peer if self._bound_device is None and self._batch is None else None
+        description = f"{name} of {contents} {'to' if sending else 'from'} rank {other} in the group {self.name!r}"
+        call = self._call(contents, description + " (batched)" * (self._batch is not None), tensor.device.index)
+        self._connect(pair, call, blocks_host=True)
+        plan = Plan(contents, {other: [view]}, {}) if sending else Plan(contents, {}, {other: [view]})
+        channel = f"transfer-{self.name}-{source}-{destination}-{pair is None if self._is_nccl else tag}"
+        stream = self._stream_after_current(tensor.device.index, pair)
         tensor.record_stream(stream)
         with torch.cuda.stream(stream):
-            number = self._queue("send" if sending else "recv", plan, channel, [tensor] * sending, [tensor] * (not sending), False)
+            number = self._queue(name, plan, call, channel, [tensor] * sending, [tensor] * (not sending), after_earlier=False)
             return torch.ops.streamsim.work([tensor], [], number, not self._is_nccl)
 
     def start_batch(self) -> None:
-        self._batch, self._batch_is_async, self._step = next(_numbers), False, None
+        self._batch, self._batch_is_async = next(_numbers), False
 
     def end_batch(self, device: torch.device) -> Any:
         number, self._batch = self._batch, None
@@ -126,16 +98,43 @@ class Group:
         self._batch_is_async = True
         return stream
 
-    def _queue(self, name: str, plan: Plan, channel: str, reads: Sequence[Tensor], writes: Sequence[Tensor], after_earlier: bool) -> int:
+    def _call(self, signature: str, description: str, device: int | None) -> Call:
+        if not self._is_nccl or device is None:
+            return Call(self.own, signature, description, None, stack_here())
+        if self._bound_device is not None and self._bound_device.index != device:
+            raise torch.distributed.DistBackendError(f"the tensor is on cuda:{device}, but the group's device_id is {self._bound_device}")
+        return Call(self.own, signature, description, self._rank.gpu(device), stack_here())
+
+    def _connect(self, peer: int | None, call: Call, blocks_host: bool) -> None:
+        """Make a communicator at its first use, which waits for its other ranks (A53). A collective's own order is checked instead."""
+        if not self._is_nccl or self._bound_device is not None or peer in self._connected:
+            return
+        self._connected.add(peer)
+        members = self.ranks if peer is None else [self.ranks[peer]]
+        kind = "group" if peer is None else "pair"
+        first = Call(self.own, "", f"{call.description}, the first call of its {kind}'s communicator", None, call.stack)
+        channel, number = f"connect-{self.name}-{kind}", next(_numbers)
+        if blocks_host:
+            exchanges.start(number, Plan("", dict.fromkeys(members, ()), {}), first, self._rank.mailbox, channel, self._timeout)
+            exchanges.finish(number)
+        else:
+            for member in set(members) - {self.own}:
+                self._rank.mailbox.exchange(channel, member, first, [])
+
+    def _queue(
+        self, name: str, plan: Plan, call: Call, channel: str, reads: Sequence[Tensor], writes: Sequence[Tensor], after_earlier: bool
+    ) -> int:
         number, is_alone = self._batch or next(_numbers), self._batch is None
-        if self._is_nccl and (is_alone or self._step is None):
-            self._step = Step(self._order)
-        step = self._step
+        place = None if torch.cuda.is_current_stream_capturing() else number
 
         def start() -> None:
             if after_earlier and is_alone:  # It cannot begin before they end, which is how ranks come to wait in a ring.
                 exchanges.finish_on_stream(_native.current_stream(-1))
-            exchanges.start(number, plan, self._mailbox, channel, self._timeout, step)
+            slots = exchanges.start(number, plan, call, self._rank.mailbox, channel, self._timeout)
+            cycle = self._rank.order.add(place, call, [slot.meeting for slot in slots]) if self._is_nccl else []
+            if cycle:  # The program may go on, since all its values have been sent.
+                findings.report_cycle(cycle)
+            self._rank.stream_waits(number)
 
         _native.launch(name, [tensor._cdata for tensor in reads], [tensor._cdata for tensor in writes], 0, start)
         return number

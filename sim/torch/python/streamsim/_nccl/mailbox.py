@@ -8,7 +8,6 @@ import dataclasses
 import fcntl
 import json
 import os
-import select
 import sys
 import threading
 import time
@@ -16,11 +15,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import FrameType
 
+from streamsim._threads import primitives
+
 Frame = tuple[str, str, int]  # the function, the file and the line
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0001, 0.005
 _PAUSES_BETWEEN_CHECKS = 50
-_SECONDS_TO_BE_SURE = 1.0  # of a deadlock, which another thread of some rank could still end
+_SECONDS_TO_BE_SURE = 1.0  # of a deadlock
+_SECONDS_WITH_THREADS = 30.0  # the same, if another thread of some rank could still end it
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +30,9 @@ class Call:
     """One rank's call of a collective."""
 
     rank: int
+    signature: str  # It must be the same on every rank.
     description: str
+    gpu: str | None  # If it is set, no other rank of the call may have the same.
     stack: list[Frame]  # outermost first
 
 
@@ -58,6 +62,13 @@ class Slot:
     meeting: str  # Both ranks call the exchange by this name.
 
 
+@dataclasses.dataclass(frozen=True)
+class _HostWait:
+    slot: Slot
+    call: Call
+    has_threads: bool  # beside the one that waits
+
+
 class Mailbox:
     def __init__(self, directory: Path, rank: int) -> None:
         self._directory, self.rank = directory, rank
@@ -85,9 +96,10 @@ class Mailbox:
     def take(self, slot: Slot, own: Call, timeout: float) -> tuple[Call, bytearray]:
         """Wait for a message, and return the call that sent it and its payload."""
         if not self.has(slot):
-            self._write(f"waiting-{self.rank}", {"slot": dataclasses.asdict(slot), "call": dataclasses.asdict(own)}, [])
+            wait = _HostWait(slot, own, has_threads=threading.active_count() > 1)
+            self._write(f"waiting-{self.rank}", dataclasses.asdict(wait), [])
             try:
-                self._wait(slot, own, timeout)
+                self._wait(wait, timeout)
             finally:
                 (self._directory / f"waiting-{self.rank}").unlink(missing_ok=True)
         path = self._directory / slot.name
@@ -103,12 +115,13 @@ class Mailbox:
             file.writelines(payload)
         os.rename(draft, self._directory / name)
 
-    def _wait(self, slot: Slot, own: Call, timeout: float) -> None:
+    def _wait(self, wait: _HostWait, timeout: float) -> None:
+        slot, own = wait.slot, wait.call
         start, pause, pauses = time.monotonic(), _SHORTEST_PAUSE, 0
-        cycle: list[tuple[Slot, Call]] = []
+        cycle: list[_HostWait] = []
         cycle_since = start
         while not self.has(slot):
-            select.select([], [], [], pause)  # This pause is ours, and no sleep of the program's.
+            primitives.policy.sleep(pause)  # The rank's other threads get their turn.
             pause, pauses = min(2 * pause, _LONGEST_PAUSE), pauses + 1
             if pauses % _PAUSES_BETWEEN_CHECKS != 0:
                 continue
@@ -117,13 +130,13 @@ class Mailbox:
                 raise StuckError(f"rank {own.rank} calls {own.description}, but rank {slot.peer} has ended without doing so", [own])
             if now - start > timeout:
                 raise StuckError(f"rank {own.rank} calls {own.description}, but rank {slot.peer} has not done so in {timeout:g} s", [own])
-            latest = self._cycle(slot, own)
+            latest = self._cycle(wait)
             if latest != cycle:
                 cycle, cycle_since = latest, now
-            elif cycle and now - cycle_since > _SECONDS_TO_BE_SURE:
-                cycle.sort(key=lambda wait: wait[1].rank)
-                waits = (f"rank {call.rank} waits for rank {awaited.peer} in {call.description}" for awaited, call in cycle)
-                raise StuckError("the ranks wait for each other: " + ", and ".join(waits), [call for _, call in cycle])
+            elif cycle and now - cycle_since > (_SECONDS_WITH_THREADS if any(w.has_threads for w in cycle) else _SECONDS_TO_BE_SURE):
+                cycle.sort(key=lambda w: w.call.rank)
+                waits = (f"rank {w.call.rank} waits for rank {w.slot.peer} in {w.call.description}" for w in cycle)
+                raise StuckError("the ranks wait for each other: " + ", and ".join(waits), [w.call for w in cycle])
 
     def _has_left(self, peer: int) -> bool:
         try:
@@ -133,16 +146,16 @@ class Mailbox:
             return False
         return True
 
-    def _cycle(self, slot: Slot, own: Call) -> list[tuple[Slot, Call]]:
+    def _cycle(self, wait: _HostWait) -> list[_HostWait]:
         """Return the waits that lead from this one back to this rank, if they do."""
-        waits = [(slot, own)]
-        while slot.peer != self.rank:
+        waits = [wait]
+        while wait.slot.peer != self.rank:
             try:
-                record = json.loads((self._directory / f"waiting-{slot.peer}").read_bytes())
+                record = json.loads((self._directory / f"waiting-{wait.slot.peer}").read_bytes())
             except FileNotFoundError:
                 return []
-            slot, call = Slot(**record["slot"]), Call(**record["call"])
-            if self.has(slot) or any(call.rank == earlier.rank for _, earlier in waits):
+            wait = _HostWait(Slot(**record["slot"]), Call(**record["call"]), record["has_threads"])
+            if self.has(wait.slot) or any(wait.call.rank == earlier.call.rank for earlier in waits):
                 return []
-            waits.append((slot, call))
+            waits.append(wait)
         return waits

@@ -8,14 +8,25 @@ import dataclasses
 import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from streamsim._nccl.mailbox import Call
 
 
+class _Entry(NamedTuple):
+    """A line of the log."""
+
+    rank: int
+    call: int  # A rank spells out each of its calls once, and then gives only its number.
+    spelling: str | None
+    meetings: list[str]
+    after: list[str]
+
+
 @dataclasses.dataclass
 class _Meeting:
-    after: dict[str, Call] = dataclasses.field(default_factory=dict)  # the meetings that hold it up, each with the call that waits
-    before: list[str] = dataclasses.field(default_factory=list)
+    held_up_by: dict[str, Call] = dataclasses.field(default_factory=dict)  # each meeting with the call that waits for it
+    holds_up: list[str] = dataclasses.field(default_factory=list)
     calls: list[Call] = dataclasses.field(default_factory=list)
 
 
@@ -32,7 +43,7 @@ class Meetings:
         self._writer = os.open(directory / "meetings", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self._reader = (directory / "meetings").open("rb")
         self._open: dict[str, _Meeting] = {}  # A meeting that is over is forgotten.
-        self._own_calls: dict[str, int] = {}  # A call is spelled out once, and then has a number.
+        self._own_calls: dict[str, int] = {}
         self._calls: dict[tuple[int, int], Call] = {}  # by rank and number
 
     def still_open(self, names: frozenset[str]) -> frozenset[str]:
@@ -43,49 +54,49 @@ class Meetings:
         spelling = json.dumps(dataclasses.asdict(call))
         is_new = spelling not in self._own_calls
         number = self._own_calls.setdefault(spelling, len(self._own_calls))
-        entry = [call.rank, number, spelling if is_new else None, names, sorted(after)]
+        entry = _Entry(call.rank, number, spelling if is_new else None, names, sorted(after))
         os.write(self._writer, json.dumps(entry).encode() + b"\n")
         for line in self._reader:  # The lines before this rank's own are whole.
-            rank, cycle = self._follow(line)
-            if rank == call.rank:
+            logged = _Entry(*json.loads(line))
+            cycle = self._follow(logged)
+            if logged.rank == call.rank:
                 return cycle
         raise RuntimeError(f"streamsim could not write all of {self._reader.name}; the disk may be full")
 
-    def _follow(self, line: bytes) -> tuple[int, list[Wait]]:
-        rank, number, spelling, names, after = json.loads(line)
-        if spelling is not None:
-            self._calls[rank, number] = Call(**json.loads(spelling))
-        call, found = self._calls[rank, number], list[Wait]()
-        for name in names:
+    def _follow(self, entry: _Entry) -> list[Wait]:
+        if entry.spelling is not None:
+            self._calls[entry.rank, entry.call] = Call(**json.loads(entry.spelling))
+        call, found = self._calls[entry.rank, entry.call], list[Wait]()
+        for name in entry.meetings:
             meeting = self._open.setdefault(name, _Meeting())
             meeting.calls.append(call)
-            for earlier in filter(self._open.__contains__, after):
+            for earlier in filter(self._open.__contains__, entry.after):
                 cycle = self._waits_from(earlier, name)
                 if cycle:  # The order is left out, so that what follows can still be checked.
                     found = found or [self._wait(call, earlier), *cycle]
-                elif earlier not in meeting.after:
-                    meeting.after[earlier] = call
-                    self._open[earlier].before.append(name)
+                elif earlier not in meeting.held_up_by:
+                    meeting.held_up_by[earlier] = call
+                    self._open[earlier].holds_up.append(name)
             self._close(name)
-        return rank, found
+        return found
 
     def _wait(self, call: Call, earlier: str) -> Wait:
         return Wait(call, next(other for other in self._open[earlier].calls if other.rank == call.rank))
 
     def _waits_from(self, start: str, goal: str) -> list[Wait]:
         """Return the waits by which one meeting is held up by another, if it is."""
-        if not self._open[goal].before:
+        if not self._open[goal].holds_up:
             return []
         reached_from, pending = {start: start}, [start]
         for name in pending:
-            for earlier in self._open[name].after:
+            for earlier in self._open[name].held_up_by:
                 if earlier not in reached_from:
                     reached_from[earlier] = name
                     pending.append(earlier)
         waits = []
         while goal in reached_from and goal != start:
             later = reached_from[goal]
-            waits.append(self._wait(self._open[later].after[goal], goal))
+            waits.append(self._wait(self._open[later].held_up_by[goal], goal))
             goal = later
         return waits
 
@@ -93,9 +104,9 @@ class Meetings:
         pending = [name]
         for candidate in pending:
             meeting = self._open.get(candidate)
-            if meeting is None or len(meeting.calls) < 2 or meeting.after:
+            if meeting is None or len(meeting.calls) < 2 or meeting.held_up_by:
                 continue
             del self._open[candidate]
-            for later in meeting.before:
-                del self._open[later].after[candidate]
-            pending.extend(meeting.before)
+            for later in meeting.holds_up:
+                del self._open[later].held_up_by[candidate]
+            pending.extend(meeting.holds_up)

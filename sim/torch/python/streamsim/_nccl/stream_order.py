@@ -1,7 +1,9 @@
-"""Which meetings of the ranks each stream must see through before it can begin another."""
+"""Which meetings of the ranks each stream, and each thread, must see through before it can begin another."""
 
 import _thread
 import collections
+import dataclasses
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,10 @@ from torch import Stream
 from streamsim._nccl.mailbox import Call
 from streamsim._nccl.meetings import Meetings, Wait
 
+EVERY_STREAM = -1
+
 _Key = tuple[int, int]  # a device and one of its streams
+_Names = frozenset[str]  # of meetings
 
 
 def _key(stream: Stream | None) -> _Key:
@@ -19,48 +24,82 @@ def _key(stream: Stream | None) -> _Key:
     return stream.device_index, stream.stream_id
 
 
+@dataclasses.dataclass
+class _Step:
+    """A call or a batch, whose meetings go on together."""
+
+    after: _Names
+    meetings: _Names = frozenset()
+
+
+class _Host(threading.local):
+    awaited: _Names = frozenset()
+
+
 class StreamOrder:
     def __init__(self, directory: Path) -> None:
-        self.meetings = Meetings(directory)
-        self.latest = collections.defaultdict[_Key, frozenset[str]](frozenset)
-        self.lock = _thread.allocate_lock()  # It is the system's, so that it orders none of the program's threads.
+        self._meetings = Meetings(directory)
+        self._latest = collections.defaultdict[_Key, _Names](frozenset)
+        self._host = _Host()
+        self._steps: dict[int, _Step] = {}  # by the numbers of their batches, oldest first
+        self._lock = _thread.allocate_lock()  # It is the system's, so that it orders none of the program's threads.
 
     def follow_events(self, event_class: Any) -> None:
-        """Have events carry the order from one stream to another. Stream.wait_stream uses one too."""
-        record, wait = event_class.record, event_class.wait
+        """Have events carry the order to a stream or to the host. Stream.wait_stream uses one too."""
+        record, wait, synchronize = event_class.record, event_class.wait, event_class.synchronize
 
         def record_order(event: Any, stream: Stream | None = None) -> None:
             record(event, stream)
-            event._streamsim_meetings = self.latest[_key(stream)]
+            event._streamsim_meetings = self._latest[_key(stream)]
 
         def wait_for_order(event: Any, stream: Stream | None = None) -> None:
             wait(event, stream)
-            self.add_wait(_key(stream), getattr(event, "_streamsim_meetings", frozenset()))
+            self._hold_up_stream(_key(stream), event._streamsim_meetings)
 
-        event_class.record, event_class.wait = record_order, wait_for_order
+        def synchronize_with_order(event: Any) -> None:
+            synchronize(event)
+            self._hold_up_host(event._streamsim_meetings)
 
-    def add_wait(self, stream: _Key, meetings: frozenset[str], implied: frozenset[str] = frozenset()) -> None:
-        """Put a stream after some meetings. Those that they follow need no longer be listed."""
+        event_class._streamsim_meetings = frozenset()
+        event_class.record, event_class.wait, event_class.synchronize = record_order, wait_for_order, synchronize_with_order
+
+    def add(self, number: int | None, call: Call, meetings: list[str]) -> list[Wait]:
+        """Add a call to a batch on the current stream, and return the cycle that it closes, if any.
+
+        A call in a graph has no known place among the others, and so no number.
+        """
+        with self._lock:
+            if number is None:
+                return self._meetings.arrive(call, meetings, frozenset())
+            if number not in self._steps:
+                self._forget_old_steps()
+                self._steps[number] = _Step(self._latest[_key(None)] | self._host.awaited)
+            step = self._steps[number]
+            step.meetings = step.meetings.union(meetings)
+            return self._meetings.arrive(call, meetings, step.after)
+
+    def stream_waits_for_batch(self, number: int) -> None:
+        step = self._steps.get(number)
+        if step is not None:
+            self._hold_up_stream(_key(None), step.meetings, implied=step.after)
+
+    def host_waits_for_stream(self, device: int, stream: int) -> None:
+        for (its_device, its_stream), meetings in list(self._latest.items()):
+            if its_device == device and stream in (its_stream, EVERY_STREAM):
+                self._hold_up_host(meetings)
+
+    def _hold_up_stream(self, stream: _Key, meetings: _Names, implied: _Names = frozenset()) -> None:
+        """Meetings that the new ones follow need no longer be listed."""
         if meetings:
-            with self.lock:
-                self.latest[stream] = self.meetings.still_open((self.latest[stream] - implied) | meetings)
+            with self._lock:
+                self._latest[stream] = self._meetings.still_open((self._latest[stream] - implied) | meetings)
 
+    def _hold_up_host(self, meetings: _Names) -> None:
+        self._host.awaited = self._meetings.still_open(self._host.awaited | meetings)
 
-class Step:
-    """A call or a batch on the current stream, whose meetings go on together. One in a graph has no known place."""
-
-    def __init__(self, order: StreamOrder) -> None:
-        self._order = order
-        self._is_placed = not torch.cuda.is_current_stream_capturing()
-        self._after = order.latest[_key(None)] if self._is_placed else frozenset()
-        self._meetings = frozenset[str]()
-
-    def add(self, call: Call, meetings: list[str]) -> list[Wait]:
-        """Add a call, and return the cycle that it closes, if any."""
-        if self._is_placed:
-            self._meetings = self._meetings.union(meetings)
-        with self._order.lock:
-            return self._order.meetings.arrive(call, meetings, self._after)
-
-    def hold_up_current_stream(self) -> None:
-        self._order.add_wait(_key(None), self._meetings, self._after)
+    def _forget_old_steps(self) -> None:
+        while self._steps:
+            number, oldest = next(iter(self._steps.items()))
+            if self._meetings.still_open(oldest.meetings):
+                return
+            del self._steps[number]

@@ -12,7 +12,8 @@ from streamsim._threads import primitives
 
 TICK = 0.004  # how often a stall is looked for, in seconds
 _IDLE_TICKS = 3  # after which a sleeping thread is blocked, if nothing works for it
-_ASLEEP_TICKS = 250  # after which it is blocked in any case, since a library's thread may never rest
+_DOZING_TICKS = 25  # the same for one that wakes now and then, as an event loop does
+_ASLEEP_TICKS = 250  # after which either is blocked in any case, since a library's thread may never rest
 _LONGEST_TURN = 1.0  # in seconds of its processor time
 
 
@@ -32,6 +33,11 @@ def _process_is_working() -> bool:
     # threading.enumerate would take a lock that the sleeping thread may hold.
     pythons = {thread.native_id for thread in list(vars(threading)["_active"].values())} | {_thread.get_native_id()}
     return any(_is_runnable(thread) for thread in threads - pythons)
+
+
+def _score(score: int, holds: bool) -> int:
+    """It grows only while something holds at four ticks in five, which a wait for Python's own lock does not."""
+    return score + 1 if holds else max(score - 4, 0)
 
 
 class SystemThread:
@@ -54,12 +60,14 @@ class Watch:
     def __init__(self, thread: SystemThread) -> None:
         self._thread = thread
         self._began = self._used = thread.processor_time()
-        self._asleep = self._idle = 0
+        self._idle = self._dozing = self._asleep = 0
 
     def sees_stall(self) -> bool:
         """Look at the thread again, a tick later."""
         before, self._used = self._used, self._thread.processor_time()
-        is_asleep = self._used == before and not _is_runnable(self._thread.id)
-        self._asleep = self._asleep + 1 if is_asleep else 0
-        self._idle = self._idle + 1 if is_asleep and not _process_is_working() else 0
-        return self._idle >= _IDLE_TICKS or self._asleep >= _ASLEEP_TICKS or self._used - self._began > _LONGEST_TURN
+        is_asleep = not _is_runnable(self._thread.id)
+        is_idle = is_asleep and not _process_is_working()
+        self._idle = self._idle + 1 if is_idle and self._used == before else 0
+        self._dozing, self._asleep = _score(self._dozing, is_idle), _score(self._asleep, is_asleep)
+        is_blocked = self._idle >= _IDLE_TICKS or self._dozing >= _DOZING_TICKS or self._asleep >= _ASLEEP_TICKS
+        return is_blocked or self._used - self._began > _LONGEST_TURN
