@@ -23,8 +23,9 @@ type gathering struct {
 // A seat is a share's place in a gathering.
 type seat struct {
 	*share
-	gathering *gathering
-	item      *actors.Point
+	gathering  *gathering
+	item       *actors.Point
+	hasCompany bool // its item has other seats
 }
 
 // takeSeat gives the share its place in the gathering of its next launch.
@@ -117,6 +118,7 @@ func (r *run) enqueueSeats(q *actors.Stream, task actors.Task, shares []*share, 
 	seats := make([]*seat, len(shares))
 	for i, sh := range shares {
 		seats[i] = sh.takeSeat()
+		seats[i].hasCompany = len(shares) > 1
 	}
 	task.Begin = func(running *actors.Running) { attend(running, seats) }
 	if serial {
@@ -135,7 +137,7 @@ func (r *run) enqueueSeats(q *actors.Stream, task actors.Task, shares []*share, 
 
 func attend(running *actors.Running, seats []*seat) {
 	for _, s := range seats {
-		running.Attend(s.gathering.meeting, actors.Role{Seat: s.turn().seat, Gives: s.gives() && s.src.size() > 0, Takes: s.takes(), Beside: len(seats) > 1})
+		running.Attend(s.gathering.meeting, actors.Role{Seat: s.turn().seat, Gives: s.gives() && s.src.size() > 0, Takes: s.takes(), Beside: s.hasCompany})
 	}
 }
 
@@ -165,12 +167,20 @@ func (g *gathering) Absent(seat int) (why string, item *actors.Point, thread *ac
 	return why, nil, thread
 }
 
+// enter gives the next access the line of its own call, if its item is several calls of a group.
+func (s *seat) enter(party *actors.Running) {
+	if s.hasCompany {
+		party.At(s.site)
+	}
+}
+
 // Read implements [actors.MeetingHost].
 func (g *gathering) Read(parties []*actors.Running) {
 	for i, s := range g.seats {
 		if g.mismatched || !s.gives() || s.src.size() == 0 {
 			continue
 		}
+		s.enter(parties[i])
 		parties[i].Access(s.src.memory.block, s.src.lo, s.src.hi, trace.Read)
 		s.src.noteRead()
 		if s.reduce != nil && g.data != nil {
@@ -196,6 +206,7 @@ func (g *gathering) Write(parties []*actors.Running) time.Duration {
 		if data == nil || s.dst.size() == 0 || s.kind == broadcast && s.dst == s.src {
 			continue
 		}
+		s.enter(parties[i])
 		parties[i].Access(s.dst.memory.block, s.dst.lo, s.dst.hi, trace.Write)
 		s.dst.noteFill()
 		if s.kind == reduceScatter {

@@ -236,6 +236,14 @@ func TestA60_AnUpdateThatCannotBeMadeIsAnAnswer(t *testing.T) {
 		assert.Equal(r, api.ParametersChanged, problem(build(fill(r.pinned, 2), true)))
 		instance.Launch(r.a)
 		r.a.Launch("check", expect(r.x, 1))
+
+		grid := api.MustAlloc[int64](r.dev, 8)
+		fillRows := func(rows int, value int64) *api.Graph {
+			return build(r.dev.Work(func(s *api.Stream) error { return api.FillAsync(s, grid, value, api.Rows(rows, 1, 2, 0)) }), true)
+		}
+		instance = fillRows(2, 1).Clone()
+		assert.NoError(r, instance.Update(fillRows(2, 2)))
+		assert.Equal(r, api.ParametersChanged, problem(fillRows(3, 1)))
 	})
 }
 

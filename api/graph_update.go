@@ -129,7 +129,8 @@ func (n *Node) Set(w Work) error {
 	case w.node.memory != nil:
 		return h.reject(call, "A61", ErrInvalidValue, "a node that allocates or frees cannot be changed")
 	case n.graph.isInstance && !n.work.canBecome(&w):
-		return h.reject(call, "A60", ErrInvalidValue, "in an instance, a node keeps its device, and its memory keeps its kind and its device")
+		return h.reject(call, "A60", ErrInvalidValue, "in an instance, a node keeps its device, its memory keeps its kind and its device, "+
+			"and a fill of several rows keeps its shape")
 	}
 	n.work = w
 	n.graph.noteEdit()
@@ -143,7 +144,14 @@ func (w *Work) canBecome(other *Work) bool {
 		return w.kind() != KernelNode || w.place.device == other.place.device
 	}
 	next := other.node.task.Body.(*transfer)
+	if old.pattern != nil && old.height > 1 && !old.hasShapeOf(next) {
+		return false
+	}
 	return old.dst.home() == next.dst.home() && old.src.home() == next.src.home()
+}
+
+func (t *transfer) hasShapeOf(other *transfer) bool {
+	return t.height == other.height && t.width == other.width && t.dst.pitch == other.dst.pitch
 }
 
 // home returns the device whose memory a side is, or nil if it is the host's.
@@ -190,7 +198,7 @@ func (e *UpdateError) Error() string {
 	return map[UpdateProblem]string{
 		TopologyChanged:   "the graphs differ in their nodes or edges",
 		KindChanged:       "a node has become one of another kind",
-		ParametersChanged: "a node or its memory has moved to another device",
+		ParametersChanged: "a node or its memory has moved to another device, or a fill of several rows has changed its shape",
 	}[e.Problem]
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
@@ -127,4 +128,12 @@ func (g *Graph) Tags() iter.Seq[any] {
 			}
 		}
 	}
+}
+
+// Holds reports whether the graph has a call of a communicator's. It is for a front end, and takes no step.
+func (g *Graph) Holds(c *Comm) bool {
+	g.layOut()
+	return slices.ContainsFunc(g.nodes(), func(n node) bool {
+		return slices.ContainsFunc(n.shares, func(sh *share) bool { return sh.comm == c })
+	})
 }

@@ -25,7 +25,11 @@ func TestCuBLAS(t *testing.T) {
 		t.Skip("no BLAS is installed")
 	}
 	const cases = "testdata/libraries/cublas.cpp"
-	runCases(t, build(t, "-Itestdata", "testdata/cases.cpp", cases, "-lcublas", "-lcublasLt"), cases)
+	program := build(t, "-Itestdata", "testdata/cases.cpp", cases, "-lcublas", "-lcublasLt")
+	runCases(t, program, cases)
+	assert.True(t, mustRun(t, searchOf(program, "handle_is_the_first_call", "fixed")).Exhaustive)
+	out, _ := execute(t, nil, program, "pointer_is_the_hosts", "bug")
+	assert.NotContains(t, out, ".go:")
 }
 
 var cccl = flag.String("cccl", "", "the directory that has CCCL's thrust, cub and cuda")

@@ -128,7 +128,8 @@ func (fix Fix) obstacle() string {
 	case AccessesUnordered:
 		return "nothing orders the two accesses; put a channel, a lock or a sync between them"
 	case OneCall:
-		return "one call issues both, and nothing inside it orders them; in a graph, add a record and a wait to the capture"
+		return "one call issues both, and nothing inside it orders them; " +
+			"in a graph, make one node depend on the other, as a record and a wait do in a capture"
 	case WouldDeadlock:
 		return first + " cannot finish before " + second + " has begun, so a wait would deadlock; give them separate memory"
 	case FreedTooSoon:

@@ -5,6 +5,7 @@ package driver
 import (
 	"cmp"
 
+	"github.com/streamsim/streamsim/actors/trace"
 	"github.com/streamsim/streamsim/api"
 )
 
@@ -59,7 +60,25 @@ func (from Caller) DescribeMember(handle Handle) (m Member, err error) {
 
 // DestroyMember withdraws a rank's handle. Its work still runs, and nothing is ordered.
 func (from Caller) DestroyMember(handle Handle) error {
-	return from.serve(func(c call) error { return c.members.destroy(c, handle, func(Member) error { return nil }) })
+	return from.serve(func(c call) error {
+		var comm *api.Comm
+		err := c.members.destroy(c, handle, func(m Member) error {
+			comm = m.comm
+			return nil
+		})
+		if err == nil && c.members.find(func(m Member) bool { return m.comm == comm }) == 0 {
+			c.checkNoGraphHolds(comm)
+		}
+		return err
+	})
+}
+
+// checkNoGraphHolds follows the end of a communicator's last rank, which is when NCCL waits for its graphs.
+func (c call) checkNoGraphHolds(comm *api.Comm) {
+	if c.graphs.find(func(g graph) bool { return g.Holds(comm) }) != 0 {
+		c.host.ReportProblem(trace.Deadlock, "deadlock: "+c.from.Name+" waits until every graph that holds one of the communicator's calls "+
+			"has been destroyed; destroy those graphs, and their instances, first", c.host.Act("call"))
+	}
 }
 
 // inGroup runs body at the end of the thread's group, or now if it is in none.

@@ -26,8 +26,9 @@ func (from Caller) EnqueueWork(handle Handle, function uintptr, operands []Opera
 		if device := c.currentDevice(); s.Device() != device {
 			return c.reject(api.ErrInvalidHandle, "the stream is on device %d, but device %d is current", s.Device().Index(), device.Index())
 		}
-		session := c.Session
+		session, site := c.Session, c.modules.site(from.PC)
 		return s.Launch(from.Name, func(k *api.Kernel) {
+			k.At(site)
 			for _, o := range operands {
 				session.checkOperand(k, o)
 			}

@@ -104,11 +104,15 @@ using namespace streamsim::blas;
 cublasStatus_t cublasCreate(cublasHandle_t *handle) {
   LIBRARY_CALL;
   CUBLAS_REQUIRE(handle, "the output is null");
+  // The runtime must start first, or it would take the BLAS's threads for the program's.
+  cublasContext made;
+  if (cudaGetDevice(&made.device) != cudaSuccess) return CUBLAS_STATUS_NOT_INITIALIZED;
+  // A real handle has memory on its device, and so cannot be made during a capture (A48). Ours is never freed, since a reset may do that.
+  void *memory = nullptr;
+  if (cudaMalloc(&memory, 1) != cudaSuccess) return CUBLAS_STATUS_NOT_INITIALIZED;
   CUBLAS_REQUIRE(findRoutine(CUDA_R_32F, "?gemm"),
                  "the simulated cuBLAS needs a BLAS, and libblas.so.3 cannot be loaded; install one, as with apt install libopenblas0",
                  CUBLAS_STATUS_NOT_INITIALIZED);
-  cublasContext made;
-  if (cudaGetDevice(&made.device) != cudaSuccess) return CUBLAS_STATUS_NOT_INITIALIZED;
   store(handle, new cublasContext(made));
   return CUBLAS_STATUS_SUCCESS;
 }

@@ -88,6 +88,7 @@ cublasStatus_t describe(Matrix &matrix, const void *address, cublasLtMatrixLayou
   CUBLAS_REQUIRE(unsigned(trans) <= CUBLAS_OP_C, "an operation is unknown");
   CUBLAS_REQUIRE(layout->batch == batch, "the layouts differ in the sizes of their batches");
   matrix = {layout->type, address, layout->rows, layout->columns, byColumn ? 1 : layout->ld, byColumn ? layout->ld : 1, {layout->stride}};
+  CUBLAS_REQUIRE(matrix.isAligned(), "a pointer is not aligned for its elements");
   if (trans != CUBLAS_OP_N) matrix = matrix.transposed();
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -143,7 +144,7 @@ Footprint footprintOf(const Matmul &work) {
 using namespace streamsim;
 using namespace streamsim::blas;
 
-// There is one algorithm. It asks for some of the workspace that is on offer, as a real one may.
+// There is one algorithm. It asks for some of the workspace that is on offer, as a real one may, and its first word is that size.
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, cublasLtMatrixLayout_t layoutA,
                                               cublasLtMatrixLayout_t layoutB, cublasLtMatrixLayout_t layoutC, cublasLtMatrixLayout_t layoutD,
                                               cublasLtMatmulPreference_t preference, int wanted, cublasLtMatmulHeuristicResult_t results[],
@@ -153,19 +154,22 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
   CUBLAS_REQUIRE(operation && layoutA && layoutB && layoutC && layoutD && preference && results && found, "an argument is null");
   CUBLAS_REQUIRE(wanted > 0, "no algorithm is asked for");
   constexpr size_t kWorkspace = 1 << 20;
-  store(results, {{}, preference->workspaceSize < kWorkspace ? preference->workspaceSize : kWorkspace, CUBLAS_STATUS_SUCCESS, 1, {}});
+  const size_t needed = preference->workspaceSize < kWorkspace ? preference->workspaceSize : kWorkspace;
+  store(results, {{{needed}}, needed, CUBLAS_STATUS_SUCCESS, 1, {}});
   store(found, 1);
   return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t operation, const void *alpha, const void *A,
                               cublasLtMatrixLayout_t layoutA, const void *B, cublasLtMatrixLayout_t layoutB, const void *beta, const void *C,
-                              cublasLtMatrixLayout_t layoutC, void *D, cublasLtMatrixLayout_t layoutD, const cublasLtMatmulAlgo_t * /*algorithm*/,
+                              cublasLtMatrixLayout_t layoutC, void *D, cublasLtMatrixLayout_t layoutD, const cublasLtMatmulAlgo_t *algorithm,
                               void *workspace, size_t workspaceSize, cudaStream_t stream) {
   LIBRARY_CALL;
   CUBLAS_TRY(checkHandle(reinterpret_cast<cublasHandle_t>(handle)));
   CUBLAS_REQUIRE(operation && alpha && beta && layoutD, "the descriptor, a scalar or a layout is null");
   CUBLAS_REQUIRE(operation->pointerMode <= CUBLASLT_POINTER_MODE_DEVICE, "vectors of scalars are not simulated", CUBLAS_STATUS_NOT_SUPPORTED);
+  CUBLAS_REQUIRE(!algorithm || load(algorithm).data[0] <= (workspace ? workspaceSize : 0), "the workspace is smaller than the algorithm needs");
+  CUBLAS_REQUIRE(uintptr_t(workspace) % 16 == 0, "the workspace is not aligned");
   Matmul work;
   work.batch = layoutD->batch;
   CUBLAS_TRY(describe(work.a, A, layoutA, operation->transa, work.batch));
@@ -178,6 +182,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
   work.beta = Scalar::of(operation->scale, beta, onDevice);
   if (work.beta.isKnownZero() || (onDevice && !C)) work.c = {};
   if (work.d.isEmpty() || work.batch <= 0) return CUBLAS_STATUS_SUCCESS;
+  CUBLAS_REQUIRE(!overlap(work.d, work.a, work.batch) && !overlap(work.d, work.b, work.batch), "the result overlaps A or B");
+  CUBLAS_REQUIRE(!overlapsItself(work.d, work.batch), "the results of the batch overlap each other");
   Footprint footprint = footprintOf(work);
   if (workspace) footprint.write(workspace, workspaceSize);
   return footprint.enqueue(stream, work);

@@ -20,7 +20,7 @@ cublasStatus_t gemm(cublasHandle_t handle, Shape shape, Array alpha, Array a, in
   routine.option(shape.transa).option(shape.transb).size(shape.m).size(shape.n).size(shape.k).factor(alpha);
   readsOperand(routine, shape.transa, a, shape.m, shape.k, lda);
   readsOperand(routine, shape.transb, b, shape.k, shape.n, ldb);
-  return routine.scalar(beta).writes(c, shape.m, shape.n, ldc).batch(batch).usingWorkspace().enqueue();
+  return routine.scalar(beta).writes(c, shape.m, shape.n, ldc).batch(batch).apart().usingWorkspace().enqueue();
 }
 
 // The algorithm changes no more than the rounding.
@@ -36,7 +36,7 @@ cublasStatus_t symm(cublasHandle_t handle, const char *name, cublasSideMode_t si
   const int order = side == CUBLAS_SIDE_LEFT ? m : n;
   Routine routine(handle, a.type, name);
   routine.option(side).option(uplo).size(m).size(n).factor(alpha).reads(a, order, order, lda, triangle(uplo)).reads(b, m, n, ldb);
-  return routine.scalar(beta).writes(c, m, n, ldc).usingWorkspace().enqueue();
+  return routine.scalar(beta).writes(c, m, n, ldc).apart().usingWorkspace().enqueue();
 }
 
 // Serves the updates of rank k, and with a second matrix those of rank 2k.

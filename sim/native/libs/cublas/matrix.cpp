@@ -43,7 +43,57 @@ T saturated(double value, double lowest, double highest) {
   return T(fmin(fmax(nearbyint(value), lowest), highest));
 }
 
+// Runs are a matrix's bytes: so many of one width, a pitch apart.
+struct Runs {
+  explicit Runs(const Matrix &matrix) : begin(int64_t(matrix.address)) {
+    const auto size = int64_t(sizeOf(matrix.type));
+    const Matrix byColumn = matrix.rowStep == 1 ? matrix : matrix.transposed();
+    width = byColumn.rows * size, count = byColumn.columns, pitch = llabs(byColumn.columnStep) * size;
+    if (pitch <= width) width += (count - 1) * pitch, count = 1, pitch = width;
+  }
+
+  int64_t end() const { return begin + (count - 1) * pitch + width; }
+
+  bool meets(int64_t from, int64_t to) const {
+    const int64_t firstThatEndsLater = from < begin + width ? 0 : (from - begin - width) / pitch + 1;
+    return firstThatEndsLater < count && begin + firstThatEndsLater * pitch < to;
+  }
+
+  int64_t begin, width, count, pitch;
+};
+
+bool isPlain(const Matrix &matrix) { return !matrix.isEmpty() && matrix.address && !matrix.batched.indirect && matrix.part == Part::kAll; }
+
+bool meet(const Runs &first, const Runs &second) {
+  if (first.end() <= second.begin || second.end() <= first.begin) return false;
+  for (int64_t from = first.begin; from < first.end(); from += first.pitch) {
+    if (second.meets(from, from + first.width)) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool overlap(const Matrix &first, const Matrix &second, int64_t batch) {
+  if (!isPlain(first) || !isPlain(second)) return false;
+  for (int64_t index = 0; index < batch; index++) {
+    if (meet(Runs(first.item(index)), Runs(second.item(index)))) return true;
+  }
+  return false;
+}
+
+bool overlapsItself(const Matrix &matrices, int64_t batch) {
+  if (!isPlain(matrices)) return false;
+  for (int64_t index = 1; index < batch; index++) {
+    if (meet(Runs(matrices), Runs(matrices.item(index)))) return true;
+  }
+  return false;
+}
+
+bool Matrix::isAligned() const {
+  const size_t alignment = isComplex(type) ? sizeOf(type) / 2 : sizeOf(type);
+  return isEmpty() || alignment == 0 || uintptr_t(address) % alignment == 0;
+}
 
 // A product of real numbers stays real, even if one is infinite.
 Number Number::operator*(Number other) const {

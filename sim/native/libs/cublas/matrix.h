@@ -45,6 +45,7 @@ struct Matrix {
 
   bool isEmpty() const { return rows <= 0 || columns <= 0; }
   Matrix transposed() const { return {type, address, columns, rows, columnStep, rowStep, batched}; }
+  bool isAligned() const;
   // Returns one matrix of the batch.
   Matrix item(int64_t index) const;
 
@@ -53,6 +54,11 @@ struct Matrix {
   void set(int64_t row, int64_t column, Number value) const { writeElement(type, element(row, column), value); }
   void assign(const Matrix &from) const;
 };
+
+// These report an overlap that is certain at the call. They pass over triangles, and over matrices that an array on the device names.
+// The first compares the matrices of two batches that have the same index.
+bool overlap(const Matrix &first, const Matrix &second, int64_t batch);
+bool overlapsItself(const Matrix &matrices, int64_t batch);
 
 // A Dense is a matrix in memory of its own, column after column.
 class Dense {

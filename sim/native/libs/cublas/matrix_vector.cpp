@@ -14,7 +14,7 @@ cublasStatus_t gemv(cublasHandle_t handle, cublasOperation_t trans, int m, int n
   const int in = trans == CUBLAS_OP_N ? n : m, out = trans == CUBLAS_OP_N ? m : n;
   Routine routine = withSteps(handle, a.type, "?gemv", incx, incy);
   routine.option(trans).size(m).size(n).factor(alpha).reads(a, m, n, lda).reads(x, in, incx).scalar(beta).writes(y, in > 0 ? out : 0, incy);
-  return routine.batch(batch).usingWorkspace().enqueue();
+  return routine.batch(batch).apart().usingWorkspace().enqueue();
 }
 
 cublasStatus_t ger(cublasHandle_t handle, const char *name, int m, int n, Array alpha, Array x, int incx, Array y, int incy, Array a, int lda) {

@@ -182,6 +182,12 @@ Routine &Routine::batch(int count) {
   return require(count >= 0, "the size of the batch is negative");
 }
 
+Routine &Routine::apart() {
+  const Matrix &result = work_.arguments[work_.count - 1].matrix;
+  for (size_t i = 0; i + 1 < work_.count; i++) require(!overlap(result, work_.arguments[i].matrix, work_.batch), "the result overlaps an input");
+  return require(!overlapsItself(result, work_.batch), "the results of the batch overlap each other");
+}
+
 Routine &Routine::usingWorkspace() {
   footprint_.write(context_.workspace, context_.workspaceSize);
   return *this;
@@ -190,6 +196,7 @@ Routine &Routine::usingWorkspace() {
 cublasStatus_t Routine::enqueue() {
   bool hasOutput = !work_.result.isEmpty();
   for (const Computation::Argument &argument : work_.arguments) {
+    require(argument.matrix.isAligned(), "a pointer is not aligned for its elements");
     if (argument.isWritten) {
       hasOutput = hasOutput || !argument.matrix.isEmpty();
       footprint_.write(argument.matrix, work_.batch);

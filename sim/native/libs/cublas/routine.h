@@ -83,6 +83,8 @@ class Routine {
   Routine &startingFrom(Array a, int ld);
   Routine &batch(int count);
   Routine &require(bool condition, const char *problem);
+  // The last matrix, which is the result, must share no element with another.
+  Routine &apart();
   // The work may use a workspace that the handle has been given.
   Routine &usingWorkspace();
 

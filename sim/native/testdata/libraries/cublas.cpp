@@ -182,3 +182,56 @@ BUG(epilogue_writes_more_than_the_result, "race") {
   matmul(CUBLASLT_EPILOGUE_BGRADB, d, bias, nullptr);
   CHECK(has(bias, {11, 39}) && has(d, {17, -39}));
 }
+
+BUG(handle_is_made_during_a_capture, "cublasCreate(.|\n)*A48") {
+  cudaStream_t stream = newStream();
+  cudaGraph_t graph = nullptr;
+  cublasHandle_t handle = fixed ? newHandle(stream) : nullptr;
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  if (!handle) OK(cublasCreate(&handle));  // <-
+  OK(cudaStreamEndCapture(stream, &graph));
+}
+
+// The matrices are blocks of one with four rows, so the columns of each lie between those of the others.
+BUG(result_overlaps_an_input, "the result overlaps an input") {
+  float *x = floats({1, 0, 0, 0, 0, 1, 0, 0});
+  OK(cublasSgemm(newHandle(), kN, kN, 2, 2, 2, &kTwo, x, 4, x, 4, &kZero, x + (fixed ? 2 : 1), 4));  // <-
+  CHECK(has(x, {1, 0, 2, 0, 0, 1, 0, 2}));
+}
+
+BUG(results_of_a_batch_overlap, "overlap each other") {
+  float *x = floats({1, 2}), *y = floats({0, 0, 0, 0});
+  OK(cublasSgemmStridedBatched(newHandle(), kN, kN, 1, 2, 1, &kOne, x, 1, 1, x, 1, 0, &kZero, y, 2, fixed ? 1 : 2, 2));  // <-
+  CHECK(has(y, {1, 2, 2, 4}));
+}
+
+BUG(pointer_is_misaligned, "not aligned") {
+  auto *bytes = reinterpret_cast<char *>(floats({0, 1}));
+  OK(cublasSscal(newHandle(), 1, &kTwo, reinterpret_cast<float *>(bytes + (fixed ? 4 : 2)), 1));  // <-
+}
+
+WORKS(handle_is_the_first_call) { newHandle(); }
+
+BUG(pointer_is_the_hosts, "not device, pinned or managed memory") {
+  float onTheHost = 1;
+  OK(cublasSscal(newHandle(), 1, &kTwo, fixed ? floats({1}) : &onTheHost, 1));  // <-
+}
+
+BUG(workspace_is_too_small_for_the_algorithm, "smaller than the algorithm needs") {
+  cublasLtHandle_t handle = nullptr;
+  cublasLtMatmulDesc_t operation = nullptr;
+  cublasLtMatrixLayout_t one = nullptr;
+  cublasLtMatmulPreference_t preference = nullptr;
+  cublasLtMatmulHeuristicResult_t best = {};
+  const size_t offered = 16;
+  int found = 0;
+  OK(cublasLtCreate(&handle));
+  OK(cublasLtMatmulDescCreate(&operation, CUBLAS_COMPUTE_32F, CUDA_R_32F));
+  OK(cublasLtMatrixLayoutCreate(&one, CUDA_R_32F, 1, 1, 1));
+  OK(cublasLtMatmulPreferenceCreate(&preference));
+  OK(cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &offered, sizeof offered));
+  OK(cublasLtMatmulAlgoGetHeuristic(handle, operation, one, one, one, one, preference, 1, &best, &found));
+  float *x = floats({3}), *d = floats({0}), *workspace = fixed ? floats({0, 0, 0, 0}) : nullptr;
+  OK(cublasLtMatmul(handle, operation, &kOne, x, one, x, one, &kZero, d, one, d, one, &best.algo, workspace, offered, nullptr));  // <-
+  CHECK(has(d, {9}));
+}

@@ -55,7 +55,7 @@ BUG(one_rank_is_waited_for, "race") {
   Ranks r;
   r.each([](int rank, int *x, auto comm, auto stream) {
     OK(ncclSend(x, 1, ncclInt, 1 - rank, comm, stream));
-    return ncclRecv(x + 1, 1, ncclInt, 1 - rank, comm, stream);
+    return ncclRecv(x + 1, 1, ncclInt, 1 - rank, comm, stream);  // <-
   });
   OK(cudaStreamSynchronize(r.streams[fixed ? 1 : 0]));
   CHECK(r.x[1][1] == 1);  // <-
@@ -111,4 +111,16 @@ WORKS(nvml_describes_the_devices) {
   CHECK(count == 2 && strcmp(name, "streamsim device 1") == 0 && memory.used == 100);
   CHECK(nvmlDeviceGetHandleByIndex(2, &device) == NVML_ERROR_INVALID_ARGUMENT);
   CHECK(nvmlDeviceGetPowerUsage(device, &count) == NVML_ERROR_NOT_SUPPORTED);
+}
+
+BUG(a_graph_outlives_its_communicator, "deadlock: ncclCommDestroy waits until every graph") {
+  Ranks r;
+  cudaGraph_t graphs[2] = {};
+  for (cudaStream_t stream : r.streams) OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+  r.each([](int, int *x, auto comm, auto stream) { return ncclAllReduce(x, x, 1, ncclInt, ncclSum, comm, stream); });
+  for (int rank : {0, 1}) OK(cudaStreamEndCapture(r.streams[rank], &graphs[rank]));
+  OK(ncclCommDestroy(r.comms[0]));
+  OK(cudaGraphDestroy(graphs[0]));
+  if (fixed) OK(cudaGraphDestroy(graphs[1]));
+  OK(ncclCommDestroy(r.comms[1]));  // <-
 }
