@@ -134,6 +134,15 @@ func (r *Runtime) Access(p unsafe.Pointer, size uintptr, mode trace.Mode, name s
 	r.access(actors.PlainAccess{Pointer: p, Size: size, Mode: mode, Name: name})
 }
 
+// AccessInKernel is [Runtime.Access] for the running kernel, by a line that is not on the caller's stack.
+func (r *Runtime) AccessInKernel(site *Site, p unsafe.Pointer, size uintptr, mode trace.Mode, name string) {
+	kernel := r.run.w.Machine.Running().Accessor()
+	before := kernel.Site
+	kernel.Site = site
+	r.Access(p, size, mode, name)
+	kernel.Site = before
+}
+
 // AccessAtomically checks the atomic operation of the current step against plain accesses.
 func (r *Runtime) AccessAtomically(p unsafe.Pointer, size uintptr, writes bool) {
 	r.access(actors.PlainAccess{Pointer: p, Size: size, Mode: trace.Atomic, InStep: true, OnlyLoads: !writes})

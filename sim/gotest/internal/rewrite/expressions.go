@@ -56,8 +56,10 @@ func (f *file) call(call *ast.CallExpr) string {
 		return "(*" + f.lang("Read") + "(" + pointer + ", " + nameOf("the elements of ", call.Args[0]) + "))"
 	case builtin == "close":
 		return f.callOf(f.lang("Close"), call.Args)
-	case builtin == "" || f.planned[call] || f.isFixed(call):
+	case builtin == "" || f.isFixed(call):
 		return ""
+	case f.planned[call]:
+		return f.deferredBuiltin(builtin, call)
 	case builtin == "recover":
 		return f.lang("Recovered") + "(" + f.inside(call) + ")"
 	case len(call.Args) == 0:
@@ -67,6 +69,25 @@ func (f *file) call(call *ast.CallExpr) string {
 	case *types.Chan:
 		return f.channelBuiltin(builtin, call)
 	case *types.Slice:
+		return f.sliceBuiltin(builtin, call)
+	}
+	return ""
+}
+
+// deferredBuiltin returns a call that reports its accesses when it is made, and not when its arguments are evaluated.
+func (f *file) deferredBuiltin(builtin string, call *ast.CallExpr) string {
+	if len(call.Args) == 0 {
+		return ""
+	}
+	first := call.Args[0]
+	switch isMap, isSlice := is[*types.Map](f.shapeOf(first)), is[*types.Slice](f.shapeOf(first)); {
+	case builtin == "delete" && isMap:
+		return f.callOf(f.callOf(f.lang("DeleteFrom"), call.Args[:1], nameOf("map ", first)), call.Args[1:])
+	case builtin == "clear" && isMap:
+		return f.callOf(f.lang("ClearMap"), call.Args, nameOf("map ", first))
+	case builtin == "clear" && isSlice:
+		return f.callOf(f.lang("ClearElements"), call.Args, nameOf("the elements of ", first))
+	case builtin == "copy" && isSlice:
 		return f.sliceBuiltin(builtin, call)
 	}
 	return ""
@@ -91,7 +112,12 @@ func (f *file) sliceBuiltin(builtin string, call *ast.CallExpr) string {
 	first, last := call.Args[0], call.Args[len(call.Args)-1]
 	name := nameOf("the elements of ", first)
 	fromSlice := len(call.Args) == 2 && is[*types.Slice](f.shapeOf(last)) && !f.isFixed(last)
+	fromText := len(call.Args) == 2 && f.mayBeString(last)
 	switch {
+	case builtin == "copy" && fromText:
+		return f.callOf(f.lang("CopyText"), call.Args, name, nameOf("the elements of ", last))
+	case builtin == "append" && call.Ellipsis.IsValid() && fromText:
+		return f.callOf(f.lang("AppendText"), call.Args, name, nameOf("the elements of ", last))
 	case builtin == "clear":
 		return "clear(" + f.callOf(f.lang("WriteElements"), call.Args, name) + ")"
 	case builtin == "copy" && fromSlice:

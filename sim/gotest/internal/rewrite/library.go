@@ -15,6 +15,7 @@ var (
 	unlockedTypes = strings.Fields(`*bytes.Buffer *strings.Builder *container/list.List *bufio.Reader *bufio.Writer
 		*bufio.Scanner *math/rand.Rand *math/rand/v2.Rand`)
 	readingMethods = strings.Fields("Len Cap String Bytes Front Back Size Buffered Available AvailableBuffer Text Err")
+	bytesUses      = map[string]use{"Write": read, "Read": written} // of the method's argument
 )
 
 // firstArgumentUses says what functions do with the slice or map that is their first argument. They read any other.
@@ -27,7 +28,9 @@ var firstArgumentUses = func() map[string]use {
 	}
 	for _, name := range strings.Fields(`slices.Clone slices.Contains slices.ContainsFunc slices.Index slices.IndexFunc
 		slices.Equal slices.Max slices.Min maps.Clone maps.Equal bytes.Clone bytes.Equal strings.Join
-		slices.All slices.Values slices.Backward`) {
+		slices.All slices.Values slices.Backward slices.BinarySearch slices.BinarySearchFunc slices.Compare slices.Concat
+		slices.EqualFunc slices.IsSorted slices.IsSortedFunc slices.MaxFunc slices.MinFunc slices.Repeat slices.Insert
+		slices.Replace sort.SearchInts sort.SearchStrings sort.SearchFloat64s maps.EqualFunc`) {
 		uses[name] = read
 	}
 	return uses
@@ -42,8 +45,8 @@ func (f *file) visitLibraryCall(call *ast.CallExpr) {
 	last := f.lastEvent(call.Args)
 	method, _ := call.Fun.(*ast.SelectorExpr)
 	selection := f.info.Selections[method]
-	if selection != nil && selection.Kind() == types.MethodVal && len(selection.Index()) == 1 {
-		f.visitLibraryMethod(method, selection.Obj().(*types.Func), last)
+	if selection != nil && selection.Kind() == types.MethodVal {
+		f.visitLibraryMethod(method, selection, call.Args, last)
 	}
 	function, isFunction := f.objectOf(call.Fun).(*types.Func)
 	if !isFunction {
@@ -79,17 +82,25 @@ func (f *file) visitStreams(function *types.Func, arguments []ast.Expr, last ast
 	}
 }
 
-func (f *file) visitLibraryMethod(e *ast.SelectorExpr, method *types.Func, last ast.Expr) {
+func (f *file) visitLibraryMethod(e *ast.SelectorExpr, selection *types.Selection, arguments []ast.Expr, last ast.Expr) {
+	method := selection.Obj().(*types.Func)
 	if !slices.Contains(unlockedTypes, method.Signature().Recv().Type().String()) {
 		return
+	}
+	if u, known := bytesUses[method.Name()]; known && is[*types.Slice](f.shapeOf(arguments[0])) {
+		f.noteContents(arguments[0], elements, u, last)
 	}
 	u := written
 	if slices.Contains(readingMethods, method.Name()) {
 		u = read
 	}
-	if is[*types.Pointer](f.shapeOf(e.X)) {
+	switch embedded, whole := f.embeddings(selection); {
+	case !whole:
+	case len(embedded) > 0:
+		f.noteReceiver(e.X, embedded[len(embedded)-1], u, last)
+	case is[*types.Pointer](f.shapeOf(e.X)):
 		f.noteContents(e.X, pointee, u, last)
-	} else {
+	default:
 		f.note(ast.Unparen(e.X), u, last)
 	}
 }

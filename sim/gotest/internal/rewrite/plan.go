@@ -68,6 +68,7 @@ const (
 	entries         // of a map
 	elements        // of a slice
 	pointee
+	outgrown // the elements of a slice, if an append has to copy them
 )
 
 // An access is a use of some memory.
@@ -76,6 +77,10 @@ type access struct {
 	use        use
 	target     target
 	last       ast.Expr // the last call or receive among the operands, if any
+
+	field       embedding // If it has a path, the access is to that part of the expression.
+	added       int       // how many values an append has
+	isPostponed bool      // its address is taken in place, and it is reported after the last call
 }
 
 // A variable is what is known of a local one.
@@ -266,9 +271,14 @@ func (f *file) lastEvent(operands []ast.Expr) (last ast.Expr) {
 
 // place decides where an access is reported, if it may be to shared memory.
 func (f *file) place(a access) {
+	isEarly := a.last != nil && a.expression.End() <= a.last.Pos() && f.canHold(a.last)
 	switch {
-	case a.target == itself && !f.isShared(a.expression):
-	case a.last != nil && a.expression.End() <= a.last.Pos() && f.isRepeatable(a.expression) && f.canHold(a.last):
+	case a.target == itself && !a.field.behind && !f.isShared(a.expression):
+	case isEarly && f.isRepeatable(a.expression):
+		f.after[a.last] = append(f.after[a.last], a)
+	case isEarly && a.target == itself:
+		a.isPostponed = true
+		f.inPlace[a.expression] = append(f.inPlace[a.expression], a)
 		f.after[a.last] = append(f.after[a.last], a)
 	case a.use != redeclared:
 		f.inPlace[a.expression] = append(f.inPlace[a.expression], a)
@@ -276,7 +286,7 @@ func (f *file) place(a access) {
 }
 
 // maxHeld is the most results that lang can hold.
-const maxHeld = 4
+const maxHeld = 6
 
 func (f *file) canHold(event ast.Expr) bool {
 	return f.resultsOf(event) <= maxHeld && (!isLogical(event) || is[*types.Basic](f.info.TypeOf(event)))

@@ -48,7 +48,7 @@ func Rewrite(p Package) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := check(p, trees)
+	pkg, info, err := check(p, trees)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func Rewrite(p Package) ([][]byte, error) {
 		if strings.HasPrefix(filepath.Base(p.Files[i]), "_cgo_") {
 			continue
 		}
-		f := newFile(p.Positions, info, tree, sources[i])
+		f := newFile(p.Positions, pkg, info, tree, sources[i])
 		texts[i] = []byte(f.rewrite(p.Files[i], !started))
 		problems, started = append(problems, f.problems...), true
 	}
@@ -81,7 +81,7 @@ func parse(p Package) (sources [][]byte, trees []*ast.File, err error) {
 	return sources, trees, nil
 }
 
-func check(p Package, trees []*ast.File) (*types.Info, error) {
+func check(p Package, trees []*ast.File) (*types.Package, *types.Info, error) {
 	info := &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 		Implicits: map[ast.Node]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
@@ -91,13 +91,14 @@ func check(p Package, trees []*ast.File) (*types.Info, error) {
 		GoVersion: p.GoVersion, Sizes: types.SizesFor("gc", p.Arch), Importer: &standInImporter{real: p.Importer},
 		Error: func(err error) { problems = append(problems, err) },
 	}
-	_, _ = config.Check(p.Path, p.Positions, trees, info)
-	return info, errors.Join(problems...)
+	checked, _ := config.Check(p.Path, p.Positions, trees, info)
+	return checked, info, errors.Join(problems...)
 }
 
 // A file is one file as it is being rewritten.
 type file struct {
 	positions *token.FileSet
+	pkg       *types.Package
 	info      *types.Info
 	tree      *ast.File
 	source    []byte
@@ -110,9 +111,9 @@ type file struct {
 	problems     []error
 }
 
-func newFile(positions *token.FileSet, info *types.Info, tree *ast.File, source []byte) *file {
+func newFile(positions *token.FileSet, pkg *types.Package, info *types.Info, tree *ast.File, source []byte) *file {
 	return &file{
-		positions: positions, info: info, tree: tree, source: source, base: positions.File(tree.Pos()).Base(),
+		positions: positions, pkg: pkg, info: info, tree: tree, source: source, base: positions.File(tree.Pos()).Base(),
 		plan: newPlan(), replacements: map[ast.Node]string{}, imports: map[string]bool{},
 	}
 }

@@ -135,8 +135,10 @@ func (f *file) spareIfLowLevel(function *ast.FuncDecl) {
 
 // withAccesses adds the reports that the plan has for an expression.
 func (f *file) withAccesses(e ast.Expr, text string) string {
+	passed := "" // The report of an embedded field stands for that field, from which the selector then goes on.
 	for _, a := range f.inPlace[e] {
-		text = f.report(a, text)
+		text = f.report(a, text+strings.TrimPrefix(a.field.path, passed))
+		passed = a.field.path
 		if a.target == itself {
 			text = "(*" + text + ")"
 		}
@@ -144,7 +146,7 @@ func (f *file) withAccesses(e ast.Expr, text string) string {
 	if len(f.after[e]) > 0 {
 		var reports string
 		for _, a := range f.after[e] {
-			reports += f.at(a.expression.Pos()) + f.report(a, f.original(a.expression)) + ";"
+			reports += f.at(a.expression.Pos()) + f.reportAfterwards(a) + ";"
 		}
 		text = f.lang("Hold"+strconv.Itoa(f.resultsOf(e))) + "(" + text + ").Then(func() {" + reports + "})" + f.at(e.End())
 	}
@@ -157,6 +159,13 @@ func (f *file) withAccesses(e ast.Expr, text string) string {
 	return text
 }
 
+func (f *file) reportAfterwards(a access) string {
+	if a.isPostponed {
+		return f.lang("Due") + "(" + a.name("") + ")"
+	}
+	return f.report(a, f.original(a.expression)+a.field.path)
+}
+
 func (f *file) report(a access, text string) string {
 	function := "Write"
 	if a.use == read {
@@ -164,13 +173,22 @@ func (f *file) report(a access, text string) string {
 	}
 	switch a.target {
 	case entries:
-		return f.lang(function+"Map") + "(" + text + ", " + nameOf("map ", a.expression) + ")"
+		return f.lang(function+"Map") + "(" + text + ", " + a.name("map ") + ")"
 	case elements:
-		return f.lang(function+"Elements") + "(" + text + ", " + nameOf("the elements of ", a.expression) + ")"
+		return f.lang(function+"Elements") + "(" + text + ", " + a.name("the elements of ") + ")"
+	case outgrown:
+		return f.lang("Grows") + "(" + text + ", " + strconv.Itoa(a.added) + ", " + a.name("the elements of ") + ")"
 	case pointee:
-		return f.lang(function) + "(" + text + ", " + nameOf("*", a.expression) + ")"
+		return f.lang(function) + "(" + text + ", " + a.name("*") + ")"
 	}
-	return f.lang(function) + "(&" + text + ", " + nameOf("", a.expression) + ")"
+	if a.isPostponed {
+		function += "Later"
+	}
+	return f.lang(function) + "(&" + text + ", " + a.name("") + ")"
+}
+
+func (a access) name(kind string) string {
+	return strings.TrimSuffix(nameOf(kind, a.expression), `"`) + a.field.path + `"`
 }
 
 // maxName bounds the text of an expression in a report.

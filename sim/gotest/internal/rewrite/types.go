@@ -45,6 +45,13 @@ func termsOf(t types.Type) (terms []types.Type) {
 	return terms
 }
 
+func (f *file) mayBeString(e ast.Expr) bool {
+	return slices.ContainsFunc(termsOf(f.info.TypeOf(e)), func(term types.Type) bool {
+		basic, isBasic := term.(*types.Basic)
+		return isBasic && basic.Info()&types.IsString != 0
+	})
+}
+
 func is[T any](value any) bool {
 	_, matches := value.(T)
 	return matches

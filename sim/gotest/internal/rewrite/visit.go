@@ -52,7 +52,7 @@ func (f *file) note(e ast.Expr, u use, last ast.Expr) {
 
 func (f *file) noteContents(e ast.Expr, t target, u use, last ast.Expr) {
 	if !f.isFixed(e) {
-		f.found = append(f.found, access{e, u, t, last})
+		f.found = append(f.found, access{expression: e, use: u, target: t, last: last})
 	}
 }
 
@@ -91,6 +91,9 @@ func (f *file) visitSelector(e *ast.SelectorExpr, u use, last ast.Expr) {
 		f.visit(e.X, partRead, last)
 	default:
 		f.visit(e.X, read, last)
+	}
+	if selection != nil && selection.Kind() != types.MethodExpr {
+		f.visitEmbedded(e, selection, last)
 	}
 }
 
@@ -159,6 +162,9 @@ func (f *file) visitCall(call *ast.CallExpr, last ast.Expr) {
 		f.planOperands(nil, call.Args...)
 		if len(call.Args) > 0 && !f.isFixed(call.Args[0]) && is[*types.Map](f.shapeOf(call.Args[0])) {
 			f.visitMapBuiltin(builtin, call)
+		}
+		if builtin == "append" && !call.Ellipsis.IsValid() && is[*types.Slice](f.shapeOf(call.Args[0])) {
+			f.found = append(f.found, access{expression: call.Args[0], target: outgrown, last: f.lastEvent(call.Args), added: len(call.Args) - 1})
 		}
 	}
 }

@@ -20,8 +20,14 @@ var (
 // keptUses are what a kernel's goroutines have left for it.
 type keptUses struct {
 	sync.Mutex
-	uses []func(*Run)
-	seen map[key]bool
+	uses     []keptUse
+	seen     map[key]bool
+	accesses map[keptAccess]bool
+}
+
+type keptUse struct {
+	do         func(*Run)
+	repeatable bool
 }
 
 // A Kernel is a running kernel, as it or one of its goroutines sees it.
@@ -56,7 +62,7 @@ func (k Kernel) Go(f func()) func() {
 // Do calls use in the kernel: at once, or when that has next waited for its goroutines.
 func (k Kernel) Do(use func(*Run)) { k.DoOnce(0, nil, use) }
 
-// DoOnce is [Kernel.Do], but keeps only one use of an object.
+// DoOnce is [Kernel.Do], but keeps only one use of an object, which it may also call twice.
 func (k Kernel) DoOnce(kind Kind, address unsafe.Pointer, use func(*Run)) {
 	if k.Itself {
 		use(k.run)
@@ -71,16 +77,17 @@ func (k Kernel) DoOnce(kind Kind, address unsafe.Pointer, use func(*Run)) {
 	if kept.seen == nil {
 		kept.seen = map[key]bool{}
 	}
-	kept.uses, kept.seen[key{address, kind}] = append(kept.uses, use), true
+	kept.uses, kept.seen[key{address, kind}] = append(kept.uses, keptUse{use, address != nil}), true
 	kernelBusiness.Add(1)
 }
 
-func (k *keptUses) take() (uses []func(*Run)) {
+func (k *keptUses) take() (uses []keptUse, accesses map[keptAccess]bool) {
 	k.Lock()
 	defer k.Unlock()
-	uses, k.uses, k.seen = k.uses, nil, nil
-	kernelBusiness.Add(-int32(len(uses)))
-	return uses
+	uses, accesses = k.uses, k.accesses
+	k.uses, k.seen, k.accesses = nil, nil, nil
+	kernelBusiness.Add(-int32(len(uses) + min(len(accesses), 1)))
+	return uses, accesses
 }
 
 // AfterWaiting is called after each real wait. A kernel then takes over what its goroutines have done.
@@ -89,9 +96,18 @@ func AfterWaiting() {
 		return
 	}
 	r := Current()
-	if r != nil && r.Host() == nil {
-		for _, use := range r.kept.take() {
-			use(r)
+	if r == nil || r.Host() != nil {
+		return
+	}
+	// It is not known which accesses a lock has guarded. So they come after all that is acquired, and before all that is released.
+	uses, accesses := r.kept.take()
+	for _, use := range uses {
+		if use.repeatable && len(accesses) > 0 {
+			use.do(r)
 		}
+	}
+	r.replay(accesses)
+	for _, use := range uses {
+		use.do(r)
 	}
 }

@@ -18,6 +18,8 @@ type Run struct {
 	// Keys gives the keys of maps an order that their addresses do not.
 	Keys KeyOrder
 	kept keptUses
+	// postponed has the accesses whose statements still have calls to make, oldest first.
+	postponed map[postponement][]Access
 	// goroutines counts those that each go statement has started.
 	goroutines map[string]int
 }
@@ -90,6 +92,29 @@ func Twin[T any](r *Run, kind Kind, address unsafe.Pointer, create func(*api.Hos
 		Set(r, kind, address, twin)
 	}
 	return twin
+}
+
+type postponement struct {
+	host *api.Host
+	name string
+}
+
+// Postpone keeps an access of the caller's.
+func (r *Run) Postpone(a Access) {
+	if r.postponed == nil {
+		r.postponed = map[postponement][]Access{}
+	}
+	at := postponement{r.Host(), a.Name}
+	r.postponed[at] = append(r.postponed[at], a)
+}
+
+// Resume takes back the caller's latest access of a name.
+func (r *Run) Resume(name string) (a Access) {
+	at := postponement{r.Host(), name}
+	if kept := r.postponed[at]; len(kept) > 0 {
+		a, r.postponed[at] = kept[len(kept)-1], kept[:len(kept)-1]
+	}
+	return a
 }
 
 // Defer calls f when the execution has ended.

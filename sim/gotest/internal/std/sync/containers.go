@@ -19,38 +19,68 @@ type pooled struct {
 	put   api.Mark
 }
 
-func (p *Pool) twin(r *running.Run) *api.Shared[[]pooled] {
-	return running.Twin(r, running.Pool, unsafe.Pointer(p), func(h *api.Host, opts ...api.Option) *api.Shared[[]pooled] {
-		return api.NewShared[[]pooled](h, nil, opts...)
+type poolTwin struct {
+	turn   *api.Shared[struct{}]
+	values []pooled
+	// ofGoroutines follows the kernels whose goroutines have used the real pool.
+	ofGoroutines api.Mark
+}
+
+// inTurn changes the pool's twin, for a thread or a kernel.
+func (p *Pool) inTurn(r *running.Run, change func(*poolTwin)) {
+	twin := running.Twin(r, running.Pool, unsafe.Pointer(p), func(h *api.Host, opts ...api.Option) *poolTwin {
+		return &poolTwin{turn: api.NewShared(h, struct{}{}, opts...)}
+	})
+	if r.Host() != nil {
+		twin.turn.Update(func(*struct{}) { change(twin) })
+		return
+	}
+	r.KernelUses(twin.turn, api.Updates)
+	change(twin)
+}
+
+// noteForAnyKernel orders the kernels whose goroutines use the pool, since they may hand each other values.
+func (p *Pool) noteForAnyKernel() {
+	kernel, inKernel := running.KernelOf(nil)
+	if !inKernel {
+		return
+	}
+	kernel.DoOnce(running.Pool, unsafe.Pointer(p), func(r *running.Run) {
+		p.inTurn(r, func(twin *poolTwin) {
+			r.After(twin.ofGoroutines)
+			twin.ofGoroutines = r.Mark()
+		})
 	})
 }
 
 // Put is Pool.Put.
 func (p *Pool) Put(value any) {
-	r, h := running.Thread()
+	r, _ := running.Thread()
 	switch {
 	case r == nil:
+		p.noteForAnyKernel()
 		running.Release(p)
 		p.real.Put(value)
-	case h != nil && value != nil:
-		p.twin(r).Update(func(values *[]pooled) { *values = append(*values, pooled{value, h.Mark()}) })
+	case value != nil:
+		p.inTurn(r, func(twin *poolTwin) { twin.values = append(twin.values, pooled{value, r.Mark()}) })
 	}
 }
 
 // Get is Pool.Get.
 func (p *Pool) Get() any {
-	r, h := running.Thread()
+	r, _ := running.Thread()
 	var got pooled
 	if r == nil {
+		p.noteForAnyKernel()
 		got.value = p.real.Get()
 		running.Acquire(p)
-	} else if h != nil {
-		p.twin(r).Update(func(values *[]pooled) {
-			if len(*values) > 0 {
-				got, *values = (*values)[len(*values)-1], (*values)[:len(*values)-1]
+	} else {
+		p.inTurn(r, func(twin *poolTwin) {
+			if last := len(twin.values) - 1; last >= 0 {
+				got, twin.values = twin.values[last], twin.values[:last]
 			}
 		})
-		h.After(got.put)
+		r.After(got.put)
 	}
 	if got.value == nil && p.New != nil {
 		return p.New()
@@ -69,6 +99,7 @@ type mapTwin struct {
 }
 
 func (m *Map) twin(r *running.Run) *mapTwin {
+	noteUse(m, "a sync.Map")
 	return running.Twin(r, running.Map, unsafe.Pointer(m), func(h *api.Host, opts ...api.Option) *mapTwin {
 		return &mapTwin{turn: api.NewShared(h, struct{}{}, opts...), written: map[any]api.Mark{}}
 	})

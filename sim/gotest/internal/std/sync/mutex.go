@@ -7,12 +7,16 @@ import (
 	"unsafe"
 
 	"github.com/streamsim/streamsim/api"
+	"github.com/streamsim/streamsim/sim/gotest/internal/lang"
 	"github.com/streamsim/streamsim/sim/gotest/internal/running"
 )
 
 // A simulated thread takes the real lock too, once it has the twin. The lock may be
 // a global one, which guards its data against parallel tests and other workers. It
 // lets go of the real one first, since the next thread may move before the twin's Unlock returns.
+
+// noteUse comes before each operation on an object, which so races with a goroutine that overwrites it.
+func noteUse[T any](object *T, name string) { lang.Read((*byte)(unsafe.Pointer(object)), name) }
 
 // A Mutex is a sync.Mutex.
 type Mutex struct{ real sync.Mutex }
@@ -41,6 +45,7 @@ func (t *mutexTwin) leaveReal() {
 }
 
 func (m *Mutex) twin(r *running.Run) *mutexTwin {
+	noteUse(m, "a sync.Mutex")
 	return running.Twin(r, running.Mutex, unsafe.Pointer(m), func(h *api.Host, opts ...api.Option) *mutexTwin {
 		twin := &mutexTwin{Mutex: api.NewMutex(h, opts...), real: &m.real}
 		r.Defer(twin.leaveReal)
@@ -107,6 +112,7 @@ type rwMutexTwin struct {
 }
 
 func (m *RWMutex) twin(r *running.Run) *rwMutexTwin {
+	noteUse(m, "a sync.RWMutex")
 	return running.Twin(r, running.RWMutex, unsafe.Pointer(m), func(h *api.Host, opts ...api.Option) *rwMutexTwin {
 		twin := &rwMutexTwin{RWMutex: api.NewRWMutex(h, opts...), real: &m.real}
 		r.Defer(twin.leaveReal)

@@ -25,6 +25,7 @@ type onceTwin struct {
 }
 
 func (o *Once) twin(r *running.Run) *onceTwin {
+	noteUse(o, "a sync.Once")
 	if !o.used.Swap(true) {
 		running.Set[onceTwin](r, running.Once, unsafe.Pointer(o), nil)
 	}

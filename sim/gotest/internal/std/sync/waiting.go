@@ -15,10 +15,43 @@ type WaitGroup struct {
 	real sync.WaitGroup
 	// inKernels is the part of the count that kernels have added, for their own goroutines.
 	inKernels atomic.Int64
+	// latest goes along when the group is copied, and is lost when it is overwritten, as Go's own count is.
+	latest atomic.Pointer[groupCount]
 }
 
-func (g *WaitGroup) twin(r *running.Run) *api.WaitGroup {
-	return running.Twin(r, running.WaitGroup, unsafe.Pointer(g), api.NewWaitGroup)
+type groupCount struct {
+	run   *running.Run
+	group *WaitGroup
+	count int
+}
+
+type groupTwin struct {
+	*api.WaitGroup
+	count int
+}
+
+func (g *WaitGroup) twin(r *running.Run) *groupTwin {
+	noteUse(g, "a sync.WaitGroup")
+	latest := g.latest.Load()
+	twin := running.Find[groupTwin](r, running.WaitGroup, unsafe.Pointer(g))
+	isCopy := latest != nil && latest.run == r && latest.group != g
+	if twin != nil && latest != nil && !isCopy {
+		return twin
+	}
+	twin = &groupTwin{WaitGroup: api.NewWaitGroup(r.Maker(), api.Unowned())}
+	running.Set(r, running.WaitGroup, unsafe.Pointer(g), twin)
+	g.latest.Store(&groupCount{r, g, 0})
+	if isCopy && latest.count > 0 && r.Host() != nil {
+		_ = g.change(r, twin, latest.count).Add(latest.count)
+	}
+	return twin
+}
+
+// change comes before a change of the twin's count, and returns the twin.
+func (g *WaitGroup) change(r *running.Run, twin *groupTwin, delta int) *api.WaitGroup {
+	twin.count += delta
+	g.latest.Store(&groupCount{r, g, twin.count})
+	return twin.WaitGroup
 }
 
 const negativeCount = "sync: negative WaitGroup counter"
@@ -30,8 +63,8 @@ func (g *WaitGroup) Add(delta int) {
 	case h == nil:
 		g.addReally(r, delta)
 	case delta >= 0:
-		_ = g.twin(r).Add(delta)
-	case h.Try(func() error { return g.twin(r).Add(delta) }) != nil:
+		_ = g.change(r, g.twin(r), delta).Add(delta)
+	case h.Try(func() error { return g.change(r, g.twin(r), delta).Add(delta) }) != nil:
 		panic(negativeCount)
 	}
 }
@@ -42,7 +75,7 @@ func (g *WaitGroup) addReally(r *running.Run, delta int) {
 	if inKernel && g.inKernels.Add(int64(delta)) < 0 {
 		g.inKernels.Add(-int64(delta))
 		kernel.Do(func(r *running.Run) {
-			if !r.KernelLowers(g.twin(r), -delta) {
+			if !r.KernelLowers(g.change(r, g.twin(r), delta), -delta) {
 				panic(negativeCount)
 			}
 		})
@@ -61,7 +94,7 @@ func (g *WaitGroup) Done() { g.Add(-1) }
 func (g *WaitGroup) Wait() {
 	r, h := running.Thread()
 	if h == nil {
-		if r != nil && running.Find[api.WaitGroup](r, running.WaitGroup, unsafe.Pointer(g)) != nil {
+		if r != nil && running.Find[groupTwin](r, running.WaitGroup, unsafe.Pointer(g)) != nil {
 			r.RefuseWait("WaitGroup.Wait", "goroutines outside it use this wait group")
 		}
 		running.BeforeWaiting()
