@@ -84,6 +84,27 @@ func TestSuppressionsTheLogAndHalting(t *testing.T) {
 	})
 }
 
+func TestAHiddenRaceHidesNoOther(t *testing.T) {
+	t.Parallel()
+	program := build(t, source(t, "masked.cu", `#include <streamsim.h>
+__global__ void first(int *x) { *x = 1; }
+__global__ void known(int *x) { *x = 2; }
+__global__ void third(int *x) { x[1] = *x; }
+int main() {
+  int *x;
+  cudaStream_t a, b;
+  cudaMalloc(&x, 8), cudaStreamCreate(&a), cudaStreamCreate(&b);
+  first<<<1, 1, 0, a>>>(x);
+  streamsimBeginExpected("race");
+  known<<<1, 1, 0, b>>>(x);
+  streamsimEndExpected();
+  third<<<1, 1, 0, b>>>(x);
+}`))
+	out, status := execute(t, nil, program)
+	assert.Equal(t, 66, status, out)
+	assert.Regexp(t, `(?s)kernel "first".*kernel "third".*1 finding`, out)
+}
+
 func TestOneSuppressionCoversAPrebuiltTBB(t *testing.T) {
 	t.Parallel()
 	needHeader(t, "tbb/task_arena.h")
@@ -104,6 +125,9 @@ func TestAFindingFailsItsOwnGoTest(t *testing.T) {
 	out, status := execute(t, env, program, "-test.v", "-test.run=Checked")
 	assert.Equal(t, 1, status, out)
 	assert.Regexp(t, `(?s)race on 4 bytes.*--- FAIL: TestCheckedRace.*--- PASS: TestCheckedSync`, out)
+
+	out, _ = execute(t, env, program, "-test.v", "-test.run=Parent")
+	assert.Regexp(t, `(?s)--- FAIL: TestParent .*--- PASS: TestParent/child`, out)
 
 	out, status = execute(t, env, program, "-test.run=Unchecked")
 	assert.Equal(t, 66, status, out)

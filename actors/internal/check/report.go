@@ -64,6 +64,22 @@ func (c *Checker) reportRaces(b *Block, later *use) {
 			}
 			return f
 		})
+		if c.journal.LatestIsHidden {
+			c.keepInHistory(b, earlier, later)
+		}
+	}
+}
+
+// keepInHistory follows a race that nobody is told of. If a write has replaced the earlier access, that would hide its other races.
+// One between host threads is left alone, since they may have an order that is not seen.
+func (c *Checker) keepInHistory(b *Block, earlier, later *use) {
+	if later.Role != string(trace.Write) || earlier.Stream == nil && later.Stream == nil {
+		return
+	}
+	for _, race := range c.races {
+		if race.Detail == earlier {
+			b.history.Restore(race, earlier.Role == string(trace.Read))
+		}
 	}
 }
 

@@ -41,6 +41,7 @@ type sighting struct{ index, lastStep int }
 // Report adds a finding, once for its stacks, and counts its repeats. Without
 // detail, describe is not called, and the finding is only its kind.
 func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
+	j.LatestIsHidden = false
 	if j.Closed {
 		return
 	}
@@ -55,12 +56,15 @@ func (j *Journal) Report(kind trace.Kind, describe func() trace.Finding) {
 	f.Remarks = append(f.Remarks, j.remarks...)
 	if j.Screen == nil || j.Screen(&f) {
 		j.ReportScreened(f)
+	} else {
+		j.LatestIsHidden = true
 	}
 }
 
 // ReportScreened adds a finding that [Settings.Screen] has seen already.
 func (j *Journal) ReportScreened(f trace.Finding) {
 	if j.Hide != nil && j.Hide(&f) {
+		j.LatestIsHidden = true
 		return
 	}
 	key := KeyOf(&f)

@@ -61,6 +61,9 @@ type Journal struct {
 	unnamed  map[trace.ObjectKind]int
 	reported map[FindingKey]*sighting
 	remarks  []trace.Phrase
+
+	// LatestIsHidden says that the latest finding was screened out or suppressed.
+	LatestIsHidden bool
 }
 
 // A Summary is what the journal says of a whole execution.

@@ -23,6 +23,7 @@ type reportFlags struct {
 	json bool
 	// environment is what STREAMSIM_OPTIONS adds. It is set by probe.
 	environment settings.Reporting
+	options     []string // that a flag adds to those
 }
 
 func addReportFlags(cmd *cobra.Command) *reportFlags {
@@ -47,7 +48,7 @@ func (r *reportFlags) paths() map[string]string {
 
 // probe fails before a long search, and not after it, if its results could not be kept.
 func (r *reportFlags) probe(inputs ...string) (err error) {
-	r.environment, err = settings.ReportingFromEnvironment()
+	r.environment, err = settings.ReportingFromEnvironment(r.options...)
 	err = cmp.Or(err, refuseOverwrite(inputs, r.environment.Log))
 	if err != nil {
 		return err

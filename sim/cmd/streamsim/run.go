@@ -23,7 +23,6 @@ type runner struct {
 	shared searchFlags
 	out    *reportFlags
 
-	options  []string
 	noShrink bool
 	verified bool
 }
@@ -57,7 +56,7 @@ nothing was found but the search was cut short.`,
 	flags.BoolVar(&r.noShrink, "no-shrink", false, "report a failing schedule as it was found")
 	flags.BoolVar(&r.verified, "verified", false, "exit with 3 unless the search is complete")
 	flags.StringVar(&r.search.Replay, "replay", "", "run again the one execution that `TOKEN` names")
-	flags.StringArrayVar(&r.options, "option", nil, "add an `option` to STREAMSIM_OPTIONS, such as strict or devices=4")
+	flags.StringArrayVar(&r.out.options, "option", nil, "add an `option` to STREAMSIM_OPTIONS, such as strict or devices=4")
 	flags.StringVar(&r.search.Trace, "trace", "", "write the trace of the failing execution, or else of one that passes, to `FILE`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error { return r.run(args) }
 	return cmd
@@ -75,7 +74,7 @@ func (r *runner) configure(args []string) (err error) {
 	case given("schedules") && !given("budget"):
 		s.Budget = 0
 	}
-	s.Command, s.Options, s.Input = args, strings.Join(r.options, ","), inputToRepeat(r.cmd.InOrStdin())
+	s.Command, s.Options, s.Input = args, strings.Join(r.out.options, ","), inputToRepeat(r.cmd.InOrStdin())
 	s.Tuning = []sim.Option{r.shared.workersOption()}
 	if r.noShrink {
 		s.Tuning = append(s.Tuning, sim.NoShrink())

@@ -38,3 +38,11 @@ func TestBadCallsOfRun(t *testing.T) {
 	invoke("run", "./no such program").refused(t, "no such program")
 	invoke("run", "true").refused(t, "nothing was checked")
 }
+
+func TestRunLogsWhereItsOptionSays(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "findings.log")
+	invokeIn(t.Context(), "", "run", "-n", "1", "--option", "log="+log, "sh", reporting(t, "{}"), "5")
+	logged, err := os.ReadFile(log)
+	require.NoError(t, err)
+	assert.Contains(t, string(logged), "exit status 5")
+}

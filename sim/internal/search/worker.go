@@ -66,7 +66,7 @@ func newWorker() *worker {
 	w.storesCommute = func(variable uint64) bool { return !slices.Contains(w.settings.ReadRivals, variable) }
 	w.sleepsEndlessly = func(poll []actors.Frame) bool {
 		reading := w.source.ReadLoop([][]actors.Frame{poll})
-		return reading.Slow && !reading.Timed && reading.Doubt == ""
+		return reading.Slow && !reading.Timed && (reading.Doubt == "" || reading.OnlyWatched)
 	}
 	w.atEnd = func() { w.session.ReportUnfinished() }
 	return w

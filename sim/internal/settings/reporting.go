@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 )
 
 // Reporting is the options that every front end has.
@@ -14,8 +15,9 @@ type Reporting struct {
 }
 
 // ReportingFromEnvironment returns those options, for a front end that has no use for the others.
-func ReportingFromEnvironment() (Reporting, error) {
-	o, err := Parse(os.Getenv(OptionsVar))
+// More options may follow those.
+func ReportingFromEnvironment(more ...string) (Reporting, error) {
+	o, err := Parse(os.Getenv(OptionsVar) + "," + strings.Join(more, ","))
 	if err != nil {
 		return Reporting{}, fmt.Errorf("%s: %w", OptionsVar, err)
 	}

@@ -42,10 +42,33 @@ func (r *round) checkCounters(function, loop ast.Node) {
 			check(result)
 		}
 	}
-	r.Tally = r.tally(changing, function, loop)
+	r.Tally = r.tally(r.evolvingNames(changing), function, loop)
 	if name := r.readElsewhere(changing, function, loop); name != "" {
+		r.OnlyWatched = r.Doubt == "" && !r.mayAffectOthers(changing, loop)
 		r.doubt("changes %s in every round, and other code reads it", name)
 	}
+}
+
+// mayAffectOthers reports whether the package branches on one of some names, or returns one, outside a loop.
+func (r *round) mayAffectOthers(changing names, loop ast.Node) (found bool) {
+	for _, functions := range r.nodes[0].dir.functions {
+		for _, function := range functions {
+			ast.Inspect(function.node, func(node ast.Node) bool {
+				deciding := conditionsOf(node)
+				switch node := node.(type) {
+				case *ast.ReturnStmt:
+					deciding = node.Results
+				case *ast.ForStmt:
+					if node != loop && node.Cond != nil {
+						deciding = []ast.Expr{node.Cond}
+					}
+				}
+				found = found || slices.ContainsFunc(deciding, func(e ast.Expr) bool { return changing.firstIn(e) != "" })
+				return node != loop
+			})
+		}
+	}
+	return found
 }
 
 // readElsewhere returns a name that the rounds change, and that code outside them reads for more than a log, or "".
@@ -65,6 +88,11 @@ func (r *round) readElsewhere(changing names, function, loop ast.Node) string {
 		}
 	}
 	name := outliving.firstReadAfter(function, loop)
+	for node := range ast.Preorder(function) {
+		if name == "" && isClosureBeside(node, loop) && !r.followed[node] {
+			name = outliving.firstReadBeside(node, loop)
+		}
+	}
 	if len(shared) == 0 {
 		return name
 	}
@@ -72,36 +100,68 @@ func (r *round) readElsewhere(changing names, function, loop ast.Node) string {
 	for _, key := range slices.Sorted(maps.Keys(others)) {
 		for _, other := range others[key] {
 			if name == "" && other.node != function && !r.followed[other.node] {
-				name = shared.firstSteering(other.node, loop)
+				name = shared.firstReadBeside(other.node, loop)
 			}
 		}
 	}
 	return name
 }
 
-// firstSteering returns one of the names that a function branches on or returns, outside a loop, or "".
-func (n names) firstSteering(function, loop ast.Node) (found string) {
+// firstReadBeside returns one of the names that a function reads outside a loop, other than to log it or to add to it, or "".
+func (n names) firstReadBeside(function, loop ast.Node) (found string) {
 	seen := maps.Clone(n)
 	holdsLoop := function.Pos() <= loop.Pos() && loop.End() <= function.End()
+	unread := map[ast.Node]bool{loop: true}
 	ast.Inspect(function, func(node ast.Node) bool {
+		if node == nil || unread[node] || isLog(node) {
+			return false
+		}
 		if !holdsLoop {
 			for _, own := range declaredBy(node) {
 				delete(seen, own)
 			}
 		}
-		switch node := node.(type) {
-		case *ast.IfStmt:
-			found = cmp.Or(found, seen.firstIn(node.Cond))
-		case *ast.SwitchStmt:
-			found = cmp.Or(found, seen.firstIn(node.Tag))
-		case *ast.ReturnStmt:
-			if !contains(node, func(inner ast.Node) bool { return inner == loop }) {
-				found = cmp.Or(found, seen.firstIn(node))
-			}
+		for _, target := range targetsOf(node) {
+			unread[withoutIndex(target)] = true
 		}
-		return node != loop
+		if _, isElement := node.(*ast.IndexExpr); !isElement && seen[nameOf(node)] {
+			found = cmp.Or(found, nameOf(node))
+		}
+		return true
 	})
 	return found
+}
+
+func withoutIndex(target ast.Expr) ast.Expr {
+	if element, isElement := target.(*ast.IndexExpr); isElement {
+		return element.X
+	}
+	return target
+}
+
+// targetsOf returns what a node declares or stores to.
+func targetsOf(node ast.Node) (targets []ast.Expr) {
+	switch node := node.(type) {
+	case *ast.IncDecStmt:
+		return []ast.Expr{node.X}
+	case *ast.AssignStmt:
+		return node.Lhs
+	case *ast.KeyValueExpr:
+		return []ast.Expr{node.Key}
+	case *ast.ValueSpec:
+		for _, name := range node.Names {
+			targets = append(targets, name)
+		}
+	case *ast.Field:
+		for _, name := range node.Names {
+			targets = append(targets, name)
+		}
+	case *ast.CallExpr:
+		if calledName(node) == "copy" && len(node.Args) == 2 {
+			return node.Args[:1]
+		}
+	}
+	return targets
 }
 
 // sharedAmong returns those of some names that a round stores to, and that are no locals: fields, globals and results.
@@ -246,6 +306,9 @@ func (r *round) assignments() (feeds map[string][]string, fresh names) {
 			}
 		case *ast.CallExpr:
 			r.passArguments(c, node, assign)
+			for _, target := range targetsOf(node) {
+				assign(target, node.Args[1])
+			}
 		}
 	}
 	maps.DeleteFunc(fresh, func(name string, _ bool) bool { return fields[name] })

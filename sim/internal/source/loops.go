@@ -15,6 +15,8 @@ type Reading struct {
 	Place string
 	// Doubt says what else may end the loop. It is empty if only its polls can.
 	Doubt string
+	// OnlyWatched means that the one doubt is of code that reads the loop's count, and cannot end the loop for that.
+	OnlyWatched bool
 	// Tally names something that every round changes, and that code outside the loop may see. It is empty if there is none.
 	Tally string
 	// Timed means that it looks at a clock, so that no two runs of it are alike.

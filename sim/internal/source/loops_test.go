@@ -42,6 +42,7 @@ func TestLoopsThatOnlyTheirPollsCanEnd(t *testing.T) {
 		"start := time.Now()\nfor !e.Query() { // 0\nspins++\n}\nlog.Print(spins, time.Since(start))",
 		"for i := 0; !e.Query(); i++ { // 0\ntime.Sleep(delays[min(i, 7)] + delays[i%8])\n}\nfor i := range n { use(i) }",
 		"for !e.Query() { // 0\nstats.polls++\n}",
+		"for !e.Query() { // 0\ns.polls++\nfmt.Fprint(os.Stderr, 1)\n}\n}\nfunc g() {\ns = S{polls: 0}\ns.polls = 0\nt.Log(s.polls)",
 		"for range ticker.C {\nif e.Query() { break } // 0\n}",
 		"for !(e.Query() && other.Load()) { // 0\n<-ticker.C\n}",
 	} {
@@ -67,6 +68,10 @@ func TestWhatElseCanEndALoop(t *testing.T) {
 		"n := 0\nfor !e.Query() { // 0\nn++\n}\ncheck(n)":                                         "changes n",
 		"for !e.Query() { // 0\ns.polls++\n}\n}\nfunc g() {\nif s.polls > 500 { fail() }":         "changes polls",
 		"}\nfunc g() (n int) {\nfor !e.Query() { // 0\nn++\n}\nreturn":                            "changes n",
+		"for !e.Query() { // 0\ns.polls++\n}\n}\nfunc g() {\nassert.Less(h, s.polls, 9)":          "changes polls",
+		"for !e.Query() { // 0\ns.polls++\n}\n}\nfunc g() {\nseen[s.polls+1] = true":              "changes polls",
+		"n := 0\ngo func() { check(n) }()\nfor !e.Query() { // 0\nn++\n}":                         "changes n",
+		"for !e.Query() { // 0\nfmt.Fprint(&dots, 1)\n}":                                          "calls fmt.Fprint",
 		"again:\nif !e.Query() { goto again } // 0\n":                                             "no loop",
 		"for !e.Query() && time.Now().Before(end) { // 0\n}":                                      "clock",
 		"late := func() bool { return time.Until(end) < 0 }\nfor !e.Query() && !late() { // 0\n}": "clock",
@@ -78,6 +83,20 @@ func TestWhatElseCanEndALoop(t *testing.T) {
 		"time.AfterFunc(d, stop)\nfor !e.Query() && !stopped { // 0\n}":                           "timer",
 	} {
 		assert.Contains(t, read(t, "func f() {\n"+body+"\n}").Doubt, doubt, body)
+	}
+}
+
+func TestWhatALoopMayTakeRoundsToSettle(t *testing.T) {
+	for round, tally := range map[string]string{
+		"s.alive = true":                            "",
+		"now := clock\ns.seen = now":                "",
+		"s.missed++":                                "missed",
+		"s.old = s.idle\ns.idle = true":             "old",
+		"if s.idle { s.old = true }\ns.idle = true": "old",
+		"switch s.state {\ncase 0: s.state = 1\n}":  "state",
+		"copy(s.free, s.free[1:])":                  "free",
+	} {
+		assert.Equal(t, tally, read(t, "func f() {\nfor !e.Query() { // 0\n"+round+"\n}\n}").Tally, round)
 	}
 }
 

@@ -215,6 +215,8 @@ func (r *round) isHarmless(c code, call *ast.CallExpr) bool {
 		r.Timed = r.Timed || !api.Rewritten() && receiver != "api" // a virtual clock repeats itself
 		r.doubt("looks at the clock")
 		return true
+	case receiver == "fmt" && strings.HasPrefix(name, "Fprint"): // The program may look at what a writer of its own has got.
+		return len(call.Args) > 0 && strings.HasPrefix(types.ExprString(call.Args[0]), "os.Std")
 	case isLiteral || slices.Contains(harmlessPackages, receiver):
 		return true
 	case c.dir.functions[c.file.Name.Name+"."+name] != nil:

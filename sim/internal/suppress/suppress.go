@@ -71,8 +71,11 @@ func aroundLocks(f *trace.Finding) []string {
 	return nil
 }
 
+// framesOf leaves out those of our own runtime, which nearly every call has, and no report shows.
 func framesOf(p trace.Party) []trace.Frame {
-	return append(p.InsideStack.Frames(), p.Stack.Frames()...)
+	return slices.DeleteFunc(append(p.InsideStack.Frames(), p.Stack.Frames()...), func(frame trace.Frame) bool {
+		return strings.Contains(frame.File, "/include/streamsim/") || strings.HasPrefix(frame.Module, "libstreamsim")
+	})
 }
 
 // tops returns the innermost frame of each party.
@@ -100,6 +103,8 @@ type List []rule
 
 const maxFileBytes = 16 << 20
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Load reads a file. An empty path gives the nil List.
 func Load(path string) (List, error) {
 	if path == "" {
@@ -118,7 +123,7 @@ func Load(path string) (List, error) {
 		return nil, fmt.Errorf("suppressions: %s is larger than %d MiB", path, maxFileBytes>>20)
 	}
 	var list List
-	for i, line := range strings.Split(string(text), "\n") {
+	for i, line := range strings.Split(lineEnds.Replace(string(text)), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
@@ -135,6 +140,7 @@ func Load(path string) (List, error) {
 func parse(line string) (rule, error) {
 	kind, template, _ := strings.Cut(line, ":")
 	s, known := scopes[kind]
+	template = strings.TrimSpace(template)
 	if !known || template == "" {
 		return rule{}, fmt.Errorf("a suppression is TYPE:PATTERN, and the types are %s", strings.Join(slices.Sorted(maps.Keys(scopes)), ", "))
 	}

@@ -20,6 +20,7 @@ func load(t *testing.T, text string) (List, error) {
 
 func race(line int) *trace.Finding {
 	stack := trace.NewStack(
+		trace.Frame{Function: "pushLaunch", File: "/kit/include/streamsim/launch.h", Module: "app", Library: true},
 		trace.Frame{Function: "tbb::detail::run<int*>", File: "libtbb.so.12+0x10", Module: "libtbb.so.12", Library: true},
 		trace.Frame{Function: "Engine::step", File: "/src/engine/step.cpp", Line: line, Module: "app"},
 	)
@@ -33,6 +34,7 @@ func TestWhatALineHides(t *testing.T) {
 	for line, hides := range map[string]bool{
 		"race:Engine::step": true, "race:engine/step.cpp": true, "race:libtbb*.so": true, "race:^scale$": true, "race:weights": true,
 		"race:a.litmus": true, "race:run<int*>": true, "race:^step": false, "race:Engine$": false, "race:E.gine": false, "race:allocate": false,
+		"race: Engine": true, "# old line ends\rrace:Engine": true, "race:aunch": false,
 		"race_top:tbb::": true, "race_top:Engine": false, "race_top:a.litmus": true,
 		"called_from_lib:libtbb.so": true, "called_from_lib:app": false,
 		"deadlock:*": false, "mutex:*": false, "thread:*": false, "signal:*": false, "misuse:*": false,

@@ -18,6 +18,7 @@ import "C"
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -34,24 +35,24 @@ func Main(m *testing.M) int {
 // share the devices, so one of them may get another's finding.
 func Check(t testing.TB) {
 	t.Helper()
-	drain() // What came before is another test's, and the exit status still tells of it.
+	handOver(func() { checked = append(checked, t) })
 	t.Cleanup(func() {
 		t.Helper()
-		text := drain()
-		if text != "" {
-			t.Errorf("streamsim:\n%s", text)
-		}
+		handOver(func() { checked = slices.DeleteFunc(checked, func(other testing.TB) bool { return other == t }) })
 	})
 }
 
-// draining keeps a drain and its text together.
-var draining sync.Mutex
+var (
+	draining sync.Mutex   // It keeps a drain and its text together, and guards checked.
+	checked  []testing.TB // the tests that are running, such as one and its subtest
+)
 
-func drain() string {
+// handOver gives the findings so far to the latest test, and then changes the list. With no test, only the exit status tells of them.
+func handOver(change func()) {
 	draining.Lock()
 	defer draining.Unlock()
-	if C.drain() == 0 {
-		return ""
+	if C.drain() != 0 && len(checked) > 0 {
+		checked[len(checked)-1].Errorf("streamsim:\n%s", C.GoString(C.drainedText()))
 	}
-	return C.GoString(C.drainedText())
+	change()
 }

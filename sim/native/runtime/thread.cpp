@@ -311,7 +311,9 @@ void mayBePolling() {
 
 Thread &enter(bool openreg, const char *name, uintptr_t pc, bool per_thread) {
   if (forked) {
-    say("the runtime cannot be used in the child of a fork that came after a runtime call; fork earlier, or exec a program");
+    say("the runtime cannot be used in the child of a fork that came after a runtime call; fork earlier, or exec a program, "
+        "as a death test does under --gtest_death_test_style=threadsafe");
+    noteFinding();  // The parent may take the abort for what it expects.
     abort();
   }
   Thread &thread = self();

@@ -75,6 +75,7 @@ func (h history[D]) Fork() history[D] {
 type Race[D any] struct {
 	Detail D
 	Lo, Hi int64
+	at     vclock.Epoch // zero if the access has gaps
 }
 
 // Access records an access to [lo, hi) at the time now. It appends its races
@@ -91,7 +92,7 @@ func (m *Memory[D]) AccessIn(scope Scope, lo, hi int64, mode trace.Mode, now *vc
 		h := &span.Value
 		check := func(old Use[D]) bool {
 			if !now.Covers(old.At) {
-				found = append(found, Race[D]{old.Detail, span.Lo, span.Hi()})
+				found = append(found, Race[D]{old.Detail, span.Lo, span.Hi(), old.At})
 			}
 			return true
 		}
@@ -121,6 +122,24 @@ func (m *Memory[D]) AccessIn(scope Scope, lo, hi int64, mode trace.Mode, now *vc
 		first.Value = history[D]{write: use}
 	}
 	return found, blank
+}
+
+// noScope is atomic to nothing, so a use in it races with an access of any kind.
+var noScope = Scope{Device: -1, DeviceOnly: true}
+
+// Restore brings back the earlier access of a race, which a write has replaced though it does not follow it.
+func (m *Memory[D]) Restore(race Race[D], wasRead bool) {
+	if race.at.Tick == 0 {
+		return
+	}
+	var nothing vclock.Clock
+	for span := m.ranges.Cut(race.Lo, race.Hi); span != nil; span = span.Next(race.Hi) {
+		uses := &span.Value.reads
+		if !wasRead {
+			uses = span.Value.atomicsOf(noScope)
+		}
+		uses.Add(Use[D]{At: race.at, Detail: race.Detail}, &nothing, &nothing)
+	}
 }
 
 // Forget drops the history of [lo, hi).

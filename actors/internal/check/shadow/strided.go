@@ -49,7 +49,7 @@ func appendRace[D any](found []Race[D], detail D, lo, bytes int64) []Race[D] {
 	if bytes == 0 {
 		return found
 	}
-	return append(found, Race[D]{detail, lo, lo + bytes})
+	return append(found, Race[D]{Detail: detail, Lo: lo, Hi: lo + bytes})
 }
 
 // checkStrided appends the races of an access with the earlier accesses to patterns.

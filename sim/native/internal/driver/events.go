@@ -109,7 +109,22 @@ func (from Caller) ElapsedTime(startHandle, endHandle Handle) (elapsed time.Dura
 			return errRefused
 		}
 		elapsed, err = end.Since(start.Event)
+		if err == nil {
+			c.doubtIfLucky(start, end)
+		}
 		return err
 	})
 	return elapsed, err
+}
+
+// doubtIfLucky follows a call that needs some events to be complete. They may be so only because we have made the devices catch up.
+func (c call) doubtIfLucky(events ...event) {
+	if c.scheduling == nil || c.scheduling.forced == "" || c.scheduling.doubt != "" || c.Direct() {
+		return
+	}
+	for _, e := range events {
+		if c.host.DoubtQueries(e.Poll) != nil {
+			c.Doubt(c.scheduling.forced)
+		}
+	}
 }

@@ -39,7 +39,7 @@ func (s *Session) Advance() {
 // It also waits for the host functions that another thread has started, and for the work behind them.
 func (s *Session) FinishQueuedWork() {
 	if s.scheduling != nil {
-		s.finishWork("queued work had to finish where the program does not wait for it, as when its memory is reused")
+		s.finishWork("queued work had to finish where the program does not wait for it, as when its memory is reused or its findings are drained")
 		return
 	}
 	for start := time.Now(); !s.closed.Load(); time.Sleep(tick / 10) {

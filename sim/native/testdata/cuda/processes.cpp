@@ -82,6 +82,13 @@ BUG(spawned_child_whose_status_is_ignored, "race(.|\n)*a child process has had a
   statusOf(child);
 }
 
+BUG(child_forked_too_late, "fork earlier(.|\n)*a child process has had a finding") {
+  OK(cudaDeviceSynchronize());
+  const pid_t child = fork();
+  if (child == 0) _exit(fixed ? 0 : cudaDeviceSynchronize());
+  CHECK(waitpid(child, nullptr, 0) == child);
+}
+
 WORKS(child_of_a_fork_leaves_the_work_to_its_parent) {
   cudaStream_t stream = newStream();
   const int *values = beingFilled(stream);

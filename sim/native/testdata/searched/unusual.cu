@@ -1,4 +1,5 @@
 // Bugs that need something that is allowed and seldom happens.
+#include <streamsim.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -413,3 +414,20 @@ BUG(only_the_first_block_waits, "race") {
   consumeInEachBlock<<<2, 1, 0, newStream()>>>(x, fixed);  // <-
   OK(cudaDeviceSynchronize());
 }
+
+static void timeAfterDrain(bool waits) {
+  cudaEvent_t event;
+  float time = 0;
+  OK(cudaEventCreate(&event));
+  OK(cudaEventRecord(event));
+  streamsimDrain();
+  if (waits) OK(cudaEventSynchronize(event));
+  OK(cudaEventElapsedTime(&time, event, event));
+  OK(cudaGetLastError());
+}
+
+WORKS(a_drain_may_hide_that_a_time_is_not_ready) {  // incomplete: findings are drained
+  timeAfterDrain(false);
+}
+
+WORKS(a_time_that_was_waited_for_is_ready) { timeAfterDrain(true); }

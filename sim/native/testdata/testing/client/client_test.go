@@ -49,3 +49,9 @@ func TestEarlyRead(t *testing.T) {
 	w.clear(value) // the fill
 	t.Log(*value)  // the read
 }
+
+func TestParent(t *testing.T) {
+	cgotest.Check(t)
+	fillTwice(false)
+	t.Run("child", func(t *testing.T) { cgotest.Check(t) })
+}
