@@ -49,7 +49,10 @@ struct Runs {
     const auto size = int64_t(sizeOf(matrix.type));
     const Matrix byColumn = matrix.rowStep == 1 ? matrix : matrix.transposed();
     width = byColumn.rows * size, count = byColumn.columns, pitch = llabs(byColumn.columnStep) * size;
-    if (pitch <= width) width += (count - 1) * pitch, count = 1, pitch = width;
+    if (pitch > width && pitch > 0) return;
+    // The runs touch, and so are one.
+    width += (count - 1) * pitch, count = 1;
+    pitch = width > 0 ? width : 1;
   }
 
   int64_t end() const { return begin + (count - 1) * pitch + width; }
