@@ -65,6 +65,12 @@ type reversal struct {
 	tentative bool
 }
 
+// A decision is what the search has a say in at one step.
+type decision struct {
+	agent  ID
+	choice int32
+}
+
 type dpor struct {
 	log    Log
 	order  order
@@ -75,6 +81,8 @@ type dpor struct {
 	taken   int
 	stalled int   // 1 + the first planned step that was not enabled
 	heads   []int // scratch
+
+	ordered []decision // the execution that order holds
 }
 
 func (d *dpor) Begin(b *Branch) *Log {
@@ -90,14 +98,16 @@ func (d *dpor) Begin(b *Branch) *Log {
 }
 
 func (d *dpor) plan(b *Branch) {
-	d.moves = append(d.moves, b.moves[:b.cut]...)
-	displaced := b.moves[b.cut]
 	if b.reversal == nil {
-		displaced.choice, displaced.pinned, displaced.head, displaced.overtook = int32(b.alternative), true, true, 0
-		d.head, d.moves = len(d.moves), append(d.moves, displaced)
+		d.head, d.moves = b.cut, b.moves.first(b.cut+1, d.moves)
+		m := &d.moves[b.cut]
+		m.choice, m.pinned, m.head, m.overtook = int32(b.alternative), true, true, 0
 		return
 	}
-	for _, m := range b.moves[b.cut+1 : b.head+1] {
+	parents := b.moves.first(b.head+1, d.moves)
+	displaced := parents[b.cut]
+	d.moves = parents[:b.cut]
+	for _, m := range parents[b.cut+1:] {
 		if b.past.Covers(m.epoch) {
 			m.pinned, m.head, m.barred = true, false, nil
 			d.moves = append(d.moves, m)
@@ -141,7 +151,8 @@ func (d *dpor) End() ([]*Branch, error) {
 	if b := d.branch; b.reversal != nil {
 		head := &d.moves[d.head]
 		if head.reach != d.log.steps[d.head].reach() {
-			head.pinned, head.barred = false, &agentList{head.overtook, b.moves[b.cut].barred}
+			displaced := &d.moves[d.head+1]
+			head.pinned, head.barred = false, &agentList{head.overtook, displaced.barred}
 		} else if b.tentative {
 			return nil, nil
 		}
@@ -167,14 +178,33 @@ func (d *dpor) checkPlan() error {
 	return nil
 }
 
+// sharedStart returns how many steps the execution has in common with the one that was ordered last.
+func (d *dpor) sharedStart() int {
+	ordered := d.ordered[:min(len(d.ordered), d.branch.cut)]
+	for i, old := range ordered {
+		if m := &d.moves[i]; m.agent != old.agent || m.choice != old.choice {
+			return i
+		}
+	}
+	return len(ordered)
+}
+
 func (d *dpor) children() []*Branch {
 	var children []*Branch
-	d.order.reset(&d.log)
+	kept := d.sharedStart()
+	d.order.restart(&d.log, kept)
+	d.ordered = d.ordered[:kept]
 	d.heads = d.heads[:0]
-	for i := range d.moves {
+	for i := range d.moves[:kept] {
+		if d.moves[i].head {
+			d.heads = append(d.heads, i)
+		}
+	}
+	for i := kept; i < len(d.moves); i++ {
 		races := d.order.add()
 		m, step := &d.moves[i], &d.log.steps[i]
 		m.signature, m.reach, m.epoch = step.signature(), step.reach(), d.order.clocks[i].Now()
+		d.ordered = append(d.ordered, decision{m.agent, m.choice})
 		if i >= d.head {
 			for _, earlier := range races {
 				if r := d.reverse(int(earlier), i); r != nil {
@@ -227,22 +257,37 @@ func (d *dpor) reverse(earlier, later int) *reversal {
 // that it depends on before one with a higher id. A "no" is not certain if one
 // of those heads can, through earlier, have changed what later touches.
 func (d *dpor) canonical(earlier, later int) (ok, certain bool) {
-	overtaken, steered := &d.moves[earlier], false
-	for i := earlier - 1; i >= 0 && d.moves[i].pinned; i-- {
-		m := &d.moves[i]
-		if !m.head {
+	higher, found := d.higherHead(earlier, later)
+	if !found {
+		return true, true
+	}
+	steered := false
+	mayChange := d.log.steps[later].traits&Varies != 0 && d.log.affects(earlier, later)
+	for i := earlier - 1; i >= higher; i-- {
+		if !d.moves[i].head {
 			continue
 		}
-		if m.overtook != overtaken.agent || m.overtookReach != overtaken.reach || d.leadsTo(i, earlier, later) {
-			break
+		if d.leadsTo(i, earlier, later) {
+			return true, true
 		}
-		steered = steered || d.log.affects(i, earlier)
-		if m.agent > d.moves[later].agent {
-			varies := d.log.steps[later].traits&Varies != 0
-			return false, !varies || !steered || !d.log.affects(earlier, later)
+		steered = steered || mayChange && d.log.affects(i, earlier)
+	}
+	return false, !steered
+}
+
+// higherHead finds the latest of the heads that have overtaken earlier here whose id is higher than later's.
+func (d *dpor) higherHead(earlier, later int) (head int, found bool) {
+	overtaken := &d.moves[earlier]
+	for i := earlier - 1; i >= 0 && d.moves[i].pinned; i-- {
+		switch m := &d.moves[i]; {
+		case !m.head:
+		case m.overtook != overtaken.agent || m.overtookReach != overtaken.reach:
+			return 0, false
+		case m.agent > d.moves[later].agent:
+			return i, true
 		}
 	}
-	return true, true
+	return 0, false
 }
 
 // leadsTo reports whether step i would precede later if the step skipped,

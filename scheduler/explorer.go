@@ -25,8 +25,8 @@ type Branch struct {
 	parent *Branch
 	index  int // among its parent's children
 
-	moves []move // the parent's execution
-	cut   int    // the first of those that this one does differently
+	moves *history // the parent's execution
+	cut   int      // the first of those that this one does differently
 
 	// Either the move at the cut takes another alternative,
 	alternative int
@@ -61,9 +61,12 @@ func (b *Branch) Causes() []int {
 // Room returns about how many steps a branch of [DPOR] leaves free after those that it
 // plans. The more there are, the more descendants it tends to have.
 func (b *Branch) Room() int {
-	room := len(b.moves) - b.cut
-	for i := b.cut + 1; b.reversal != nil && i <= b.head; i++ {
-		if b.past.Covers(b.moves[i].epoch) {
+	room := b.moves.len() - b.cut
+	if b.reversal == nil {
+		return room
+	}
+	for _, m := range b.moves.first(b.head+1, nil)[b.cut+1:] {
+		if b.past.Covers(m.epoch) {
 			room--
 		}
 	}
@@ -71,11 +74,12 @@ func (b *Branch) Room() int {
 }
 
 func adopt(parent *Branch, children []*Branch, moves []move) []*Branch {
-	if len(children) > 0 {
-		moves = slices.Clone(moves)
+	if len(children) == 0 {
+		return nil
 	}
+	shared := parent.moves.departAt(parent.cut, moves)
 	for i, child := range children {
-		child.parent, child.index, child.moves = parent, i, moves
+		child.parent, child.index, child.moves = parent, i, shared
 	}
 	return children
 }

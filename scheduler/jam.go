@@ -138,13 +138,14 @@ func (o *order) countBefore(calls []blockingCall, step int) int {
 
 // planJam plans the steps that lead to a jam, and then its calls, which block.
 func (d *dpor) planJam(b *Branch) {
-	for step, m := range b.moves {
+	moves := b.moves.first(b.moves.len(), nil)
+	for step, m := range moves {
 		if b.jam.before[step] {
 			d.moves = append(d.moves, m)
 		}
 	}
 	d.head = len(d.moves)
 	for _, call := range b.jam.blocking {
-		d.moves = append(d.moves, move{agent: b.moves[call.step].agent, choice: 1})
+		d.moves = append(d.moves, move{agent: moves[call.step].agent, choice: 1})
 	}
 }

@@ -15,6 +15,7 @@ type Log struct {
 	enabler []int32
 	queues  []queue
 	calls   []blockingCall
+	agents  int // 1 + the highest index
 }
 
 type logged struct {
@@ -23,6 +24,7 @@ type logged struct {
 	footprint    uint64 // a hash of its touches, in any order
 	index        int32
 	firstTouch   int32
+	endTouch     int32
 	firstEnabler int32
 	choice       int32
 	traits       Traits
@@ -53,14 +55,17 @@ const (
 // Reset empties the log for another execution.
 func (l *Log) Reset() {
 	l.steps, l.touches, l.enabler = l.steps[:0], l.touches[:0], l.enabler[:0]
-	l.queues, l.calls = l.queues[:0], l.calls[:0]
+	l.queues, l.calls, l.agents = l.queues[:0], l.calls[:0], 0
 }
 
-// Begin starts a step. Index numbers the agents of this execution from 0.
-func (l *Log) Begin(agent ID, index int) {
-	l.steps = append(l.steps, logged{
-		agent: agent, index: int32(index), firstTouch: int32(len(l.touches)), firstEnabler: int32(len(l.enabler)),
-	})
+// Begin starts a step. Index numbers the agents of this execution from 0, and label is its first [Log.Label].
+func (l *Log) Begin(agent ID, index int, label uint64) {
+	// A literal would be built on the stack and copied, which stalls the processor.
+	l.steps = append(l.steps, logged{})
+	step := &l.steps[len(l.steps)-1]
+	step.agent, step.index, step.label = agent, int32(index), label
+	step.firstTouch, step.endTouch, step.firstEnabler = int32(len(l.touches)), int32(len(l.touches)), int32(len(l.enabler))
+	l.agents = max(l.agents, index+1)
 }
 
 // Label adds a fact about the current step that a repeat of it must share.
@@ -78,7 +83,9 @@ func (l *Log) Touch(object uint64, lo, hi int64, write bool) {
 	if write {
 		object = ^object
 	}
-	l.steps[len(l.steps)-1].footprint += Mix(object+uint64(lo), uint64(hi))
+	step := &l.steps[len(l.steps)-1]
+	step.endTouch++
+	step.footprint += Mix(object+uint64(lo), uint64(hi))
 }
 
 // The ids of [UnnamedObject] have this tag in their upper bits, and their part in the lowest.
@@ -120,11 +127,14 @@ func (s *logged) signature() uint64 { return Mix(s.label+uint64(s.agent), s.reac
 // reach is a hash of all that decides which steps this one conflicts with.
 func (s *logged) reach() uint64 { return s.footprint + uint64(s.traits&Global) }
 
-func (l *Log) touchesOf(i int) []touch {
-	if i+1 == len(l.steps) {
-		return l.touches[l.steps[i].firstTouch:]
+func (l *Log) touchesOf(i int) []touch { return l.touches[l.steps[i].firstTouch:l.steps[i].endTouch] }
+
+// touchesFrom returns those of step i and all later ones.
+func (l *Log) touchesFrom(i int) []touch {
+	if i == len(l.steps) {
+		return nil
 	}
-	return l.touches[l.steps[i].firstTouch:l.steps[i+1].firstTouch]
+	return l.touches[l.steps[i].firstTouch:]
 }
 
 func (l *Log) enablersOf(i int) []int32 {

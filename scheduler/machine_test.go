@@ -52,7 +52,7 @@ func (m machine) step(s Strategy, log *Log) []string {
 		}
 		a := int(enabled.Take(s.Pick(&enabled)).ID) - 1
 		in, name := m[a][len(ran[a])], fmt.Sprint(a, ".", len(ran[a]))
-		log.Begin(ID(a+1), a)
+		log.Begin(ID(a+1), a, 0)
 		if in.after != nil {
 			log.After(ran[in.after[0]][in.after[1]])
 		}

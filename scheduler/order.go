@@ -16,8 +16,7 @@ type order struct {
 	latest []int32        // by agent index, 1 + its latest step
 	global int32          // 1 + the latest step that everything follows
 
-	indexes map[uint64]int32 // into objects
-	objects []object
+	objects objectTable
 	private []privateTouch    // the nodes of every object's list
 	reads   []read            // the nodes of every users.reads
 	scans   map[uint64]*scans // by object, for those that have any
@@ -25,19 +24,7 @@ type order struct {
 	rivals []int32 // scratch
 }
 
-// An object is what an order knows of one. Most are touched by a single agent,
-// whose steps are in order already, so its touches are only listed until another comes.
-type object struct {
-	users       spans.Map[users]
-	shared      bool
-	owner       int32 // the index of that agent
-	first, last int32 // of its touches, each 1 + an index, or 0
-}
-
-type privateTouch struct {
-	touch
-	step, next int32
-}
+type privateTouch struct{ touch, step, next int32 }
 
 // users are the steps that a new touch of a span may conflict with. Both
 // fields are 1 + an index, or 0.
@@ -50,15 +37,17 @@ func (u users) Fork() users { return u }
 
 type read struct{ step, next int32 }
 
-func (o *order) reset(log *Log) {
-	o.log, o.global = log, 0
-	o.clocks = slices.Grow(o.clocks[:0], len(log.steps))
-	o.latest, o.objects, o.private, o.reads = o.latest[:0], o.objects[:0], o.private[:0], o.reads[:0]
-	if o.indexes == nil {
-		o.indexes = map[uint64]int32{}
+// restart begins to order an execution whose first steps, so many, are those of the one
+// before. They keep their clocks, and only count for the objects that later steps touch.
+func (o *order) restart(log *Log, kept int) {
+	o.log, o.global, o.scans = log, 0, nil
+	o.clocks = slices.Grow(o.clocks[:kept], len(log.steps)-kept)
+	o.latest = append(o.latest[:0], make([]int32, log.agents)...)
+	o.private, o.reads = o.private[:0], o.reads[:0]
+	o.objects.reset(log.touchesFrom(kept))
+	for i := range kept {
+		o.enter(i)
 	}
-	clear(o.indexes)
-	o.scans = nil
 }
 
 // add orders the next step, and returns the earlier steps that it races with:
@@ -67,9 +56,6 @@ func (o *order) reset(log *Log) {
 func (o *order) add() []int32 {
 	i := len(o.clocks)
 	step := &o.log.steps[i]
-	for int(step.index) >= len(o.latest) {
-		o.latest = append(o.latest, 0)
-	}
 	if previous := o.latest[step.index]; previous != 0 {
 		o.clocks = append(o.clocks, o.clocks[previous-1])
 	} else {
@@ -81,9 +67,13 @@ func (o *order) add() []int32 {
 		clock.Join(&o.clocks[enabler])
 	}
 
-	o.findRivals(i)
-	slices.Sort(o.rivals)
-	slices.Reverse(o.rivals)
+	o.rivals = o.rivals[:0]
+	o.addRival(o.global, i)
+	o.enter(i)
+	if len(o.rivals) > 1 {
+		slices.Sort(o.rivals)
+		slices.Reverse(o.rivals)
+	}
 	races := o.rivals[:0]
 	for _, rival := range o.rivals {
 		if o.precedes(int(rival), i) {
@@ -94,45 +84,40 @@ func (o *order) add() []int32 {
 			races = append(races, rival)
 		}
 	}
-	o.latest[step.index] = int32(i) + 1
 	return races
 }
 
 // precedes reports whether step i is step j or comes before it in the order.
 func (o *order) precedes(i, j int) bool { return o.clocks[j].Covers(o.clocks[i].Now()) }
 
-// findRivals sets rivals to enough of the earlier steps that conflict with
-// step i for each of the others to precede one of them.
-func (o *order) findRivals(i int) {
-	o.rivals = o.rivals[:0]
-	o.addRival(o.global, i)
-	if o.log.steps[i].traits&(Global|Idle) != 0 {
+// enter makes step i the latest of its agent and of its objects. It adds to rivals enough
+// of the earlier steps that conflict with it for each of the others to precede one of them.
+func (o *order) enter(i int) {
+	step := &o.log.steps[i]
+	if step.traits&(Global|Idle) != 0 {
 		for _, latest := range o.latest {
 			o.addRival(latest, i)
 		}
 		o.global = int32(i) + 1
 	}
-	agent := o.log.steps[i].index
-	for _, t := range o.log.touchesOf(i) {
-		index, known := o.indexes[t.object]
-		if !known {
-			index = int32(len(o.objects))
-			o.indexes[t.object] = index
-			o.objects = append(o.objects, object{owner: agent})
-		}
-		touched := &o.objects[index]
-		if !touched.shared && touched.owner == agent {
+	o.latest[step.index] = int32(i) + 1
+	for t := step.firstTouch; t < step.endTouch; t++ {
+		touched := o.objects.find(o.log.touches[t].object)
+		switch {
+		case touched == nil:
+		case touched.shared:
+			o.use(&touched.users, &o.log.touches[t], i)
+		case touched.owner == 0 || touched.owner == step.index+1:
+			touched.owner = step.index + 1
 			o.listPrivate(touched, t, i)
-			continue
-		}
-		if !touched.shared {
+		default:
 			o.share(touched)
+			o.use(&touched.users, &o.log.touches[t], i)
 		}
-		o.use(&touched.users, t, i)
 	}
 }
 
-func (o *order) listPrivate(touched *object, t touch, i int) {
+func (o *order) listPrivate(touched *object, t int32, i int) {
 	o.private = append(o.private, privateTouch{touch: t, step: int32(i)})
 	if touched.last == 0 {
 		touched.first = int32(len(o.private))
@@ -146,11 +131,11 @@ func (o *order) listPrivate(touched *object, t touch, i int) {
 func (o *order) share(touched *object) {
 	touched.shared = true
 	for at := touched.first; at != 0; at = o.private[at-1].next {
-		o.use(&touched.users, o.private[at-1].touch, int(o.private[at-1].step))
+		o.use(&touched.users, &o.log.touches[o.private[at-1].touch], int(o.private[at-1].step))
 	}
 }
 
-func (o *order) use(object *spans.Map[users], t touch, i int) {
+func (o *order) use(object *spans.Map[users], t *touch, i int) {
 	if o.scans != nil && o.useScanned(t, i) {
 		return
 	}

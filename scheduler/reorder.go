@@ -25,15 +25,11 @@ type Opposites struct {
 // Opposites returns those of the logged execution, or nil if it has only one agent.
 // The log must not change while they are in use.
 func (l *Log) Opposites() *Opposites {
-	agents := 0
-	for i := range l.steps {
-		agents = max(agents, int(l.steps[i].index)+1)
-	}
-	if agents < 2 {
+	if l.agents < 2 {
 		return nil
 	}
 	before, after := l.dependencies()
-	return &Opposites{Count: min(agents, maxDelayed), log: l, before: before, after: after}
+	return &Opposites{Count: min(l.agents, maxDelayed), log: l, before: before, after: after}
 }
 
 // Strategy returns the n-th schedule. The n-th agent moves as late as it may, and
@@ -80,7 +76,7 @@ func (o *Opposites) Strategy(n int, into *Log) Strategy {
 func (l *Log) dependencies() (before []int, after [][]int) {
 	before, after = make([]int, len(l.steps)), make([][]int, len(l.steps))
 	var o order
-	o.reset(l)
+	o.restart(l, 0)
 	idle := -1 // the latest step that ran because nothing else could, which nothing may cross
 	for i := range l.steps {
 		follow := func(earlier int) {
@@ -96,9 +92,7 @@ func (l *Log) dependencies() (before []int, after [][]int) {
 			}
 			idle = i
 		}
-		if index := int(l.steps[i].index); index < len(o.latest) {
-			follow(int(o.latest[index]) - 1)
-		}
+		follow(int(o.latest[l.steps[i].index]) - 1)
 		for _, earlier := range slices.Concat(l.enablersOf(i), o.add()) {
 			follow(int(earlier))
 		}
@@ -157,5 +151,5 @@ func (l *Log) Departure(other *Log) (step int, departs bool) {
 
 // Clone returns a log that later executions leave as it is.
 func (l *Log) Clone() *Log {
-	return &Log{steps: slices.Clone(l.steps), touches: slices.Clone(l.touches), enabler: slices.Clone(l.enabler)}
+	return &Log{steps: slices.Clone(l.steps), touches: slices.Clone(l.touches), enabler: slices.Clone(l.enabler), agents: l.agents}
 }

@@ -22,7 +22,7 @@ const (
 	maxScans = 16
 )
 
-func (t touch) readsAll() bool { return !t.write && t.lo == 0 && t.hi == spans.End }
+func (t *touch) readsAll() bool { return !t.write && t.lo == 0 && t.hi == spans.End }
 
 // noteScan remembers a scan that has visited every span.
 func (o *order) noteScan(object uint64, i int) {
@@ -41,7 +41,7 @@ func (o *order) noteScan(object uint64, i int) {
 
 // useScanned finds the rivals that a touch has through earlier scans. It reports
 // whether those are all of them, so that the spans need no visit.
-func (o *order) useScanned(t touch, i int) (complete bool) {
+func (o *order) useScanned(t *touch, i int) (complete bool) {
 	s := o.scans[t.object]
 	switch {
 	case s == nil:

@@ -15,7 +15,7 @@ func TestScansGiveTheOrderThatComparingEachPairDoes(t *testing.T) {
 		var log Log
 		for range steps {
 			agent, cell := random.IntN(agents), random.Int64N(4*scanFrom)
-			log.Begin(ID(agent+1), agent)
+			log.Begin(ID(agent+1), agent, 0)
 			if random.IntN(4) == 0 {
 				log.TouchAll(1, false)
 			} else {
@@ -23,7 +23,7 @@ func TestScansGiveTheOrderThatComparingEachPairDoes(t *testing.T) {
 			}
 		}
 		var o order
-		o.reset(&log)
+		o.restart(&log, 0)
 		var precedes [steps][steps]bool
 		for i := range steps {
 			o.add()

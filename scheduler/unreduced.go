@@ -18,7 +18,7 @@ func (u *unreduced) Begin(b *Branch) *Log {
 	u.branch, u.diverged = b, nil
 	u.moves = u.moves[:0]
 	if b.parent != nil {
-		u.moves = append(u.moves, b.moves[:b.cut+1]...)
+		u.moves = b.moves.first(b.cut+1, u.moves)
 		u.moves[b.cut].choice = int32(b.alternative)
 	}
 	u.planned = 0

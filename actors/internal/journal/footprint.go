@@ -7,8 +7,7 @@ import (
 
 // BeginFootprint starts the footprint of a step. Index numbers the agents of the execution from 0.
 func (j *Journal) BeginFootprint(agent scheduler.ID, index int, op trace.Op) {
-	j.Log.Begin(agent, index)
-	j.Log.Label(codeOf(op))
+	j.Log.Begin(agent, index, codeOf(op))
 	if j.varying {
 		j.Log.Has(scheduler.Varies)
 	}
