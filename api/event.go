@@ -50,7 +50,9 @@ func (d *Device) CreateEvent(opts ...Option) (*Event, error) {
 	if err := h.accept(call, o.given, optNamed|optTiming|optLayerOwned); err != nil {
 		return nil, err
 	}
-	e := &Event{run: r, device: d, actor: r.w.Machine.NewEvent(o.name, d.index), timing: o.has(optTiming)}
+	e := r.events.take()
+	e.run, e.device, e.timing = r, d, o.has(optTiming)
+	e.actor = r.w.Machine.NewEvent(o.name, d.index)
 	r.w.Journal.About(nil, e.actor.Info, nil)
 	if !o.has(optLayerOwned) {
 		r.acquire(e.actor.ID, "event", e.actor.Info)
@@ -161,7 +163,7 @@ func (s *Stream) Wait(e *Event, opts ...Option) error {
 	if h.run.w.SkipsWait() {
 		return nil
 	}
-	given := h.parse(opts).given
+	given := flagsOf(opts)
 	h.begin(call, "", trace.OpWait)
 	if e.owner() != s.run {
 		return h.foreign(call, "event", e.owner())

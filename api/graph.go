@@ -312,7 +312,7 @@ func (g *Graph) Instantiate(opts ...Option) (*Graph, error) {
 	const call = "Graph.Clone"
 	h := g.owner().enter(call)
 	defer h.leave()
-	given := h.parse(opts).given
+	given := flagsOf(opts)
 	g.begin(h, call, trace.OpCreate, false)
 	limited := g.touchInstances()
 	g.layOut()

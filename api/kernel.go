@@ -25,12 +25,10 @@ func (s *Stream) Launch(name string, kernel func(*Kernel), opts ...Option) error
 	w := s.run.w
 	var task actors.Task
 	task.Op, task.Name, task.Body, task.Cost, task.Engine = trace.OpLaunch, name, kernelBody(kernel), w.Costs.KernelTime, actors.Compute
-	var given optionFlags
-	if len(opts) > 0 {
-		o := h.parse(opts)
-		if given, task.Static = o.given, o.has(optStatic); o.has(optDuration) {
-			task.Cost = o.duration
-		}
+	given := flagsOf(opts)
+	task.Static = given&optStatic != 0
+	if given&optDuration != 0 {
+		task.Cost = h.parse(opts).duration
 	}
 	if s.run.injecting && h.injects(KernelFault, call, name) {
 		task.Body, task.Static = actors.BodyFunc(injectedFault), false

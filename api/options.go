@@ -63,14 +63,20 @@ type options struct {
 
 func (o *options) has(flag optionFlags) bool { return o.given&flag != 0 }
 
+func flagsOf(opts []Option) (given optionFlags) {
+	for _, opt := range opts {
+		given |= opt.flag
+	}
+	return given
+}
+
 // parse applies the options to a field of the host, since a local variable would escape to the heap.
 func (h *Host) parse(opts []Option) options {
 	if len(opts) == 0 {
 		return options{}
 	}
-	h.scratch = options{}
+	h.scratch = options{given: flagsOf(opts)}
 	for _, opt := range opts {
-		h.scratch.given |= opt.flag
 		if opt.apply != nil {
 			opt.apply(&h.scratch)
 		}

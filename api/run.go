@@ -30,6 +30,9 @@ type run struct {
 
 	hasCallbacks bool
 
+	streams slab[Stream]
+	events  slab[Event]
+
 	first   Device
 	devices []*Device // by index, from 1; nil until used
 	outcome map[string]int64

@@ -89,7 +89,9 @@ func (d *Device) CreateStream(opts ...Option) (*Stream, error) {
 	if o.has(optBlocking) {
 		spec.Kind = actors.Blocking
 	}
-	s := &Stream{run: r, device: d, queue: r.w.Machine.NewStream(d.index, spec), priority: int8(o.priority)}
+	s := r.streams.take()
+	s.run, s.device, s.priority = r, d, int8(o.priority)
+	s.queue = r.w.Machine.NewStream(d.index, spec)
 	r.w.Journal.About(s.queue.Info, nil, nil)
 	if !o.has(optLayerOwned) {
 		r.acquire(uint64(s.queue.ID), "stream", s.queue.Info)

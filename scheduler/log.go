@@ -11,11 +11,13 @@ import "github.com/streamsim/streamsim/scheduler/spans"
 // object and one of them writes.
 type Log struct {
 	steps   []logged
+	current *logged // the last of them
 	touches []touch
 	enabler []int32
 	queues  []queue
 	calls   []blockingCall
-	agents  int // 1 + the highest index
+	agents  int   // 1 + the highest index
+	order   order // scratch, for [Log.Opposites]
 }
 
 type logged struct {
@@ -55,7 +57,7 @@ const (
 // Reset empties the log for another execution.
 func (l *Log) Reset() {
 	l.steps, l.touches, l.enabler = l.steps[:0], l.touches[:0], l.enabler[:0]
-	l.queues, l.calls, l.agents = l.queues[:0], l.calls[:0], 0
+	l.queues, l.calls, l.current, l.agents = l.queues[:0], l.calls[:0], nil, 0
 }
 
 // Begin starts a step. Index numbers the agents of this execution from 0, and label is its first [Log.Label].
@@ -63,29 +65,28 @@ func (l *Log) Begin(agent ID, index int, label uint64) {
 	// A literal would be built on the stack and copied, which stalls the processor.
 	l.steps = append(l.steps, logged{})
 	step := &l.steps[len(l.steps)-1]
+	l.current = step
 	step.agent, step.index, step.label = agent, int32(index), label
 	step.firstTouch, step.endTouch, step.firstEnabler = int32(len(l.touches)), int32(len(l.touches)), int32(len(l.enabler))
 	l.agents = max(l.agents, index+1)
 }
 
 // Label adds a fact about the current step that a repeat of it must share.
-func (l *Log) Label(fact uint64) {
-	step := &l.steps[len(l.steps)-1]
-	step.label = Mix(step.label, fact)
-}
+func (l *Log) Label(fact uint64) { l.current.label = Mix(l.current.label, fact) }
 
 // Touch notes that the current step used the range [lo, hi) of an object.
 func (l *Log) Touch(object uint64, lo, hi int64, write bool) {
-	l.touches = append(l.touches, touch{object, lo, hi, write})
+	l.touches = append(l.touches, touch{})
+	t := &l.touches[len(l.touches)-1]
+	t.object, t.lo, t.hi, t.write = object, lo, hi, write
 	if object>>unnamedShift == unnamedTag {
 		object %= unnamedParts
 	}
 	if write {
 		object = ^object
 	}
-	step := &l.steps[len(l.steps)-1]
-	step.endTouch++
-	step.footprint += Mix(object+uint64(lo), uint64(hi))
+	l.current.endTouch++
+	l.current.footprint += Mix(object+uint64(lo), uint64(hi))
 }
 
 // The ids of [UnnamedObject] have this tag in their upper bits, and their part in the lowest.
@@ -107,10 +108,10 @@ func (l *Log) TouchAll(object uint64, write bool) { l.Touch(object, 0, spans.End
 func (l *Log) After(step int) { l.enabler = append(l.enabler, int32(step)) }
 
 // Chose notes the alternative that the strategy chose in the current step.
-func (l *Log) Chose(choice int) { l.steps[len(l.steps)-1].choice = int32(choice) }
+func (l *Log) Chose(choice int) { l.current.choice = int32(choice) }
 
 // Has gives the current step more traits.
-func (l *Log) Has(traits Traits) { l.steps[len(l.steps)-1].traits |= traits }
+func (l *Log) Has(traits Traits) { l.current.traits |= traits }
 
 // Signatures returns a hash of each step. Two executions that make the same
 // choices have the same signatures, unless the program is nondeterministic.
@@ -122,7 +123,10 @@ func (l *Log) Signatures() []uint64 {
 	return signatures
 }
 
-func (s *logged) signature() uint64 { return Mix(s.label+uint64(s.agent), s.reach()) }
+func (s *logged) signature() uint64 { return (s.label*spread+uint64(s.agent))*spread + s.reach() }
+
+// spread is an odd number whose multiples are far apart: 2^64 over the golden ratio.
+const spread = 0x9e3779b97f4a7c15
 
 // reach is a hash of all that decides which steps this one conflicts with.
 func (s *logged) reach() uint64 { return s.footprint + uint64(s.traits&Global) }

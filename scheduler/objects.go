@@ -50,7 +50,7 @@ func (t *objectTable) find(id uint64) *object {
 
 // slot returns the slot that has an object, or else the empty one that it would get.
 func (t *objectTable) slot(id uint64) *int32 {
-	i := int(id * 0x9e3779b97f4a7c15 >> t.shift)
+	i := int(id * spread >> t.shift)
 	for t.slots[i] != 0 && t.objects[t.slots[i]-1].id != id {
 		i = (i + 1) & (len(t.slots) - 1)
 	}

@@ -1,10 +1,9 @@
 package scheduler
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/emirpasic/gods/queues/priorityqueue"
+	"github.com/tidwall/btree"
 )
 
 // maxDelayed bounds [Opposites.Count]. With more agents than this, each schedule delays several.
@@ -17,19 +16,65 @@ type Opposites struct {
 	// two independent steps run in both orders.
 	Count int
 
-	log    *Log
-	before []int
-	after  [][]int
+	steps []logged
+	graph []stepLinks // by step
+	edges []edge      // the nodes of every list of followers
+	first map[ID]int  // by agent, its first step
 }
 
+// stepLinks is a step's place in the order of an execution.
+type stepLinks struct {
+	follows   int32 // how many steps it directly follows
+	followers int32 // the list of those that directly follow it, as 1 + an index, or 0
+	next      int32 // the next step of its agent, or 0
+}
+
+type edge struct{ later, next int32 }
+
 // Opposites returns those of the logged execution, or nil if it has only one agent.
-// The log must not change while they are in use.
 func (l *Log) Opposites() *Opposites {
 	if l.agents < 2 {
 		return nil
 	}
-	before, after := l.dependencies()
-	return &Opposites{Count: min(l.agents, maxDelayed), log: l, before: before, after: after}
+	o := &Opposites{Count: min(l.agents, maxDelayed), steps: slices.Clone(l.steps)}
+	o.link(l)
+	return o
+}
+
+// link fills in which steps directly follow which.
+func (o *Opposites) link(l *Log) {
+	o.graph, o.edges, o.first = make([]stepLinks, len(l.steps)), make([]edge, 0, 2*len(l.steps)), make(map[ID]int, l.agents)
+	order := &l.order
+	order.restart(l, 0)
+	idle := int32(-1) // the latest step that ran because nothing else could, which nothing may cross
+	for i, step := range l.steps {
+		follow := func(earlier int32) {
+			if earlier >= 0 {
+				o.edges = append(o.edges, edge{int32(i), o.graph[earlier].followers})
+				o.graph[earlier].followers = int32(len(o.edges))
+				o.graph[i].follows++
+			}
+		}
+		follow(idle)
+		if step.traits&Idle != 0 {
+			for earlier := idle + 1; earlier < int32(i); earlier++ {
+				follow(earlier)
+			}
+			idle = int32(i)
+		}
+		if previous := order.latest[step.index] - 1; previous >= 0 {
+			follow(previous)
+			o.graph[previous].next = int32(i)
+		} else {
+			o.first[step.agent] = i
+		}
+		for _, enabler := range l.enablersOf(i) {
+			follow(enabler)
+		}
+		for _, rival := range order.add() {
+			follow(rival)
+		}
+	}
 }
 
 // Strategy returns the n-th schedule. The n-th agent moves as late as it may, and
@@ -38,71 +83,66 @@ func (l *Log) Opposites() *Opposites {
 //
 // The new execution must write its steps to the log into.
 func (o *Opposites) Strategy(n int, into *Log) Strategy {
-	l, before, after := o.log, slices.Clone(o.before), o.after
-	shuffled := n >= o.Count
-	delayed := func(step int) int {
-		if int(l.steps[step].index)%maxDelayed == n {
-			return 1
-		}
-		return 0
-	}
-	ready := priorityqueue.NewWith(func(x, y any) int {
-		a, b := x.(int), y.(int)
-		if shuffled {
-			return cmp.Compare(Mix(uint64(a), uint64(n)), Mix(uint64(b), uint64(n)))
-		}
-		return cmp.Or(cmp.Compare(delayed(a), delayed(b)), cmp.Compare(b, a))
-	})
-	for step, count := range before {
-		if count == 0 {
-			ready.Enqueue(step)
+	var ready btree.Map[uint64, int32] // by rank
+	graph := slices.Clone(o.graph)
+	for step := range int32(len(graph)) {
+		if graph[step].follows == 0 {
+			ready.Set(o.rank(step, n), step)
 		}
 	}
-	plan := make([]logged, 0, len(l.steps))
-	for !ready.Empty() {
-		next, _ := ready.Dequeue()
-		plan = append(plan, l.steps[next.(int)])
-		for _, later := range after[next.(int)] {
-			before[later]--
-			if before[later] == 0 {
-				ready.Enqueue(later)
+	plan := make([]decision, 0, len(graph))
+	for ready.Len() > 0 {
+		_, step, _ := ready.PopMin()
+		plan = append(plan, decision{o.steps[step].agent, o.steps[step].choice})
+		for at := graph[step].followers; at != 0; at = o.edges[at-1].next {
+			later := o.edges[at-1].later
+			graph[later].follows--
+			if graph[later].follows == 0 {
+				ready.Set(o.rank(later, n), later)
 			}
 		}
 	}
 	return &planned{plan: plan, taken: into}
 }
 
-// dependencies returns, for each step, how many steps it directly follows, and which directly follow it.
-func (l *Log) dependencies() (before []int, after [][]int) {
-	before, after = make([]int, len(l.steps)), make([][]int, len(l.steps))
-	var o order
-	o.restart(l, 0)
-	idle := -1 // the latest step that ran because nothing else could, which nothing may cross
-	for i := range l.steps {
-		follow := func(earlier int) {
-			if earlier >= 0 {
-				before[i]++
-				after[earlier] = append(after[earlier], i)
-			}
-		}
-		follow(idle)
-		if l.steps[i].traits&Idle != 0 {
-			for earlier := idle + 1; earlier < i; earlier++ {
-				follow(earlier)
-			}
-			idle = i
-		}
-		follow(int(o.latest[l.steps[i].index]) - 1)
-		for _, earlier := range slices.Concat(l.enablersOf(i), o.add()) {
-			follow(int(earlier))
-		}
+// rank is lower for a step that the n-th schedule runs sooner. No two steps have the same.
+func (o *Opposites) rank(step int32, n int) uint64 {
+	reversed := uint64(len(o.steps)) - uint64(step)
+	switch {
+	case n >= o.Count:
+		return Mix(uint64(step), uint64(n))
+	case int(o.steps[step].index)%maxDelayed == n:
+		return uint64(len(o.steps)) + reversed
 	}
-	return before, after
+	return reversed
+}
+
+// Departure returns the first step of a log that its agent does not take in the original
+// execution, where each agent's steps are taken in their own order. It returns the length
+// of the log if the original only goes on longer, and false if the two are equivalent.
+func (o *Opposites) Departure(l *Log) (step int, departs bool) {
+	matched := make([]int32, l.agents) // by agent, 1 + the original of its latest step
+	for i := range l.steps {
+		s := &l.steps[i]
+		var expected int
+		var found bool
+		if latest := matched[s.index]; latest == 0 {
+			expected, found = o.first[s.agent]
+		} else {
+			expected = int(o.graph[latest-1].next)
+			found = expected != 0
+		}
+		if !found || o.steps[expected].signature() != s.signature() {
+			return i, true
+		}
+		matched[s.index] = int32(expected) + 1
+	}
+	return len(l.steps), len(l.steps) != len(o.steps)
 }
 
 // planned follows a plan for as long as it can, and then goes on steadily.
 type planned struct {
-	plan  []logged
+	plan  []decision
 	taken *Log
 }
 
@@ -129,27 +169,4 @@ func (p *planned) Choose(n int) int {
 		return 0
 	}
 	return min(int(p.plan[current].choice), n-1)
-}
-
-// Departure returns the first step of l that its agent does not take in other,
-// where each agent's steps are taken in their own order. It returns the length of l
-// if other only goes on longer, and false if the two are equivalent.
-func (l *Log) Departure(other *Log) (step int, departs bool) {
-	left := map[ID][]uint64{}
-	for _, s := range other.steps {
-		left[s.agent] = append(left[s.agent], s.signature())
-	}
-	for i, s := range l.steps {
-		expected := left[s.agent]
-		if len(expected) == 0 || expected[0] != s.signature() {
-			return i, true
-		}
-		left[s.agent] = expected[1:]
-	}
-	return len(l.steps), len(l.steps) != len(other.steps)
-}
-
-// Clone returns a log that later executions leave as it is.
-func (l *Log) Clone() *Log {
-	return &Log{steps: slices.Clone(l.steps), touches: slices.Clone(l.touches), enabler: slices.Clone(l.enabler), agents: l.agents}
 }

@@ -30,17 +30,15 @@ func (c *Clock) Now() Epoch { return c.recent[0] }
 
 // Covers reports whether e is in the clock.
 func (c *Clock) Covers(e Epoch) bool {
-	for i := range c.recent {
-		if c.recent[i].Slot == e.Slot && c.recent[i].Tick >= e.Tick {
-			return true
-		}
-	}
-	return c.older.get(e.Slot) >= e.Tick
+	r := &c.recent
+	return r[0].covers(e) || r[1].covers(e) || r[2].covers(e) || r[3].covers(e) || c.older.get(e.Slot) >= e.Tick
 }
+
+func (e *Epoch) covers(other Epoch) bool { return e.Slot == other.Slot && e.Tick >= other.Tick }
 
 // Join adds every epoch of other.
 func (c *Clock) Join(other *Clock) {
-	// Agents that keep meeting know one another's slots, and this loop then makes no call.
+	// Most agents meet few others, and this loop then makes no call.
 	r := &c.recent
 	for i := range other.recent {
 		e := other.recent[i]
@@ -54,7 +52,12 @@ func (c *Clock) Join(other *Clock) {
 			r[0].Tick = max(r[0].Tick, e.Tick)
 		case e.Slot == r[2].Slot:
 			r[2].Tick = max(r[2].Tick, e.Tick)
-		case e.Tick != 0:
+		case e.Tick == 0:
+		case r[1].Slot == 0 && c.older == nil:
+			r[1] = e
+		case r[2].Slot == 0 && c.older == nil:
+			r[2] = e
+		default:
 			c.joinAny(other)
 			return
 		}

@@ -84,12 +84,14 @@ func (a *Accessor) access(b *Block, lo, hi int64, withGaps *shadow.Pattern, mode
 		life.uses.Add(this, now, a.Issued)
 	}
 	var blank bool
-	if withGaps == nil {
+	switch {
+	case c.settings.AllowRaces && !c.settings.ReportUninitialized: // nothing would read the history
+	case withGaps == nil:
 		c.races, blank = b.history.AccessIn(a.Scope, lo, b.bound(hi), mode, now, this.Detail, c.races[:0])
-	} else {
+	default:
 		c.races = b.history.AccessPattern(withGaps, mode, now, this.Detail, c.races[:0])
 	}
-	if len(c.races) > 0 && !c.settings.AllowRaces {
+	if !c.settings.AllowRaces && len(c.races) > 0 {
 		c.reportRaces(b, this.Detail)
 	}
 	if b.holder != nil && mode != trace.Read {

@@ -52,7 +52,6 @@ func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 	if base.Blocked {
 		return true // whether a call can block depends on the schedule, and the search has this class without that too
 	}
-	log = log.Clone()
 	opposites := log.Opposites()
 	if opposites == nil {
 		return true
@@ -71,7 +70,7 @@ func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 		if c.compared > auditBytes && (position > 0 || n >= all) {
 			break
 		}
-		if !c.tryOpposite(x, &original{r.task, &base, log, opposites}, n) {
+		if !c.tryOpposite(x, &original{r.task, &base, opposites}, n) {
 			return false
 		}
 	}
@@ -82,7 +81,6 @@ func (c *search) audit(x *explorer, r repeat, position, rounds int) bool {
 type original struct {
 	task
 	*execution
-	log       *scheduler.Log
 	opposites *scheduler.Opposites
 }
 
@@ -96,8 +94,10 @@ func (c *search) needsKeptViews(e *execution) bool {
 }
 
 // runOpposite runs the n-th opposite of an execution. Adjust may change its configuration.
+// The log is good until the next call.
 func (w *worker) runOpposite(o *original, n int, adjust func(*actors.Config)) (execution, *scheduler.Log) {
-	log := new(scheduler.Log)
+	log := &w.opposite
+	log.Reset()
 	config := w.configureSearch(w.recorder.Record(o.opposites.Strategy(n, log)), log)
 	config.Audit, config.Rules = true, w.settings.oppositeRules(config.Rules)
 	adjust(config)
@@ -141,7 +141,7 @@ const (
 )
 
 func (c *search) difference(o *original, other *execution, log *scheduler.Log) difference {
-	_, departs := log.Departure(o.log)
+	_, departs := o.opposites.Departure(log)
 	switch {
 	case len(other.Findings) > 0:
 		return fails
@@ -188,7 +188,7 @@ func (c *search) hiddenState(o *original, n int, kind difference) []witness {
 	switch kind {
 	case otherSteps:
 		what.Text = "takes other steps"
-		step, _ := log.Departure(o.log)
+		step, _ := o.opposites.Departure(log)
 		if steps.kept != nil && step < len(steps.kept.Steps) && steps.kept.Steps[step].Site.Line != 0 {
 			what = trace.Phrase{Text: "takes other steps, from ", Site: steps.kept.Steps[step].Site}
 		}

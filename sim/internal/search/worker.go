@@ -23,6 +23,7 @@ type worker struct {
 
 	config          actors.Config
 	recorder        scheduler.Recorder
+	opposite        scheduler.Log
 	session         *api.Session
 	main            func(*actors.Thread)
 	source          source.Reader
@@ -89,7 +90,7 @@ func (w *worker) release() {
 	} else {
 		w.world = w.world.Trim()
 	}
-	w.settings, w.program, w.unhook, w.config = nil, nil, nil, actors.Config{}
+	w.settings, w.program, w.unhook, w.config, w.opposite = nil, nil, nil, actors.Config{}, scheduler.Log{}
 	select {
 	case idle <- w:
 	default:

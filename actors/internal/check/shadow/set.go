@@ -24,6 +24,7 @@ type Set[D any] struct {
 type others[D any] struct {
 	uses    []Use[D]
 	pruneAt int
+	first   [4]Use[D] // where uses start
 }
 
 // Add adds a use, given the clocks of the access and of its call.
@@ -31,6 +32,7 @@ func (s *Set[D]) Add(use Use[D], now, issued *vclock.Clock) {
 	if !superseded(s.last, now, issued) {
 		if s.others == nil {
 			s.others = &others[D]{pruneAt: 16}
+			s.others.uses = s.others.first[:0]
 		}
 		s.others.add(s.last, now, issued)
 	}
@@ -44,7 +46,7 @@ func superseded[D any](old Use[D], now, issued *vclock.Clock) bool {
 // add prunes each time the set doubles, which keeps the cost per use constant.
 func (o *others[D]) add(use Use[D], now, issued *vclock.Clock) {
 	if n := len(o.uses); n == cap(o.uses) && n < 16 {
-		o.uses = slices.Grow(o.uses, max(3*n, 4)) // sooner than append, which would start from one
+		o.uses = slices.Grow(o.uses, 16-n) // in one step, where append would take two
 	}
 	o.uses = append(o.uses, use)
 	if len(o.uses) < o.pruneAt {
@@ -81,7 +83,7 @@ func (s *Set[D]) All() iter.Seq[Use[D]] {
 
 func (s Set[D]) fork() Set[D] {
 	if s.others != nil {
-		s.others = &others[D]{slices.Clip(s.others.uses), s.others.pruneAt}
+		s.others = &others[D]{uses: slices.Clip(s.others.uses), pruneAt: s.others.pruneAt}
 	}
 	return s
 }
