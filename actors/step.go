@@ -16,7 +16,7 @@ func (w *World) Step(op trace.Op) {
 	if t.polls != nil && w.Polling.beforeStep(t, op) {
 		return
 	}
-	if !w.roster.Enabled.Again(&t.Entry) || !w.mayGoOn() {
+	if !w.mayGoOn() || !w.roster.Enabled.Again(&t.Entry) {
 		w.takeTurn()
 	}
 	if w.Journal.Observed() {

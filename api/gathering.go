@@ -77,7 +77,7 @@ func (r *run) enqueueCollectives(q *actors.Stream, n *node, after []actors.Depen
 	start := r.w.Machine.EnqueueAfter(q, fenceTask(), after...)
 	var ends []actors.Dependency
 	for _, sequence := range sequences {
-		side := r.w.Machine.NewStream(q.Device, actors.StreamSpec{Name: q.Info.String(), Kind: actors.Internal, Parent: q.Info})
+		side := r.w.Machine.NewStream(q.Device(), actors.StreamSpec{Name: q.Info.String(), Kind: actors.Internal, Parent: q.Info})
 		end := start
 		for _, sh := range sequence {
 			task := n.task
@@ -122,7 +122,7 @@ func (r *run) enqueueSeats(q *actors.Stream, task actors.Task, shares []*share, 
 	}
 	task.Begin = func(running *actors.Running) { attend(running, seats) }
 	if serial {
-		end = r.enqueueAtGate(q, q.Device, &task, inCallOrder(shares, after))
+		end = r.enqueueAtGate(q, q.Device(), &task, inCallOrder(shares, after))
 	} else {
 		end = r.w.Machine.EnqueueAfter(q, &task, after...)
 	}

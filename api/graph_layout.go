@@ -48,7 +48,7 @@ func (g *Graph) makeQueues() {
 	g.destroyQueues()
 	g.placed = g.layout.branches
 	for _, p := range g.placed {
-		spec := actors.StreamSpec{Kind: actors.Internal, Priority: int(p.priority), Parent: g.info}
+		spec := actors.StreamSpec{Kind: actors.Internal, Priority: p.priority, Parent: g.info}
 		if g.info != nil {
 			spec.Name = p.name + " in graph " + g.info.Name
 		}

@@ -4,9 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/streamsim/streamsim/actors"
 	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/scheduler"
 )
 
 // Work is what a node of a graph does. The zero Work does nothing.
@@ -41,7 +39,7 @@ func (d *Device) openDraft(hasFunction bool) (*Stream, error) {
 		return nil, h.reject(call, "", ErrInvalidValue, "the function is nil")
 	}
 	r.more() // Otherwise Stream.admit looks for no capture.
-	s := &Stream{run: r, device: d, queue: actors.Stream{ID: scheduler.ID(r.w.NewID()), Device: d.index, Kind: actors.Internal}}
+	s := &Stream{run: r, device: d, queue: r.w.Machine.DraftStream(d.index)}
 	c := &capture{run: r, mode: CaptureRelaxed, thread: h, freed: map[*memory]bool{}, isDraft: true}
 	c.join(s)
 	return s, nil

@@ -52,7 +52,7 @@ type options struct {
 	kind       MemoryKind
 	direction  CopyKind
 	name       string
-	priority   int
+	priority   int8
 	duration   time.Duration
 	rows       *rows
 	pool       *Pool
@@ -108,7 +108,7 @@ const (
 // Priority gives a new stream a priority, clamped to the range. Lower is more
 // urgent. It orders nothing, and only the timed strategy looks at it (A6).
 func Priority(priority int) Option {
-	return Option{optPriority, func(o *options) { o.priority = min(max(priority, GreatestPriority), LeastPriority) }}
+	return Option{optPriority, func(o *options) { o.priority = int8(min(max(priority, GreatestPriority), LeastPriority)) }}
 }
 
 // Timing lets a new event be used with [Event.Since].

@@ -90,7 +90,7 @@ func (d *Device) CreateStream(opts ...Option) (*Stream, error) {
 		spec.Kind = actors.Blocking
 	}
 	s := r.streams.take()
-	s.run, s.device, s.priority = r, d, int8(o.priority)
+	s.run, s.device, s.priority = r, d, o.priority
 	s.queue = r.w.Machine.NewStream(d.index, spec)
 	r.w.Journal.About(s.queue.Info, nil, nil)
 	if !o.has(optLayerOwned) {

@@ -125,7 +125,8 @@ func (d *dpor) Pick(enabled *Enabled) int {
 	d.taken++
 	if d.taken > len(d.moves) {
 		i := steady{}.Pick(enabled)
-		d.moves = append(d.moves, move{agent: enabled.At(i).ID})
+		d.moves = append(d.moves, move{})
+		d.moves[d.taken-1].agent = enabled.entry(i).ID
 		return i
 	}
 	i, ok := enabled.Find(d.moves[d.taken-1].agent)
@@ -133,6 +134,15 @@ func (d *dpor) Pick(enabled *Enabled) int {
 		d.stalled = d.taken
 	}
 	return i
+}
+
+// pickAgain is Pick if the plan gives the next step to an agent that is enabled, and reports whether it does.
+func (d *dpor) pickAgain(agent ID) bool {
+	planned := d.taken < len(d.moves) && d.moves[d.taken].agent == agent
+	if planned {
+		d.taken++
+	}
+	return planned
 }
 
 func (d *dpor) Choose(n int) int {
@@ -164,8 +174,9 @@ func (d *dpor) End() ([]*Branch, error) {
 // were in the parent, did as they did there.
 func (d *dpor) checkPlan() error {
 	steps := d.log.steps
-	for i := range min(d.head, len(steps)) {
-		if steps[i].signature() != d.moves[i].signature {
+	planned := d.moves[:max(min(d.head, len(steps)), 0)]
+	for i := range planned {
+		if steps[i].signature() != planned[i].signature {
 			return &Divergence{i}
 		}
 	}
@@ -181,8 +192,9 @@ func (d *dpor) checkPlan() error {
 // sharedStart returns how many steps the execution has in common with the one that was ordered last.
 func (d *dpor) sharedStart() int {
 	ordered := d.ordered[:min(len(d.ordered), d.branch.cut)]
-	for i, old := range ordered {
-		if m := &d.moves[i]; m.agent != old.agent || m.choice != old.choice {
+	moves := d.moves[:len(ordered)]
+	for i := range ordered {
+		if moves[i].agent != ordered[i].agent || moves[i].choice != ordered[i].choice {
 			return i
 		}
 	}

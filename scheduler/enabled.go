@@ -23,9 +23,10 @@ type Enabled struct {
 	// Backlog is how many items devices have been given and have not finished.
 	Backlog int
 
-	heaps [Message + 1][]*Entry
-	last  *Entry
-	lazy  bool // the strategy is [Lazy]
+	heaps  [Message + 1][]*Entry
+	last   *Entry
+	lazy   bool  // the strategy is [Lazy]
+	search *dpor // the strategy, if it is [DPOR]
 }
 
 // Len returns the number of enabled agents.
@@ -86,6 +87,7 @@ func (e *Enabled) Remove(entry *Entry) {
 // Reset empties the set for another execution, under the given strategy.
 func (e *Enabled) Reset(s Strategy) {
 	_, e.lazy = s.(lazy)
+	e.search, _ = s.(*dpor)
 	for kind, heap := range &e.heaps {
 		for _, entry := range heap {
 			entry.slot = 0

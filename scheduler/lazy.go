@@ -28,10 +28,16 @@ func (lazy) Pick(enabled *Enabled) int {
 	return 0
 }
 
-// Again reports whether the strategy is sure to pick a host thread, which moved
-// last, once more. It need not be asked then, which is most of the time under [Lazy].
+// Again makes the strategy's next pick, and reports true, if that is sure to be a host thread that
+// moved last. The strategy need not be asked then, which is most of the time under [Lazy] and [DPOR].
 func (e *Enabled) Again(host *Entry) bool {
-	return e.lazy && e.last == host && host.slot == 1 && e.Backlog <= lazyBacklog
+	switch {
+	case e.last != host || host.slot == 0:
+		return false
+	case e.lazy:
+		return host.slot == 1 && e.Backlog <= lazyBacklog
+	}
+	return e.search != nil && e.search.pickAgain(host.ID)
 }
 
 // TakeForeseen is [Enabled.Take] for the pick that the strategy is sure to make.

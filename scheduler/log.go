@@ -35,6 +35,7 @@ type logged struct {
 type touch struct {
 	object uint64
 	lo, hi int64
+	step   int32
 	write  bool
 }
 
@@ -78,7 +79,7 @@ func (l *Log) Label(fact uint64) { l.current.label = Mix(l.current.label, fact) 
 func (l *Log) Touch(object uint64, lo, hi int64, write bool) {
 	l.touches = append(l.touches, touch{})
 	t := &l.touches[len(l.touches)-1]
-	t.object, t.lo, t.hi, t.write = object, lo, hi, write
+	t.object, t.lo, t.hi, t.step, t.write = object, lo, hi, int32(len(l.steps)-1), write
 	if object>>unnamedShift == unnamedTag {
 		object %= unnamedParts
 	}
@@ -133,12 +134,12 @@ func (s *logged) reach() uint64 { return s.footprint + uint64(s.traits&Global) }
 
 func (l *Log) touchesOf(i int) []touch { return l.touches[l.steps[i].firstTouch:l.steps[i].endTouch] }
 
-// touchesFrom returns those of step i and all later ones.
-func (l *Log) touchesFrom(i int) []touch {
-	if i == len(l.steps) {
-		return nil
+// touchesBefore returns how many touches the first steps have made, so many.
+func (l *Log) touchesBefore(steps int) int {
+	if steps == 0 {
+		return 0
 	}
-	return l.touches[l.steps[i].firstTouch:]
+	return int(l.steps[steps-1].endTouch)
 }
 
 func (l *Log) enablersOf(i int) []int32 {
@@ -153,18 +154,19 @@ func (l *Log) affects(i, j int) bool {
 	if l.steps[i].traits&Global != 0 {
 		return true
 	}
-	global := l.steps[j].traits&Global != 0
-	for _, a := range l.touchesOf(i) {
-		if !a.write {
-			continue
-		}
-		if global {
+	global, others := l.steps[j].traits&Global != 0, l.touchesOf(j)
+	for at := l.steps[i].firstTouch; at < l.steps[i].endTouch; at++ {
+		if t := &l.touches[at]; t.write && (global || t.overlapsAny(others)) {
 			return true
 		}
-		for _, b := range l.touchesOf(j) {
-			if a.object == b.object && a.lo < b.hi && b.lo < a.hi {
-				return true
-			}
+	}
+	return false
+}
+
+func (t *touch) overlapsAny(others []touch) bool {
+	for i := range others {
+		if other := &others[i]; t.object == other.object && t.lo < other.hi && other.lo < t.hi {
+			return true
 		}
 	}
 	return false

@@ -34,7 +34,8 @@ func (t *objectTable) reset(touches []touch) {
 	for i := range touches {
 		id := touches[i].object
 		if slot := t.slot(id); *slot == 0 {
-			t.objects = append(t.objects, object{id: id})
+			t.objects = append(t.objects, object{})
+			t.objects[len(t.objects)-1].id = id
 			*slot = int32(len(t.objects))
 		}
 	}

@@ -24,7 +24,7 @@ type order struct {
 	rivals []int32 // scratch
 }
 
-type privateTouch struct{ touch, step, next int32 }
+type privateTouch struct{ touch, next int32 }
 
 // users are the steps that a new touch of a span may conflict with. Both
 // fields are 1 + an index, or 0.
@@ -44,9 +44,18 @@ func (o *order) restart(log *Log, kept int) {
 	o.clocks = slices.Grow(o.clocks[:kept], len(log.steps)-kept)
 	o.latest = append(o.latest[:0], make([]int32, log.agents)...)
 	o.private, o.reads = o.private[:0], o.reads[:0]
-	o.objects.reset(log.touchesFrom(kept))
-	for i := range kept {
-		o.enter(i)
+	steps, touches := log.steps[:kept], log.touchesBefore(kept)
+	for i := range steps {
+		o.noteStep(&steps[i], i)
+	}
+	o.objects.reset(log.touches[touches:])
+	o.enter(0, int32(touches))
+}
+
+func (o *order) noteStep(step *logged, i int) {
+	o.latest[step.index] = int32(i) + 1
+	if step.traits&(Global|Idle) != 0 {
+		o.global = int32(i) + 1
 	}
 }
 
@@ -59,7 +68,8 @@ func (o *order) add() []int32 {
 	if previous := o.latest[step.index]; previous != 0 {
 		o.clocks = append(o.clocks, o.clocks[previous-1])
 	} else {
-		o.clocks = append(o.clocks, vclock.New(uint32(step.index)+1))
+		o.clocks = append(o.clocks, vclock.Clock{})
+		o.clocks[i].Claim(uint32(step.index) + 1)
 	}
 	clock := &o.clocks[i]
 	clock.Tick()
@@ -67,9 +77,7 @@ func (o *order) add() []int32 {
 		clock.Join(&o.clocks[enabler])
 	}
 
-	o.rivals = o.rivals[:0]
-	o.addRival(o.global, i)
-	o.enter(i)
+	o.findRivals(i)
 	if len(o.rivals) > 1 {
 		slices.Sort(o.rivals)
 		slices.Reverse(o.rivals)
@@ -90,35 +98,45 @@ func (o *order) add() []int32 {
 // precedes reports whether step i is step j or comes before it in the order.
 func (o *order) precedes(i, j int) bool { return o.clocks[j].Covers(o.clocks[i].Now()) }
 
-// enter makes step i the latest of its agent and of its objects. It adds to rivals enough
-// of the earlier steps that conflict with it for each of the others to precede one of them.
-func (o *order) enter(i int) {
+// findRivals sets rivals to enough of the earlier steps that conflict with
+// step i for each of the others to precede one of them.
+func (o *order) findRivals(i int) {
 	step := &o.log.steps[i]
+	o.rivals = o.rivals[:0]
+	o.addRival(o.global, i)
 	if step.traits&(Global|Idle) != 0 {
 		for _, latest := range o.latest {
 			o.addRival(latest, i)
 		}
-		o.global = int32(i) + 1
 	}
-	o.latest[step.index] = int32(i) + 1
-	for t := step.firstTouch; t < step.endTouch; t++ {
-		touched := o.objects.find(o.log.touches[t].object)
-		switch {
-		case touched == nil:
-		case touched.shared:
-			o.use(&touched.users, &o.log.touches[t], i)
-		case touched.owner == 0 || touched.owner == step.index+1:
-			touched.owner = step.index + 1
-			o.listPrivate(touched, t, i)
-		default:
-			o.share(touched)
-			o.use(&touched.users, &o.log.touches[t], i)
+	o.noteStep(step, i)
+	o.enter(step.firstTouch, step.endTouch)
+}
+
+// enter tells the objects of the log's touches [first, end), and adds the rivals that those have.
+func (o *order) enter(first, end int32) {
+	touches := o.log.touches[first:end]
+	for i := range touches {
+		t := &touches[i]
+		touched := o.objects.find(t.object)
+		if touched == nil {
+			continue
 		}
+		if !touched.shared {
+			agent := o.log.steps[t.step].index + 1
+			if touched.owner == 0 || touched.owner == agent {
+				touched.owner = agent
+				o.listPrivate(touched, first+int32(i))
+				continue
+			}
+			o.share(touched)
+		}
+		o.use(&touched.users, t)
 	}
 }
 
-func (o *order) listPrivate(touched *object, t int32, i int) {
-	o.private = append(o.private, privateTouch{touch: t, step: int32(i)})
+func (o *order) listPrivate(touched *object, touch int32) {
+	o.private = append(o.private, privateTouch{touch: touch})
 	if touched.last == 0 {
 		touched.first = int32(len(o.private))
 	} else {
@@ -131,11 +149,12 @@ func (o *order) listPrivate(touched *object, t int32, i int) {
 func (o *order) share(touched *object) {
 	touched.shared = true
 	for at := touched.first; at != 0; at = o.private[at-1].next {
-		o.use(&touched.users, &o.log.touches[o.private[at-1].touch], int(o.private[at-1].step))
+		o.use(&touched.users, &o.log.touches[o.private[at-1].touch])
 	}
 }
 
-func (o *order) use(object *spans.Map[users], t *touch, i int) {
+func (o *order) use(object *spans.Map[users], t *touch) {
+	i := int(t.step)
 	if o.scans != nil && o.useScanned(t, i) {
 		return
 	}

@@ -22,6 +22,9 @@ type Clock struct {
 // New returns an empty clock that ticks in the given slot.
 func New(slot uint32) Clock { return Clock{recent: [4]Epoch{{Slot: slot}}} }
 
+// Claim makes a zero clock what [New] returns, in place, which is several times faster.
+func (c *Clock) Claim(slot uint32) { c.recent[0].Slot = slot }
+
 // Tick advances the clock's own slot.
 func (c *Clock) Tick() { c.recent[0].Tick++ }
 

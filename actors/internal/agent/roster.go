@@ -22,7 +22,6 @@ type Roster struct {
 	// Turn is what the step loop has granted to the mover.
 	Turn Turn
 	// EndStep, if set, is called when a step is over and the next is about to begin.
-	// The journal must then be observed.
 	EndStep func()
 
 	agents   int
@@ -55,7 +54,9 @@ func (r *Roster) Add(a *Agent, self any, id scheduler.ID, kind scheduler.Kind) {
 	a.ID, a.Kind, a.Owner, a.Self = id, kind, a, self
 	a.index, a.ids.seed = r.agents, uint64(id)
 	r.agents++
-	a.Now = Mark{Clock: r.NewClock()}
+	r.clocks++
+	a.Now = Mark{}
+	a.Now.Clock.Claim(r.clocks)
 }
 
 // NewClock returns a clock with a slot of its own, ordered after nothing.
@@ -75,26 +76,14 @@ func (r *Roster) Disable(a *Agent) { r.Enabled.Remove(&a.Entry) }
 
 // Begin starts a step of a. Origin is the call behind it, if the execution has detail.
 func (r *Roster) Begin(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
-	if r.Journal.Observed() {
-		r.beginObserved(a, op, phase, origin)
-		return
-	}
-	r.count(a, op)
-}
-
-func (r *Roster) count(a *Agent, op trace.Op) {
-	r.Mover, a.Now.Steps = a, r.Journal.Count(a.ID, op)
-	a.Now.Clock.Tick()
-}
-
-func (r *Roster) beginObserved(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
-	j := r.Journal
 	if r.EndStep != nil {
 		r.EndStep()
 	}
-	r.count(a, op)
+	j, code := r.Journal, journal.CodeOf(op)
+	r.Mover, a.Now.Steps = a, j.Count(a.ID, code)
+	a.Now.Clock.Tick()
 	if j.Log != nil {
-		j.BeginFootprint(a.ID, a.index, op)
+		j.BeginFootprint(a.ID, a.index, code)
 	}
 	if j.Detail {
 		j.BeginDetail(a.Info, op, phase, origin, a.Now.Time)

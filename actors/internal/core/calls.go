@@ -73,7 +73,7 @@ func (m *Machine) originOf(s *Stream, task *Task, event *journal.Info) *journal.
 	host := m.roster.Host
 	origin := &journal.Origin{
 		Op: task.Op, Name: task.Name, Rule: task.Rule, Site: cmp.Or(task.Site, host.Call.Site),
-		Issued: m.journal.Steps - 1, Thread: host.Info, Stream: s.Info, Device: s.Device, Event: event,
+		Issued: m.journal.Steps - 1, Thread: host.Info, Stream: s.Info, Device: s.Device(), Event: event,
 		Launch: host.Call.Launch,
 	}
 	if task.Op == trace.OpGraph && origin.Launch == nil {

@@ -99,7 +99,7 @@ func (d *device) open(ctx actor.Context, request *openStream) *member {
 			Parent: spec.Parent.TraceID(), Legacy: spec.Kind == Legacy, Blocking: spec.Kind == Blocking,
 		})
 	}
-	m.stream.start(request.id, spec.Priority, m.info)
+	m.stream.start(request.id, int(spec.Priority), m.info)
 	return m
 }
 

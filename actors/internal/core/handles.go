@@ -18,11 +18,11 @@ const (
 	Internal // the simulator's own, such as a branch of a graph; no sync waits for it
 )
 
-// A StreamSpec describes a stream to be made.
+// A StreamSpec describes a stream to be made. Like a [Stream], it is small enough to stay in registers.
 type StreamSpec struct {
 	Name     string
 	Kind     StreamKind
-	Priority int
+	Priority int8
 	Parent   *journal.Info
 }
 
@@ -30,10 +30,17 @@ type StreamSpec struct {
 type Stream struct {
 	ID     scheduler.ID
 	Info   *journal.Info
-	Device int
-	Kind   StreamKind
 	member *member
+	placement
 }
+
+type placement struct {
+	device int32
+	Kind   StreamKind
+}
+
+// Device returns the index of the stream's device.
+func (s *Stream) Device() int { return int(s.device) }
 
 // An Event is the handle of an event actor.
 type Event struct {
@@ -56,11 +63,16 @@ func (m *Machine) NewStream(device int, spec StreamSpec) Stream {
 	m.request.id, m.request.spec = id, spec
 	m.post.Call(d.pid, &m.request)
 	member := m.answers.member
-	s := Stream{id, member.info, device, spec.Kind, member}
+	place := placement{int32(device), spec.Kind}
 	if m.journal.Log != nil && spec.Kind != Internal {
-		m.journal.Log.Queue(id, s.Scope())
+		m.journal.Log.Queue(id, place.scope(id))
 	}
-	return s
+	return Stream{id, member.info, member, place}
+}
+
+// DraftStream returns a handle with no actor, for work that is only captured.
+func (m *Machine) DraftStream(device int) Stream {
+	return Stream{ID: scheduler.ID(m.roster.NewID()), placement: placement{int32(device), Internal}}
 }
 
 // DestroyStream lets a stream's actor be recycled once it has drained (A10).
@@ -106,15 +118,17 @@ const blockingCells = 1 << 61
 func queuesOf(device int) uint64 { return 0x51ed270b7f4a7c15 + uint64(device) }
 
 // Scope returns the stream's cells among its device's queues.
-func (s *Stream) Scope() scheduler.Scope {
-	cell := int64(scheduler.Mix(uint64(s.ID), 0) % blockingCells)
-	switch s.Kind {
+func (s *Stream) Scope() scheduler.Scope { return s.scope(s.ID) }
+
+func (p placement) scope(id scheduler.ID) scheduler.Scope {
+	queues, cell := queuesOf(int(p.device)), int64(scheduler.Mix(uint64(id), 0)%blockingCells)
+	switch p.Kind {
 	case Legacy:
-		return scheduler.Scope{Object: queuesOf(s.Device), Hi: blockingCells}
+		return scheduler.Scope{Object: queues, Hi: blockingCells}
 	case Blocking:
-		return scheduler.Scope{Object: queuesOf(s.Device), Lo: cell, Hi: cell + 1}
+		return scheduler.Scope{Object: queues, Lo: cell, Hi: cell + 1}
 	}
-	return scheduler.Scope{Object: queuesOf(s.Device), Lo: blockingCells + cell, Hi: blockingCells + cell + 1}
+	return scheduler.Scope{Object: queues, Lo: blockingCells + cell, Hi: blockingCells + cell + 1}
 }
 
 // DeviceScope returns the cells of all of a device's queues.

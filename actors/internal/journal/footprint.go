@@ -1,13 +1,10 @@
 package journal
 
-import (
-	"github.com/streamsim/streamsim/actors/trace"
-	"github.com/streamsim/streamsim/scheduler"
-)
+import "github.com/streamsim/streamsim/scheduler"
 
 // BeginFootprint starts the footprint of a step. Index numbers the agents of the execution from 0.
-func (j *Journal) BeginFootprint(agent scheduler.ID, index int, op trace.Op) {
-	j.Log.Begin(agent, index, codeOf(op))
+func (j *Journal) BeginFootprint(agent scheduler.ID, index int, code uint64) {
+	j.Log.Begin(agent, index, code)
 	if j.varying {
 		j.Log.Has(scheduler.Varies)
 	}

@@ -89,16 +89,17 @@ func (j *Journal) Finish() *Summary {
 	return &j.summary
 }
 
-// Count counts a new step. If the journal is observed, the caller then begins its footprint and its detail.
-func (j *Journal) Count(agent scheduler.ID, op trace.Op) (steps int) {
+// Count counts a new step, given [CodeOf] its operation.
+// If the journal is observed, the caller then begins its footprint and its detail.
+func (j *Journal) Count(agent scheduler.ID, code uint64) (steps int) {
 	j.Steps++
-	j.checksum = j.checksum*0x100000001b3 + uint64(agent) + codeOf(op)<<32
+	j.checksum = j.checksum*0x100000001b3 + uint64(agent) + code<<32
 	return j.Steps
 }
 
-// codeOf stands for an operation in the checksum. Tokens hold the checksum, so
+// CodeOf stands for an operation in the checksum. Tokens hold the checksum, so
 // this function and the spellings of operations are frozen.
-func codeOf(op trace.Op) uint64 {
+func CodeOf(op trace.Op) uint64 {
 	return uint64(len(op))<<16 | uint64(op[0])<<8 | uint64(op[len(op)-1])
 }
 
