@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tidwall/btree"
@@ -84,6 +85,7 @@ func (o *Opposites) link(l *Log) {
 // The new execution must write its steps to the log into.
 func (o *Opposites) Strategy(n int, into *Log) Strategy {
 	var ready btree.Map[uint64, int32] // by rank
+	ready.Set(math.MaxUint64, 0)       // never taken: a tree that empties would drop its node
 	graph := slices.Clone(o.graph)
 	for step := range int32(len(graph)) {
 		if graph[step].follows == 0 {
@@ -91,7 +93,7 @@ func (o *Opposites) Strategy(n int, into *Log) Strategy {
 		}
 	}
 	plan := make([]decision, 0, len(graph))
-	for ready.Len() > 0 {
+	for ready.Len() > 1 {
 		_, step, _ := ready.PopMin()
 		plan = append(plan, decision{o.steps[step].agent, o.steps[step].choice})
 		for at := graph[step].followers; at != 0; at = o.edges[at-1].next {

@@ -22,6 +22,7 @@ type Roster struct {
 	// Turn is what the step loop has granted to the mover.
 	Turn Turn
 	// EndStep, if set, is called when a step is over and the next is about to begin.
+	// The journal must then be observed.
 	EndStep func()
 
 	agents   int
@@ -76,12 +77,24 @@ func (r *Roster) Disable(a *Agent) { r.Enabled.Remove(&a.Entry) }
 
 // Begin starts a step of a. Origin is the call behind it, if the execution has detail.
 func (r *Roster) Begin(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
+	if r.Journal.Observed() {
+		r.beginObserved(a, op, phase, origin)
+		return
+	}
+	r.count(a, journal.CodeOf(op))
+}
+
+func (r *Roster) count(a *Agent, code uint64) {
+	r.Mover, a.Now.Steps = a, r.Journal.Count(a.ID, code)
+	a.Now.Clock.Tick()
+}
+
+func (r *Roster) beginObserved(a *Agent, op trace.Op, phase trace.Phase, origin *journal.Origin) {
+	j, code := r.Journal, journal.CodeOf(op)
 	if r.EndStep != nil {
 		r.EndStep()
 	}
-	j, code := r.Journal, journal.CodeOf(op)
-	r.Mover, a.Now.Steps = a, j.Count(a.ID, code)
-	a.Now.Clock.Tick()
+	r.count(a, code)
 	if j.Log != nil {
 		j.BeginFootprint(a.ID, a.index, code)
 	}

@@ -3,17 +3,26 @@ package core
 import (
 	"cmp"
 
-	"github.com/asynkron/protoactor-go/actor"
-
 	"github.com/streamsim/streamsim/actors/internal/agent"
 	"github.com/streamsim/streamsim/actors/internal/check"
 	"github.com/streamsim/streamsim/actors/internal/journal"
+	"github.com/streamsim/streamsim/actors/internal/mailbox"
 	"github.com/streamsim/streamsim/actors/trace"
 )
 
-// Enqueue adds a task to s in the current step.
+// Enqueue adds a task to s in the current step. Those that follow it, before the
+// stream hears of anything else, only lengthen its queue. So they go as one message.
 func (m *Machine) Enqueue(s *Stream, task *Task) {
-	m.post.Call(s.member.entrance, (*enqueue)(m.newItem(s, task, nil)))
+	it, to := m.newItem(s, task, nil), s.member
+	if batch := &to.stream.batch; m.post.Batch(to.box, batch) {
+		batch.add(it)
+		m.roster.Enabled.Backlog++
+		return
+	}
+	m.post.Call(to.entrance, (*enqueue)(it))
+	if to.entrance == to.box && !m.journal.Detail {
+		m.post.AllowBatch(to.box)
+	}
 }
 
 // EnqueueAfter is Enqueue for a task that also waits for points of other
@@ -31,12 +40,12 @@ func (m *Machine) EnqueueAfter(s *Stream, task *Task, dependencies ...Dependency
 
 // Record enqueues a record of e on s (A13).
 func (m *Machine) Record(e *Event, s *Stream) {
-	m.post.Call(e.actor.pid, (*record)(m.newItem(s, &Task{Op: trace.OpRecord, Static: true}, e.Info)))
+	m.post.Call(&e.actor.box, (*record)(m.newItem(s, &Task{Op: trace.OpRecord, Static: true}, e.Info)))
 }
 
 // Wait enqueues on s a wait for e's current record, if it has one (A14 to A16).
 func (m *Machine) Wait(e *Event, s *Stream) {
-	m.post.Call(e.actor.pid, (*wait)(m.newItem(s, &Task{Op: trace.OpWait, Static: true}, e.Info)))
+	m.post.Call(&e.actor.box, (*wait)(m.newItem(s, &Task{Op: trace.OpWait, Static: true}, e.Info)))
 }
 
 // BornOn enqueues on s the item that every access to b must be ordered after, and returns its end.
@@ -89,16 +98,16 @@ func (m *Machine) BindStream(s *Stream) []*agent.Point {
 }
 
 // BindEvent returns e's current record, if it has one.
-func (m *Machine) BindEvent(e *Event) []*agent.Point { return m.askForPoints(e.actor.pid, bind{}) }
+func (m *Machine) BindEvent(e *Event) []*agent.Point { return m.askForPoints(&e.actor.box, bind{}) }
 
 // BindDevice returns the ends of the device's streams (A8), less those that
 // have had no work since an earlier call returned the given version.
 func (m *Machine) BindDevice(device int, since TableVersion) ([]*agent.Point, TableVersion) {
-	points := m.askForPoints(m.device(device).pid, bindAll{since})
+	points := m.askForPoints(&m.device(device).box, bindAll{since})
 	return points, m.answers.version
 }
 
-func (m *Machine) askForPoints(to *actor.PID, request any) []*agent.Point {
+func (m *Machine) askForPoints(to *mailbox.Mailbox, request any) []*agent.Point {
 	m.answers.points = m.answers.points[:0]
 	m.post.Call(to, request)
 	if m.journal.Sink != nil {

@@ -13,7 +13,6 @@ import (
 type device struct {
 	*services
 	box   mailbox.Mailbox
-	pid   *actor.PID
 	index int
 	inUse bool
 
@@ -39,7 +38,7 @@ func (d *device) Receive(ctx actor.Context) {
 			m.done = d.roster.NewPoint()
 		}
 		d.legacy.order((*item)(m))
-		ctx.Send(m.member.pid, m)
+		ctx.Send(m.member.box.PID(), m)
 	case bind:
 		for p := range d.legacy.barrier(m.member) {
 			ctx.Send(d.caller, bound{p})
@@ -64,7 +63,7 @@ func (d *device) bindAll(ctx actor.Context, since TableVersion) {
 		ctx.Send(d.caller, bound{r.end})
 	}
 	for _, m := range d.changedSince(since) {
-		ctx.Send(m.pid, watch{})
+		ctx.Send(m.box.PID(), watch{})
 	}
 	ctx.Send(d.caller, d.version)
 }
@@ -84,14 +83,14 @@ func (d *device) open(ctx actor.Context, request *openStream) *member {
 	if m == nil {
 		m = new(member)
 		m.stream = newStream(d, m)
-		m.pid = d.post.Spawn(ctx, m.stream, &m.stream.box)
-		m.stream.pid = m.pid
+		m.box = &m.stream.box
+		d.post.Spawn(ctx, m.stream, m.box)
 	}
 	spec := &request.spec
 	d.add(m, spec.Kind)
-	m.entrance, m.info = m.pid, nil
+	m.entrance, m.info = m.box, nil
 	if spec.Kind == Blocking || spec.Kind == Legacy {
-		m.entrance = d.pid
+		m.entrance = &d.box
 	}
 	if d.journal.Detail {
 		m.info = d.journal.Describe(trace.Object{

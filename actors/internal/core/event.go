@@ -13,7 +13,6 @@ import (
 type event struct {
 	*services
 	box     mailbox.Mailbox
-	pid     *actor.PID
 	current *agent.Point
 }
 
@@ -28,14 +27,14 @@ func (e *event) Receive(ctx actor.Context) {
 	case *record:
 		e.current = e.roster.NewPoint()
 		m.done = e.current
-		ctx.Send(m.member.entrance, (*enqueue)(m))
+		ctx.Send(m.member.entrance.PID(), (*enqueue)(m))
 	case *wait:
 		if e.current == nil { // never recorded, so there is nothing to wait for (A16)
 			e.items.recycle((*item)(m))
 			return
 		}
 		m.after = e.current
-		ctx.Send(m.member.entrance, (*enqueue)(m))
+		ctx.Send(m.member.entrance.PID(), (*enqueue)(m))
 	case bind:
 		if e.current != nil {
 			ctx.Send(e.caller, bound{e.current})

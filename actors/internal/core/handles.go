@@ -61,7 +61,7 @@ func (m *Machine) NewStream(device int, spec StreamSpec) Stream {
 	}
 	d := m.device(device)
 	m.request.id, m.request.spec = id, spec
-	m.post.Call(d.pid, &m.request)
+	m.post.Call(&d.box, &m.request)
 	member := m.answers.member
 	place := placement{int32(device), spec.Kind}
 	if m.journal.Log != nil && spec.Kind != Internal {
@@ -77,7 +77,7 @@ func (m *Machine) DraftStream(device int) Stream {
 
 // DestroyStream lets a stream's actor be recycled once it has drained (A10).
 func (m *Machine) DestroyStream(s *Stream) {
-	m.post.Call(s.member.pid, destroy{})
+	m.post.Call(s.member.box, destroy{})
 	s.member = nil
 }
 
@@ -98,7 +98,7 @@ func (m *Machine) idleEvent() *event {
 		return e
 	}
 	e := &event{services: &m.services}
-	e.pid = m.post.Spawn(m.root, e, &e.box)
+	m.post.Spawn(m.root, e, &e.box)
 	m.events = append(m.events, e)
 	m.post.Flush()
 	return e

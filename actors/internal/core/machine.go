@@ -93,7 +93,7 @@ func (m *Machine) device(index int) *device {
 	if d == nil {
 		d = &device{services: &m.services, index: index}
 		d.box.Address = queuesOf(index)
-		d.pid = m.post.Spawn(m.root, d, &d.box)
+		m.post.Spawn(m.root, d, &d.box)
 		m.devices[index] = d
 		m.post.Flush()
 	}
@@ -113,12 +113,12 @@ func (m *Machine) DeviceInfo(index int) *journal.Info { return m.device(index).b
 // Reserve takes bytes of a device's memory, or gives them back if negative.
 // It returns how many are then in use, and false if there is no room.
 func (m *Machine) Reserve(device int, bytes int64) (inUse int64, ok bool) {
-	m.post.Call(m.device(device).pid, reserve(bytes))
+	m.post.Call(&m.device(device).box, reserve(bytes))
 	return m.answers.memory.inUse, m.answers.memory.granted
 }
 
 // Run tells a stream, which the strategy has picked, to take the steps of its turn.
-func (m *Machine) Run(s *StreamActor) { m.post.Prompt(s.pid, runNext{&m.roster.Turn}) }
+func (m *Machine) Run(s *StreamActor) { m.post.Prompt(&s.box, runNext{&m.roster.Turn}) }
 
 // Running returns the item whose body is running, or nil.
 func (m *Machine) Running() *Running { return m.running }

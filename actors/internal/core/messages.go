@@ -11,6 +11,11 @@ import (
 type (
 	// enqueue goes to a stream, by way of its device if the legacy stream concerns it.
 	enqueue item
+	// enqueueMore is a batch of items that follow an enqueue, and that nobody awaits.
+	enqueueMore struct {
+		first, last *item
+		count       uint64
+	}
 	// record goes to an event, which makes the item's end its record and enqueues it.
 	record item
 	// wait goes to an event, which binds the item to its current record and enqueues it.
@@ -29,6 +34,16 @@ type (
 	// destroy tells a stream to retire once it has drained.
 	destroy struct{}
 )
+
+func (m *enqueueMore) add(it *item) {
+	if m.last == nil {
+		m.first = it
+	} else {
+		m.last.next = it
+	}
+	m.last = it
+	m.count++
+}
 
 // The messages from the step loop, and between actors.
 type (

@@ -16,8 +16,8 @@ import (
 type StreamActor struct {
 	agent.Agent
 	*services
-	box mailbox.Mailbox
-	pid *actor.PID
+	box   mailbox.Mailbox
+	batch enqueueMore // the host fills it while it waits in box
 
 	// These are fixed when the actor is spawned.
 	device      *actor.PID
@@ -40,7 +40,7 @@ type StreamActor struct {
 }
 
 func newStream(d *device, m *member) *StreamActor {
-	s := &StreamActor{services: d.services, device: d.pid, deviceIndex: d.index, engines: &d.engines, member: m}
+	s := &StreamActor{services: d.services, device: d.box.PID(), deviceIndex: d.index, engines: &d.engines, member: m}
 	s.work.stream = s
 	s.work.accessor.Scope.Device = int32(d.index) + 1
 	s.work.accessor.Checker, s.work.accessor.Now = s.checker, &s.Now
@@ -55,7 +55,8 @@ func (s *StreamActor) start(id scheduler.ID, priority int, info *journal.Info) {
 	s.Priority = priority
 	s.box.Address, s.box.Info = uint64(id), info
 	s.head, s.last, s.enqueued, s.finished = nil, nil, 0, 0
-	s.tail, s.spareTail = nil, nil
+	s.tail, s.spareTail, s.batch = nil, nil, enqueueMore{}
+	s.box.DropBatch()
 	s.enabled, s.watched, s.destroyed = false, false, false
 }
 
@@ -64,6 +65,9 @@ func (s *StreamActor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *enqueue:
 		s.push((*item)(m))
+	case *enqueueMore:
+		s.last.next, s.last, s.enqueued = m.first, m.last, s.enqueued+m.count
+		*m = enqueueMore{}
 	case runNext:
 		s.step()
 		for s.enabled && m.turn.Next() && s.post.Quiet() {
@@ -87,7 +91,7 @@ func (s *StreamActor) Receive(ctx actor.Context) {
 }
 
 // Wake is part of [agent.Actor].
-func (s *StreamActor) Wake() { s.post.Send(s.pid, wake{}) }
+func (s *StreamActor) Wake() { s.post.Send(s.box.PID(), wake{}) }
 
 // Origin returns the call behind the stream's first item.
 func (s *StreamActor) Origin() *journal.Origin { return s.head.origin }

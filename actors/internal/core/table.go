@@ -5,17 +5,16 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/asynkron/protoactor-go/actor"
-
 	"github.com/streamsim/streamsim/actors/internal/agent"
 	"github.com/streamsim/streamsim/actors/internal/journal"
+	"github.com/streamsim/streamsim/actors/internal/mailbox"
 )
 
 // A member is a device's entry for one of its streams. Only the device changes it.
 type member struct {
 	stream   *StreamActor
-	pid      *actor.PID
-	entrance *actor.PID // where its items are sent: to itself, or to the device
+	box      *mailbox.Mailbox
+	entrance *mailbox.Mailbox // where its items are sent: to itself, or to the device
 	info     *journal.Info
 	kind     StreamKind
 	index    int // in table.members

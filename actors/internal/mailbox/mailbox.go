@@ -15,13 +15,20 @@ type Mailbox struct {
 	Address uint64
 	Info    *journal.Info
 
+	pid       *actor.PID
 	post      *Post
 	invoker   actor.MessageInvoker
 	suspended bool
 	held      []envelope // while suspended
+
+	takesBatch bool // see [Post.AllowBatch]
+	batch      any
 }
 
 var _ actor.Mailbox = (*Mailbox)(nil)
+
+// PID returns the actor's, for other actors to send to.
+func (m *Mailbox) PID() *actor.PID { return m.pid }
 
 // RegisterHandlers is part of [actor.Mailbox]. No dispatcher is used.
 func (m *Mailbox) RegisterHandlers(invoker actor.MessageInvoker, _ actor.Dispatcher) {
@@ -42,12 +49,6 @@ func (m *Mailbox) PostSystemMessage(message any) {
 // PostUserMessage is part of [actor.Mailbox].
 func (m *Mailbox) PostUserMessage(message any) {
 	post := m.post
-	if post.express {
-		post.express, post.delivering = false, m
-		m.invoker.InvokeUserMessage(message)
-		post.delivering = nil
-		return
-	}
 	if post.messageGrain && !post.direct {
 		post.hold(envelope{to: m, from: post.delivering, message: message})
 		return
@@ -58,6 +59,13 @@ func (m *Mailbox) PostUserMessage(message any) {
 
 // Escalate tells the actor's supervisor that the actor has failed on a message.
 func (m *Mailbox) Escalate(reason, message any) { m.invoker.EscalateFailure(reason, message) }
+
+func (m *Mailbox) deliver(message any) {
+	if m.takesBatch {
+		m.closeBatch()
+	}
+	m.invoker.InvokeUserMessage(message)
+}
 
 func (m *Mailbox) deliverSystem(message any) {
 	switch message.(type) {

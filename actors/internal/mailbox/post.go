@@ -28,7 +28,6 @@ type Post struct {
 	head       int
 	delivering *Mailbox
 	plain      bool // nothing chooses or traces deliveries
-	express    bool // the next message would be the only one queued, so it is delivered as it is posted
 	direct     bool // the next message goes to the queue even at message grain
 
 	// At message grain, other messages wait in channels until they are chosen.
@@ -58,17 +57,17 @@ func (p *Post) Open(root *actor.RootContext, roster *agent.Roster, choose func(n
 func (p *Post) Reset(messageGrain bool) {
 	p.queue, p.head, p.delivering = p.queue[:0], 0, nil
 	p.plain = !messageGrain && p.roster.Journal.Sink == nil
-	p.express, p.direct = false, false
+	p.direct = false
 	p.messageGrain, p.channels, p.inCall, p.calling = messageGrain, nil, false, 0
 }
 
 // Spawn makes an actor with one of our mailboxes. Nothing is ever restarted, so
 // protoactor asks for each just once, before it returns.
-func (p *Post) Spawn(parent actor.SpawnerContext, a actor.Actor, box *Mailbox) *actor.PID {
+func (p *Post) Spawn(parent actor.SpawnerContext, a actor.Actor, box *Mailbox) {
 	p.spawned++
 	box.post = p
 	p.pending.actor, p.pending.box = a, box
-	return parent.Spawn(p.props)
+	box.pid = parent.Spawn(p.props)
 }
 
 // Spawned returns how many actors there are.
@@ -89,24 +88,34 @@ func (p *Post) SendDirect(to *actor.PID, message any) {
 	p.root.Send(to, message)
 }
 
+// idle reports whether a new message would be the only one, so that it need not be queued.
+func (p *Post) idle() bool { return p.Quiet() && p.delivering == nil }
+
+func (p *Post) deliverNow(to *Mailbox, message any) {
+	p.delivering = to
+	to.deliver(message)
+	p.delivering = nil
+	p.Flush()
+}
+
 // Prompt delivers a message of the step loop, and all that follows from it without a choice.
-func (p *Post) Prompt(to *actor.PID, message any) {
-	p.express = p.Quiet()
-	p.direct = !p.express
-	p.root.Send(to, message)
+func (p *Post) Prompt(to *Mailbox, message any) {
+	if p.idle() {
+		p.deliverNow(to, message)
+		return
+	}
+	p.SendDirect(to.pid, message)
 	p.Flush()
 }
 
 // Call sends a host's request, and returns when all that it leads to has arrived.
-func (p *Post) Call(to *actor.PID, message any) {
-	if p.Quiet() && p.delivering == nil {
-		p.express = true
-		p.root.Send(to, message)
-		p.Flush()
+func (p *Post) Call(to *Mailbox, message any) {
+	if p.idle() {
+		p.deliverNow(to, message)
 		return
 	}
 	p.inCall = true
-	p.root.Send(to, message)
+	p.Send(to.pid, message)
 	p.Flush()
 	for p.calling > 0 {
 		p.Deliver(p.chooseChannel())
@@ -141,7 +150,7 @@ func (p *Post) deliverQueued() {
 		case !p.plain && p.roster.Journal.Sink != nil:
 			p.deliverTraced(*e)
 		default:
-			e.to.invoker.InvokeUserMessage(e.message)
+			e.to.deliver(e.message)
 		}
 	}
 	p.queue, p.head, p.delivering = p.queue[:0], 0, nil
@@ -163,5 +172,5 @@ func (p *Post) deliverTraced(e envelope) {
 		step := p.roster.Journal.Step()
 		step.Messages = append(step.Messages, m)
 	}()
-	e.to.invoker.InvokeUserMessage(e.message)
+	e.to.deliver(e.message)
 }
