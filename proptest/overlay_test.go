@@ -54,6 +54,15 @@ var simulatorDefects = []plantedDefect{
 		"s.destroyed = true\nfor s.head != nil && s.head.next != nil { s.head.next, s.last = s.head.next.next, s.head; s.roster.Enabled.Backlog-- }",
 	},
 	{
+		"a batch of items goes before the one that it follows", byModel, corePackage,
+		"s.last.next, s.last, s.enqueued = m.first, m.last, s.enqueued+m.count",
+		"m.last.next, s.head, s.enqueued = s.head, m.first, s.enqueued+m.count",
+	},
+	{
+		"the search forgets the touches of steps that it has ordered before", byUnreduced, "scheduler",
+		"o.enter(0, int32(touches))", "",
+	},
+	{
 		"the legacy stream ignores blocking streams", byStepGuarantees, corePackage,
 		"it.dependOn(Dependency{p, trace.EdgeDefault})", "_ = p",
 	},

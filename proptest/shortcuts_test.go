@@ -22,20 +22,27 @@ type script struct {
 	t         *rapid.T
 	lines     []string
 	registers int
+	salt      uint64
 }
 
 func (s *script) add(format string, args ...any) {
 	s.lines = append(s.lines, fmt.Sprintf(format, args...))
 }
 
-func (s *script) number(least, most int) int { return rapid.IntRange(least, most).Draw(s.t, "") }
-
-// oneIn is true about once in n times. It hashes its draw, since rapid favours small numbers.
-func (s *script) oneIn(n int) bool {
-	return scheduler.Mix(rapid.Uint64().Draw(s.t, ""), 1)%uint64(n) == 0
+// number is uniform, though rapid favours small draws, unless the salt has shrunk to zero.
+func (s *script) number(least, most int) int {
+	count := most - least + 1
+	drawn := uint64(rapid.IntRange(0, count-1).Draw(s.t, ""))
+	if s.salt != 0 {
+		s.salt = scheduler.Mix(s.salt, drawn)
+	}
+	return least + int((drawn+s.salt%uint64(count))%uint64(count))
 }
 
-func (s *script) pick(words ...string) string { return rapid.SampledFrom(words).Draw(s.t, "") }
+// oneIn is true about once in n times.
+func (s *script) oneIn(n int) bool { return s.number(1, n) == n }
+
+func (s *script) pick(words ...string) string { return words[s.number(0, len(words)-1)] }
 
 func (s *script) read(place string) (register string) {
 	s.registers++
@@ -46,7 +53,7 @@ func (s *script) read(place string) (register string) {
 
 func scripts(write func(*script)) *rapid.Generator[*litmus.File] {
 	return rapid.Custom(func(t *rapid.T) *litmus.File {
-		s := &script{t: t}
+		s := &script{t: t, salt: rapid.Uint64().Draw(t, "salt")}
 		write(s)
 		f, err := litmus.Parse("generated.litmus", strings.NewReader(strings.Join(s.lines, "\n")))
 		if err != nil {
@@ -202,6 +209,7 @@ func (s *script) passBlock(round int, event string) {
 		s.add("record_stream %s on %s", block, reader)
 	}
 	s.add("release %s", block)
+	s.mayOrder()
 	if round > 0 && s.oneIn(5) {
 		s.add("sync %s", s.pick("a", "b"))
 	}
@@ -210,15 +218,42 @@ func (s *script) passBlock(round int, event string) {
 // tinyBlockPrograms are small enough for the unreduced search.
 func tinyBlockPrograms() *rapid.Generator[*litmus.File] {
 	return scripts(func(s *script) {
-		s.add("stream a\nstream b\nbuffer out pinned\nalloc old on a")
-		s.add("launch old = %d on %s", s.number(0, 1), s.pick("b", "a"))
-		s.add("record_stream old on b\nrelease old")
-		s.add("%s", s.pick("", "sync a", "sync b", "query done = b"))
-		s.add("alloc next on a")
+		s.add("stream a\nstream b\nevent e\nbuffer out pinned\nalloc old on a")
+		s.add("launch %s on %s", s.pick("old = 1", "old = 0", "out = old", "old = old + 1", "old = 1, out = old"), s.pick("b", "a"))
+		s.mayOrder()
+		s.add("record_stream old on b")
+		s.mayOrder()
+		s.add("release old")
+		s.mayOrder()
+		s.add("alloc next on %s", s.pick("a", "a", "a", "b"))
+		s.mayOrder()
 		s.add("launch %s on %s", s.pick("next = 2", "out = next", "next = next + 1, out = next", "next = 1, out = next"), s.pick("a", "b"))
+		if s.oneIn(3) {
+			s.add("record_stream next on %s\nrelease next", s.pick("a", "b"))
+		}
 		s.add("sync")
 		s.read("out")
 	})
+}
+
+// mayOrder writes, half of the time, a call that can order two streams or the host.
+func (s *script) mayOrder() {
+	if !s.oneIn(2) {
+		return
+	}
+	switch stream := s.pick("a", "b"); s.number(0, 4) {
+	case 0:
+		s.add("sync %s", stream)
+	case 1:
+		s.registers++
+		s.add("query r%d = %s", s.registers, stream)
+	case 2:
+		s.add("record e on %s", stream)
+	case 3:
+		s.add("wait e on %s", stream)
+	default:
+		s.add("record e on %s\nwait e on %s", stream, s.pick("a", "b"))
+	}
 }
 
 func searchAsGo(p *litmus.Program, budget int64, options ...sim.Option) sim.Result {
@@ -276,14 +311,14 @@ func keepsBehaviour(counts tally, byModel func(*litmus.Program, sim.Result) (str
 	}
 }
 
-// once judges each distinct program only once, since a long run draws the small ones again and again.
+// once sets aside a program that has passed already, so that a long run counts distinct ones.
 func once(counts tally, judge func(*litmus.Program) (string, bool)) func(*litmus.Program) (string, bool) {
 	passed := map[string]bool{}
 	return func(p *litmus.Program) (string, bool) {
 		text := p.File().String()
 		if passed[text] {
 			counts["drawn again"]++
-			return "", true
+			return "", false
 		}
 		objection, answered := judge(p)
 		passed[text] = answered && objection == ""
