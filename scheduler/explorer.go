@@ -62,11 +62,8 @@ func (b *Branch) Causes() []int {
 // plans. The more there are, the more descendants it tends to have.
 func (b *Branch) Room() int {
 	room := b.moves.len() - b.cut
-	if b.reversal == nil {
-		return room
-	}
-	for _, m := range b.moves.first(b.head+1, nil)[b.cut+1:] {
-		if b.past.Covers(m.epoch) {
+	for i := b.cut + 1; b.reversal != nil && i <= b.head; i++ {
+		if b.past.Covers(b.moves.at(i).epoch) {
 			room--
 		}
 	}

@@ -20,6 +20,13 @@ func (h *history) departAt(cut int, moves []move) *history {
 
 func (h *history) len() int { return h.from + len(h.moves) }
 
+func (h *history) at(i int) *move {
+	for i < h.from {
+		h = h.earlier
+	}
+	return &h.moves[i-h.from]
+}
+
 // first returns a copy of the first n moves, in a slice that it uses again if it can.
 func (h *history) first(n int, reused []move) []move {
 	moves := slices.Grow(reused[:0], n)[:n]

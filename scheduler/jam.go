@@ -138,14 +138,13 @@ func (o *order) countBefore(calls []blockingCall, step int) int {
 
 // planJam plans the steps that lead to a jam, and then its calls, which block.
 func (d *dpor) planJam(b *Branch) {
-	moves := b.moves.first(b.moves.len(), nil)
-	for step, m := range moves {
+	for step, m := range b.moves.first(b.moves.len(), nil) {
 		if b.jam.before[step] {
 			d.moves = append(d.moves, m)
 		}
 	}
 	d.head = len(d.moves)
 	for _, call := range b.jam.blocking {
-		d.moves = append(d.moves, move{agent: moves[call.step].agent, choice: 1})
+		d.moves = append(d.moves, move{agent: b.moves.at(call.step).agent, choice: 1})
 	}
 }

@@ -80,3 +80,25 @@ func TestHaltStopsWithinTheStepOfTheFinding(t *testing.T) {
 	require.Error(t, err)
 	assert.Regexp(t, `(?s)halted at the first finding\nrace on .*replay STREAMSIM_REPLAY=.*sim\.halt.*writeCell`, string(out))
 }
+
+func knownWrite(s *api.Stream, x api.Buffer[byte], v api.View) {
+	s.Launch("known", func(k *api.Kernel) { k.Declare(x, v, true) })
+}
+
+func TestASuppressedRaceOfViewsHidesNoOther(t *testing.T) {
+	whole := api.View{Width: 16}
+	evens := api.View{Width: 1, Repeats: []api.Repeat{{Count: 8, Stride: 2}}}
+	for name, views := range map[string][2]api.View{
+		"whole, whole": {whole, whole}, "whole, gaps": {whole, evens}, "gaps, whole": {evens, whole}, "gaps, gaps": {evens, evens},
+	} {
+		r := sim.Run(func(h *api.Host) {
+			a, b := twoStreams(h)
+			x := api.MustAlloc[byte](h.Device(0), 16)
+			a.Launch("first", func(k *api.Kernel) { k.Declare(x, views[0], true) })
+			knownWrite(b, x, views[1])
+			b.Launch("third", func(k *api.Kernel) { x.Slice(2, 3).Read(k) })
+		}, sim.Suppressions(suppressionsFile(t, "race:knownWrite")))
+		require.Len(t, r.Findings, 1, name)
+		assert.Regexp(t, `(?s)"first".*"third"`, r.String(), name)
+	}
+}

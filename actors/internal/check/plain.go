@@ -152,6 +152,9 @@ func (c *Checker) AccessPlain(a PlainAccess, now *agent.Mark, describe func(role
 				Parties: journal.InIssueOrder(&race.Detail.Use, &later.Use),
 			}
 		})
+		if c.journal.LatestIsHidden && a.Mode == trace.Write { // as in keepInHistory
+			m.history.Restore(race, race.Detail.reads)
+		}
 	}
 }
 

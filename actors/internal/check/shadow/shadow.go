@@ -75,7 +75,10 @@ func (h history[D]) Fork() history[D] {
 type Race[D any] struct {
 	Detail D
 	Lo, Hi int64
-	at     vclock.Epoch // zero if the access has gaps
+
+	// What a write replaces: the access at an epoch, or part of one with gaps. Both may be zero.
+	at      vclock.Epoch
+	strided *stridedUse[D]
 }
 
 // Access records an access to [lo, hi) at the time now. It appends its races
@@ -92,7 +95,7 @@ func (m *Memory[D]) AccessIn(scope Scope, lo, hi int64, mode trace.Mode, now *vc
 		h := &span.Value
 		check := func(old Use[D]) bool {
 			if !now.Covers(old.At) {
-				found = append(found, Race[D]{old.Detail, span.Lo, span.Hi(), old.At})
+				found = append(found, Race[D]{Detail: old.Detail, Lo: span.Lo, Hi: span.Hi(), at: old.At})
 			}
 			return true
 		}
@@ -129,6 +132,9 @@ var noScope = Scope{Device: -1, DeviceOnly: true}
 
 // Restore brings back the earlier access of a race, which a write has replaced though it does not follow it.
 func (m *Memory[D]) Restore(race Race[D], wasRead bool) {
+	if race.strided != nil {
+		m.addStrided(*race.strided)
+	}
 	if race.at.Tick == 0 {
 		return
 	}

@@ -34,15 +34,21 @@ func (m *Memory[D]) AccessPattern(p *Pattern, mode trace.Mode, now *vclock.Clock
 			h.checkAtomics(mode, Scope{}, check)
 		}
 	}
+	if m.strided != nil {
+		found = m.checkStrided(p, mode, now, found)
+		*m.strided = slices.DeleteFunc(*m.strided, func(old stridedUse[D]) bool {
+			return p.includes(old.pattern) && (mode == trace.Write || mode == old.mode && now.Covers(old.At))
+		})
+	}
+	m.addStrided(stridedUse[D]{Use[D]{At: now.Now(), Detail: detail}, p, p.Lo, p.Hi, mode})
+	return found
+}
+
+func (m *Memory[D]) addStrided(use stridedUse[D]) {
 	if m.strided == nil {
 		m.strided = new([]stridedUse[D])
 	}
-	found = m.checkStrided(p, mode, now, found)
-	kept := slices.DeleteFunc(*m.strided, func(old stridedUse[D]) bool {
-		return p.includes(old.pattern) && (mode == trace.Write || mode == old.mode && now.Covers(old.At))
-	})
-	*m.strided = append(kept, stridedUse[D]{Use[D]{At: now.Now(), Detail: detail}, p, p.Lo, p.Hi, mode})
-	return found
+	*m.strided = append(*m.strided, use)
 }
 
 func appendRace[D any](found []Race[D], detail D, lo, bytes int64) []Race[D] {
@@ -57,9 +63,20 @@ func (m *Memory[D]) checkStrided(p *Pattern, mode trace.Mode, now *vclock.Clock,
 	for i := range *m.strided {
 		old := &(*m.strided)[i]
 		conflict := mode == trace.Write || mode != old.mode
-		if conflict && old.lo < p.Hi && p.Lo < old.hi && !now.Covers(old.At) {
-			found = appendRace(found, old.Detail, max(old.lo, p.Lo), p.shared(old.pattern, old.lo, old.hi))
+		if !conflict || old.lo >= p.Hi || p.Lo >= old.hi || now.Covers(old.At) {
+			continue
 		}
+		bytes := p.shared(old.pattern, old.lo, old.hi)
+		if bytes == 0 {
+			continue
+		}
+		part := *old
+		part.lo, part.hi = max(old.lo, p.Lo), min(old.hi, p.Hi)
+		race := Race[D]{Detail: old.Detail, Lo: part.lo, Hi: part.lo + bytes}
+		if p.IsOneRun() || p.includes(old.pattern) {
+			race.strided = &part
+		}
+		found = append(found, race)
 	}
 	return found
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -280,4 +282,21 @@ func TestRaceNamesItsVariableAndItsFix(t *testing.T) {
 	})
 	require.Equal(t, "race on scale, in Go memory", found.Summary)
 	require.Contains(t, found.String(), "synchronize s")
+}
+
+func knownStore(x *int) { *x = 2 }
+
+func TestASuppressedRaceHidesNoOther(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "known.supp")
+	require.NoError(t, os.WriteFile(path, []byte("race:knownStore"), 0o600))
+	result := sim.Run(func(h *api.Host) {
+		x := new(int)
+		h.Go(func(*api.Host) { *x = 1 })
+		h.Go(func(*api.Host) {
+			knownStore(x)
+			h.Observe("x", int64(*x))
+		})
+	}, sim.Suppressions(path))
+	require.Len(t, result.Findings, 1, "%v", result)
+	require.Len(t, result.Suppressed, 1)
 }
