@@ -279,9 +279,13 @@ func BenchmarkReaders(b *testing.B) {
 	for _, workers := range []int{1, 2} {
 		b.Run(fmt.Sprint("workers=", workers), func(b *testing.B) {
 			b.ReportAllocs()
+			var runs int64 // with the samples and the audit
 			for b.Loop() {
-				require.EqualValues(b, 1<<13, sim.Check(readers(13), sim.AllowRaces(), sim.Workers(workers)).Executions)
+				r := sim.Check(readers(13), sim.AllowRaces(), sim.Workers(workers))
+				require.EqualValues(b, 1<<13, r.Executions)
+				runs += r.Runs
 			}
+			b.ReportMetric(float64(runs)/b.Elapsed().Seconds(), "runs/s")
 			b.ReportMetric(float64(b.N<<13)/b.Elapsed().Seconds(), "executions/s")
 		})
 	}
