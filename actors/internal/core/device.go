@@ -106,7 +106,7 @@ func (d *device) retire(r *retired) {
 	d.remove(r.member)
 	switch {
 	case r.member.kind == Internal:
-		d.internalWork = d.internalWork.Join(r.now)
+		d.internalWork = d.internalWork.Join(*r.now)
 	case r.end != nil:
 		d.keepRemains(r.end, d.hosts)
 	}

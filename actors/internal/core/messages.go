@@ -66,7 +66,7 @@ type (
 	retired struct {
 		member *member
 		end    *agent.Point // nil if it never had work
-		now    agent.Mark
+		now    *agent.Mark  // its last, which stays as it is until the device recycles it
 	}
 )
 

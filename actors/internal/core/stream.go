@@ -210,7 +210,7 @@ func (s *StreamActor) setEnabled(enabled bool) {
 
 func (s *StreamActor) retireIfDrained() {
 	if s.destroyed && s.head == nil {
-		s.farewell = retired{member: s.member, end: s.end(), now: s.Now}
+		s.farewell = retired{member: s.member, end: s.end(), now: &s.Now}
 		s.post.Send(s.device, &s.farewell)
 	}
 }
