@@ -16,7 +16,7 @@ func (w *World) Step(op trace.Op) {
 	if t.polls != nil && w.Polling.beforeStep(t, op) {
 		return
 	}
-	if !w.mayGoOn() || !w.roster.Enabled.Again(&t.Entry) {
+	if !w.mayGoOn() || !w.roster.Enabled.TakeAgain(&t.Entry) {
 		w.takeTurn()
 	}
 	if w.Journal.Observed() {

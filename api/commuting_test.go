@@ -97,6 +97,20 @@ func TestAnUpdateThatTellsItsThreadSomethingIsTriedInEveryOrder(t *testing.T) {
 }
 
 // A thread that is parked must be woken by whichever change comes first.
+func TestAnAccumulationDoesNotCommuteWithAnAdd(t *testing.T) {
+	type gauge struct{ inFlight, peak int }
+	short, _ := compareShortcuts(t, func(h *api.Host) {
+		g := api.NewVar(h, gauge{})
+		inThreads(h, 3, func(int) {
+			g.Update(func(g *gauge) { g.inFlight++ })
+			g.Accumulate(func(g *gauge) { g.peak = max(g.peak, g.inFlight) })
+			g.Update(func(g *gauge) { g.inFlight-- })
+		})
+		h.Observe("peak", int64(g.Load().peak))
+	})
+	assert.Len(t, short.Outcomes, 3)
+}
+
 func TestAPollerSeesEachOfSeveralChangesAlone(t *testing.T) {
 	for name, p := range map[string]sim.Program{
 		"variable": func(h *api.Host) {

@@ -46,6 +46,7 @@ func AdoptForeignAsync(s *Stream, bytes Foreign, opts ...Option) (Buffer[byte], 
 
 // load returns the bytes of g, which are a copy if it is foreign.
 func (g region) load() []byte {
+	g.noteRead()
 	f := g.memory.foreign
 	if f == nil {
 		return g.bytes()
@@ -57,6 +58,7 @@ func (g region) load() []byte {
 
 // store sets the bytes of g from the start of data.
 func (g region) store(data []byte) {
+	g.noteFill()
 	if f := g.memory.foreign; f != nil {
 		f.Space.Write(f.Address+uintptr(g.lo), data[:g.size()])
 	} else {

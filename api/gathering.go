@@ -182,7 +182,6 @@ func (g *gathering) Read(parties []*actors.Running) {
 		}
 		s.enter(parties[i])
 		parties[i].Access(s.src.memory.block, s.src.lo, s.src.hi, trace.Read)
-		s.src.noteRead()
 		if s.reduce != nil && g.data != nil {
 			ranks := 0
 			if i == len(g.seats)-1 {
@@ -208,7 +207,6 @@ func (g *gathering) Write(parties []*actors.Running) time.Duration {
 		}
 		s.enter(parties[i])
 		parties[i].Access(s.dst.memory.block, s.dst.lo, s.dst.hi, trace.Write)
-		s.dst.noteFill()
 		if s.kind == reduceScatter {
 			s.dst.store(data[int64(s.rank)*s.dst.size():])
 		} else {

@@ -12,7 +12,7 @@ type Use = change
 const (
 	Loads       = load
 	Stores      = store
-	Accumulates = add
+	Accumulates = accumulate
 	Updates     = update
 )
 
@@ -69,7 +69,7 @@ func (c *cellState) useInKernel(use Use) {
 		c.noteLoad()
 	case isNew:
 		c.noteChange(use)
-	case use == add && c.run.w.Commuting:
+	case use == accumulate && c.run.w.Commuting:
 		c.added = c.mark().Join(c.added)
 	case use != load:
 		c.stored, c.added = c.mark(), actors.Mark{}

@@ -34,16 +34,18 @@ type cellState struct {
 const (
 	cellValue  = iota
 	cellStores // on which adds conflict with stores
+	cellKinds  // on which adds conflict with accumulations
 )
 
 // A change is a way of using a cell.
 type change uint8
 
 const (
-	load   change = iota // changes nothing
-	store                // reads nothing
-	add                  // commutes with others of its kind, and tells its thread nothing
-	update               // may do anything
+	load       change = iota // changes nothing
+	store                    // reads nothing
+	add                      // commutes with others of its kind, and tells its thread nothing
+	accumulate               // the same, by the program's promise, which does not cover adds
+	update                   // may do anything
 )
 
 func (c *cell[T]) load(call string) T {
@@ -100,9 +102,10 @@ func (c *cell[T]) change(call string, how change, f func(*T)) {
 func (c *cellState) noteChange(how change) {
 	w := c.run.w
 	switch {
-	case how == add && c.adder.commutes(w):
+	case (how == add || how == accumulate) && c.adder.commutes(w):
 		c.touchCommuting()
 		w.Journal.Touch(c.id+cellStores, false)
+		c.touchKind(how)
 		c.read()
 		c.added = c.mark().Join(c.added)
 	case how == store:
@@ -136,6 +139,15 @@ func (c *cellState) touchCommuting() {
 		c.run.w.Journal.Touch(c.id+cellValue, true)
 	} else {
 		c.touchOwnPart(cellValue, uint64(c.run.w.Caller().ID))
+	}
+}
+
+// touchKind makes an add conflict with each accumulation, and neither with its own kind.
+func (c *cellState) touchKind(how change) {
+	if how == add {
+		c.run.w.Journal.Touch(c.id+cellKinds, false)
+	} else {
+		c.touchOwnPart(cellKinds, uint64(c.run.w.Caller().ID))
 	}
 }
 
@@ -188,7 +200,7 @@ func (v *Var[T]) Update(f func(*T)) {
 // Accumulate is [Var.Update] with a promise that spares the search their orders: all
 // such calls on v give the same value in any order, and f tells its thread nothing.
 // The search sees that for itself if Update is given a literal that only adds to integers.
-func (v *Var[T]) Accumulate(f func(*T)) { v.get().change("Var.Accumulate", add, f) }
+func (v *Var[T]) Accumulate(f func(*T)) { v.get().change("Var.Accumulate", accumulate, f) }
 
 // A Shared is a [Var] that orders nothing. It is for a layer's own state: the
 // search tries its uses in every order, and it hides none of the program's races.

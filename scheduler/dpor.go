@@ -106,7 +106,7 @@ func (d *dpor) plan(b *Branch) {
 	}
 	parents := b.moves.first(b.head+1, d.moves)
 	displaced := parents[b.cut]
-	d.moves = parents[:b.cut]
+	d.moves = parents[:b.cut] // the rest is filtered in place
 	for _, m := range parents[b.cut+1:] {
 		if b.past.Covers(m.epoch) {
 			m.pinned, m.head, m.barred = true, false, nil

@@ -28,9 +28,9 @@ func (lazy) Pick(enabled *Enabled) int {
 	return 0
 }
 
-// Again makes the strategy's next pick, and reports true, if that is sure to be a host thread that
-// moved last. The strategy need not be asked then, which is most of the time under [Lazy] and [DPOR].
-func (e *Enabled) Again(host *Entry) bool {
+// TakeAgain makes the strategy's next pick, and reports true, if that is sure to be a host thread
+// that moved last. The strategy need not be asked then, which is most of the time under [Lazy] and [DPOR].
+func (e *Enabled) TakeAgain(host *Entry) bool {
 	switch {
 	case e.last != host || host.slot == 0:
 		return false

@@ -23,13 +23,13 @@ func TestAgainIsWhatLazyWouldPick(t *testing.T) {
 				}
 				enabled.last, enabled.Backlog = &entries[last], backlog
 				for i := range entries[:2] {
-					if enabled.Again(&entries[i]) {
+					if enabled.TakeAgain(&entries[i]) {
 						sure++
 						require.Same(t, &entries[i], enabled.entry(Lazy().Pick(&enabled)))
 					}
 				}
 				enabled.lazy = false
-				require.False(t, enabled.Again(&entries[last]))
+				require.False(t, enabled.TakeAgain(&entries[last]))
 			}
 		}
 	}

@@ -49,6 +49,7 @@ func (o *order) restart(log *Log, kept int) {
 		o.noteStep(&steps[i], i)
 	}
 	o.objects.reset(log.touches[touches:])
+	// The kept clocks are final, so this finds no rival. It only tells the objects who has used them.
 	o.enter(0, int32(touches))
 }
 
@@ -120,7 +121,7 @@ func (o *order) enter(first, end int32) {
 		t := &touches[i]
 		touched := o.objects.find(t.object)
 		if touched == nil {
-			continue
+			continue // only kept steps touch it
 		}
 		if !touched.shared {
 			agent := o.log.steps[t.step].index + 1

@@ -102,3 +102,30 @@ func TestASuppressedRaceOfViewsHidesNoOther(t *testing.T) {
 		assert.Regexp(t, `(?s)"first".*"third"`, r.String(), name)
 	}
 }
+
+func TestASuppressedRaceLeavesAtomicsAtomic(t *testing.T) {
+	r := sim.Check(func(h *api.Host) {
+		a, b := twoStreams(h)
+		x := api.MustAlloc[byte](h.Device(0), 1)
+		a.Launch("count", func(k *api.Kernel) { x.Atomic(k)[0]++ })
+		knownWrite(b, x, api.View{Width: 1})
+		b.Launch("count", func(k *api.Kernel) { x.Atomic(k)[0]++ })
+	}, sim.Suppressions(suppressionsFile(t, "race:knownWrite")))
+	assert.Equal(t, sim.Verified, r.Verdict, "%v", r)
+	assert.Len(t, r.Suppressed, 1)
+}
+
+func knownStore(h *api.Host, x api.Buffer[int]) { x.Write(h)[0] = 2 }
+
+func TestASuppressedRaceOfThreadsHidesNoOther(t *testing.T) {
+	r := sim.Run(func(h *api.Host) {
+		x := api.MustAlloc[int](h.Device(0), 1, api.In(api.Pinned))
+		h.Go(func(h *api.Host) { x.Write(h)[0] = 1 })
+		h.Go(func(h *api.Host) {
+			knownStore(h, x)
+			x.Read(h)
+		})
+	}, sim.Suppressions(suppressionsFile(t, "race:knownStore")))
+	assert.Len(t, r.Findings, 1)
+	assert.Len(t, r.Suppressed, 1)
+}

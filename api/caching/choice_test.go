@@ -91,6 +91,10 @@ func TestAProgramThatCanTellItsBlockIsSearchedWithEach(t *testing.T) {
 			data.Write(k)[0] = data.Read(k)[0] + 1
 			return data.Slice(0, 1).Read(k)[0]
 		}),
+		"a spin": onDevice(func(k *api.Kernel, data api.Buffer[byte]) (seen byte) {
+			data.Spin(k, api.SystemScope, func(flag []byte) bool { seen = flag[0]; return true }, nil)
+			return seen
+		}),
 		"a download": func(r rig, _ block) int64 {
 			b, seen := r.alloc(r.main, 2), api.MustAlloc[byte](r.Device(0), 2, api.In(api.Pinned))
 			api.CopyAsync(r.main, seen, b.Data)
@@ -101,6 +105,19 @@ func TestAProgramThatCanTellItsBlockIsSearchedWithEach(t *testing.T) {
 		result := sim.Test(t, afterOldBlock(func(r rig, old block) { r.Observe("seen", look(r, old)) }), sim.Reruns(1))
 		assert.Len(t, result.Outcomes, 2, name)
 	}
+}
+
+func TestAFlagThatWasOnlySetByAStreamIsLeftInItsBlock(t *testing.T) {
+	result := sim.Test(t, with(func(r rig) {
+		old := r.alloc(r.main, 4)
+		api.WriteValue(r.main, api.Cast[uint32](old.Data), 1)
+		r.handOver(old, func(k *api.Kernel) { old.Data.Read(k) })
+		b, seen := r.alloc(r.main, 4), api.MustAlloc[byte](r.Device(0), 4, api.In(api.Pinned))
+		api.CopyAsync(r.main, seen, b.Data)
+		r.main.Synchronize()
+		r.Observe("seen", int64(api.Cast[uint32](seen).Read(r.Host)[0]))
+	}), sim.Reruns(1))
+	assert.Len(t, result.Outcomes, 2)
 }
 
 func TestAReaderThatWasNotRecordedRacesOnceTheOtherIsDone(t *testing.T) {

@@ -153,7 +153,7 @@ func (c *Checker) AccessPlain(a PlainAccess, now *agent.Mark, describe func(role
 			}
 		})
 		if c.journal.LatestIsHidden && a.Mode == trace.Write { // as in keepInHistory
-			m.history.Restore(race, race.Detail.reads)
+			m.history.Restore(race)
 		}
 	}
 }

@@ -71,14 +71,14 @@ func (c *Checker) reportRaces(b *Block, later *use) {
 }
 
 // keepInHistory follows a race that nobody is told of. If a write has replaced the earlier access, that would hide its other races.
-// One between host threads is left alone, since they may have an order that is not seen.
+// One between a process's threads is left alone, since they may have an order that is not seen.
 func (c *Checker) keepInHistory(b *Block, earlier, later *use) {
-	if later.Role != string(trace.Write) || earlier.Stream == nil && later.Stream == nil {
+	if later.Role != string(trace.Write) || b.foreign && earlier.Stream == nil && later.Stream == nil {
 		return
 	}
 	for _, race := range c.races {
 		if race.Detail == earlier {
-			b.history.Restore(race, earlier.Role == string(trace.Read))
+			b.history.Restore(race)
 		}
 	}
 }

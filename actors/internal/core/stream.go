@@ -65,7 +65,7 @@ func (s *StreamActor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *enqueue:
 		s.push((*item)(m))
-	case *enqueueMore:
+	case *enqueueMore: // No message has come since an enqueue, so there is a last item, and nobody has asked for its end.
 		s.last.next, s.last, s.enqueued = m.first, m.last, s.enqueued+m.count
 		*m = enqueueMore{}
 	case runNext:

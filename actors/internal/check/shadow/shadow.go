@@ -39,14 +39,36 @@ type atomics[D any] struct {
 	Set[D]
 }
 
-// checkAtomics calls check with those that an access can race with.
-func (h *history[D]) checkAtomics(mode trace.Mode, scope Scope, check func(Use[D]) bool) {
-	for i := range *h.atomics {
+// unordered calls found with each use that races with an access at the time now.
+func (h *history[D]) unordered(mode trace.Mode, scope Scope, now *vclock.Clock, found func(Use[D], kind)) {
+	check := func(uses *Set[D], of kind) {
+		for old := range uses.All() {
+			if !now.Covers(old.At) {
+				found(old, of)
+			}
+		}
+	}
+	if !now.Covers(h.write.At) {
+		found(h.write, kind{scope: noScope})
+	}
+	if mode != trace.Read {
+		check(&h.reads, kind{isRead: true})
+	}
+	for i := 0; h.atomics != nil && i < len(*h.atomics); i++ {
 		if old := &(*h.atomics)[i]; mode != trace.Atomic || !scope.meets(old.scope) {
-			old.All()(check)
+			check(&old.Set, kind{scope: old.scope})
 		}
 	}
 }
+
+// A kind says what a use races with. One that is not a read is as an atomic of some scope.
+type kind struct {
+	isRead bool
+	scope  Scope
+}
+
+// noScope is atomic to nothing, so a use in it races with any access, as a write does.
+var noScope = Scope{Device: -1, DeviceOnly: true}
 
 func (h *history[D]) atomicsOf(scope Scope) *Set[D] {
 	if h.atomics == nil {
@@ -78,6 +100,7 @@ type Race[D any] struct {
 
 	// What a write replaces: the access at an epoch, or part of one with gaps. Both may be zero.
 	at      vclock.Epoch
+	kind    kind
 	strided *stridedUse[D]
 }
 
@@ -93,19 +116,9 @@ func (m *Memory[D]) AccessIn(scope Scope, lo, hi int64, mode trace.Mode, now *vc
 	first := m.ranges.Cut(lo, hi)
 	for span := first; span != nil; span = span.Next(hi) {
 		h := &span.Value
-		check := func(old Use[D]) bool {
-			if !now.Covers(old.At) {
-				found = append(found, Race[D]{Detail: old.Detail, Lo: span.Lo, Hi: span.Hi(), at: old.At})
-			}
-			return true
-		}
-		check(h.write)
-		if mode != trace.Read {
-			h.reads.All()(check)
-		}
-		if h.atomics != nil {
-			h.checkAtomics(mode, scope, check)
-		}
+		h.unordered(mode, scope, now, func(old Use[D], of kind) {
+			found = append(found, Race[D]{Detail: old.Detail, Lo: span.Lo, Hi: span.Hi(), at: old.At, kind: of})
+		})
 		blank = blank || h.write.At.Tick == 0 && h.atomics == nil
 		switch mode {
 		case trace.Read:
@@ -127,11 +140,8 @@ func (m *Memory[D]) AccessIn(scope Scope, lo, hi int64, mode trace.Mode, now *vc
 	return found, blank
 }
 
-// noScope is atomic to nothing, so a use in it races with an access of any kind.
-var noScope = Scope{Device: -1, DeviceOnly: true}
-
 // Restore brings back the earlier access of a race, which a write has replaced though it does not follow it.
-func (m *Memory[D]) Restore(race Race[D], wasRead bool) {
+func (m *Memory[D]) Restore(race Race[D]) {
 	if race.strided != nil {
 		m.addStrided(*race.strided)
 	}
@@ -141,8 +151,8 @@ func (m *Memory[D]) Restore(race Race[D], wasRead bool) {
 	var nothing vclock.Clock
 	for span := m.ranges.Cut(race.Lo, race.Hi); span != nil; span = span.Next(race.Hi) {
 		uses := &span.Value.reads
-		if !wasRead {
-			uses = span.Value.atomicsOf(noScope)
+		if !race.kind.isRead {
+			uses = span.Value.atomicsOf(race.kind.scope)
 		}
 		uses.Add(Use[D]{At: race.at, Detail: race.Detail}, &nothing, &nothing)
 	}

@@ -19,20 +19,9 @@ type stridedUse[D any] struct {
 // unless it races. A race's range then has the right length, but begins where the two accesses first could meet.
 func (m *Memory[D]) AccessPattern(p *Pattern, mode trace.Mode, now *vclock.Clock, detail D, found []Race[D]) []Race[D] {
 	for span := m.ranges.Cut(p.Lo, p.Hi); span != nil; span = span.Next(p.Hi) {
-		check := func(old Use[D]) bool {
-			if !now.Covers(old.At) {
-				found = appendRace(found, old.Detail, span.Lo, p.shared(p, span.Lo, span.Hi()))
-			}
-			return true
-		}
-		h := &span.Value
-		check(h.write)
-		if mode != trace.Read {
-			h.reads.All()(check)
-		}
-		if h.atomics != nil {
-			h.checkAtomics(mode, Scope{}, check)
-		}
+		span.Value.unordered(mode, Scope{}, now, func(old Use[D], _ kind) {
+			found = appendRace(found, old.Detail, span.Lo, p.shared(p, span.Lo, span.Hi()))
+		})
 	}
 	if m.strided != nil {
 		found = m.checkStrided(p, mode, now, found)
