@@ -29,6 +29,8 @@ type Rules struct {
 
 	// PollGrace is how many more failures a polling loop is also tried with, in case it gives up.
 	PollGrace int
+	// SteppedPolls are those of loops that end by themselves. The bound holds for them only after so many rounds.
+	SteppedPolls SteppedPolls
 	// ExtraTimeouts is how many more early timeouts than PollBound a call stack may have; see [Timeouts].
 	ExtraTimeouts int
 	// ReportBlocked means that a background thread which is blocked for good at the end is a deadlock too.

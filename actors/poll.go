@@ -14,7 +14,8 @@ import (
 //
 // But the loop may give up, or be no polling loop at all. So the thread is also
 // given a grace: more repeats, which share one step and so add nothing to the
-// search. Whether that grace was long enough is for a [Probe] to find out.
+// search. Whether that grace was long enough is for a [Probe] to find out. A loop
+// that ends within it is listed, so that the search can ask for [SteppedPolls].
 //
 // A thread's streak of polls goes through these states. It starts again from the
 // first whenever an answer changes, and ends when the thread does anything else.
@@ -59,7 +60,7 @@ func (b *Polling) BeforePoll(handle uint64) {
 	if b.comesFromNewSite(t, p) {
 		return
 	}
-	if s.grace == 0 && s.isOver(p, w.PollBound) {
+	if s.grace == 0 && s.isOver(p, w.PollBound) && !b.isStepped(t, p) {
 		b.holdBack(s, p)
 	}
 	if s.grace > 0 {
@@ -88,6 +89,8 @@ func (b *Polling) comesFromNewSite(t *Thread, p *poll) bool {
 	}
 	if inLoop {
 		b.endStreak(t)
+	} else {
+		b.pollsSomethingNew(t)
 	}
 	t.streak().sites = append(sites, site)
 	if b.w.LoopStacks {
@@ -119,6 +122,7 @@ func (b *Polling) beforeStep(t *Thread, op trace.Op) bool {
 	switch {
 	case joins && op == trace.OpInspect:
 		s.grace--
+		s.inspected = true
 	case op == trace.OpChoose:
 		s.grace = 0
 	case s.open:
@@ -128,6 +132,7 @@ func (b *Polling) beforeStep(t *Thread, op trace.Op) bool {
 		b.endStreak(t)
 	}
 	if joins {
+		s.shared = true
 		b.w.Journal.Varies()
 		b.w.end.SharedPolls++
 	}
@@ -149,6 +154,7 @@ func (b *Polling) endStreak(t *Thread) {
 	if b.probe != nil {
 		b.probe.leaves(t)
 	}
+	b.noteFinite(t)
 	s, end := t.polls, &b.w.end
 	if s.idle {
 		// It was not waiting after all, and others' steps were never tried after its next.
@@ -172,6 +178,7 @@ func (b *Polling) holdBack(s *streak, p *poll) {
 		if !s.graced && !s.busy && (p.load || w.Choose("go on polling", func() int { return 2 }) == 1) {
 			s.grant(w.PollGrace)
 			s.graced = true
+			b.describeGraced(w.current, p)
 			return
 		}
 		if (s.graced || s.busy) && b.noteLoop(s, p) {
@@ -322,6 +329,9 @@ func (b *Polling) count(handle uint64, points []*Point, load bool) (failures int
 	t := b.w.current
 	if t.polls == nil {
 		t.polls = &streak{open: true}
+	}
+	if t.polls.graced && t.polls.find(handle) == nil {
+		b.pollsSomethingNew(t)
 	}
 	failures, changed := t.polls.count(handle, points, load)
 	if changed {

@@ -8,13 +8,19 @@ import (
 	"github.com/streamsim/streamsim/scheduler"
 )
 
-// A Loop is a polling loop that was still going when its thread was parked.
+// A Loop is a polling loop that was still going when its thread was parked, or one that ended within its grace.
 type Loop struct {
 	// Key is the same wherever one thread, at one call stack, waits for the same thing.
 	Key uint64
 	// Polls are the stacks of its polls, if [Config.LoopStacks] asks for them and the
-	// program is in Go. The first is the one at which it was parked.
+	// program is in Go. The first is the one at which it was held back.
 	Polls [][]Frame
+	// Line is that of the poll, if [Config.LoopStacks] asks for it and the program is not in Go.
+	Line trace.Site
+	// Finite, if it is not empty, means that the loop ended within its grace. It has what would give each round a step.
+	Finite SteppedPolls
+	// Inspects means that calls other than polls shared the step of a finite loop's grace.
+	Inspects bool
 	// Busy means that it takes other steps between its polls.
 	Busy bool
 	// Timeouts means that it goes round a wait with a time limit, and not round a poll.
@@ -51,15 +57,12 @@ func (b *Polling) noteLoop(s *streak, p *poll) bool {
 	if w.Log == nil {
 		return false
 	}
-	loop := Loop{Key: scheduler.Mix(uint64(t.ID), p.handle), Busy: s.busy}
-	loop.Key = scheduler.Mix(loop.Key, s.sites[len(s.sites)-1])
-	loop.Overtaken = true
+	loop := b.loopHere(t)
+	loop.Key = scheduler.Mix(pollKey(t, p), s.sites[len(s.sites)-1])
+	loop.Busy, loop.Overtaken = s.busy, true
 	for _, point := range p.points {
 		loop.Overtaken = loop.Overtaken && point.Reached()
 		loop.Key = scheduler.Mix(loop.Key, point.Object)
-	}
-	if w.LoopStacks && t.Site == nil {
-		loop.Polls = append([][]Frame{w.sites.Frames()}, s.stacks...)
 	}
 	w.end.Loops = append(w.end.Loops, loop)
 	if w.Probe == nil || w.Probe.Key != loop.Key {
@@ -69,6 +72,17 @@ func (b *Polling) noteLoop(s *streak, p *poll) bool {
 	b.probe = &prober{Probe: w.Probe, w: w, thread: t, awaited: p.handle, sites: s.sites, left: w.Probe.Rounds * pollsPerRound}
 	w.Strategy, w.StepLimit, w.Journal.Log = b.probe, math.MaxInt, nil
 	return true
+}
+
+// loopHere returns a loop that says only where the thread is polling, if [Config.LoopStacks] asks for that.
+func (b *Polling) loopHere(t *Thread) Loop {
+	switch {
+	case !b.w.LoopStacks:
+		return Loop{}
+	case t.Site != nil:
+		return Loop{Line: t.Site.Position()}
+	}
+	return Loop{Polls: append([][]Frame{b.w.sites.Frames()}, t.polls.stacks...)}
 }
 
 // probeEarly offers the probe a busy loop right after its last load. By the time that

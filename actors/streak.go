@@ -30,6 +30,10 @@ type hold struct {
 	awaits []*Point // what it is parked on, once that is chosen
 	idle   bool     // it has been resumed only because nothing else could move
 
+	gracedLoop *Loop // where its first grace began, if the execution lists loops
+	shared     bool  // some call has shared a step
+	inspected  bool  // and one of those was no poll, but an inspection
+
 	sleepsEndlessly bool // see [Config.SleepsEndlessly]
 
 	// leeway is the polls that a busy streak may still make. It doubles each time that it is given.
@@ -131,6 +135,9 @@ func (s *streak) isOver(p *poll, bound int) bool {
 
 // isHeld reports whether the bound has treated the streak as a loop.
 func (s *streak) isHeld() bool { return s.graced || s.awaits != nil }
+
+// inFirstGrace reports whether the streak has been given a grace, and has not been parked since.
+func (s *streak) inFirstGrace() bool { return s.graced && s.awaits == nil }
 
 // failing returns the polls that a parked thread could be waiting on.
 func (s *streak) failing(loadsToo bool) []poll {

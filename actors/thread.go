@@ -217,6 +217,9 @@ func (w *World) stopThreads() {
 	w.stop()
 	w.Machine.Stop()
 	for _, t := range w.threads {
+		if t.polls != nil {
+			w.Polling.noteFinite(t) // it may have left its loop to end the process
+		}
 		if t.carrier != nil {
 			w.setCurrent(t)
 			t.carrier.Stop()

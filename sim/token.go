@@ -10,10 +10,13 @@ import (
 )
 
 // A token's options are a word of switches, and then a key and a value for each
-// number that is not the default. An injection is its key and three values.
-// Default rules take no words at all. All of this is frozen: only append.
+// number that is not the default. An injection is its key and three values,
+// and a stepped poll its key and two. Default rules take no words at all. All of this is frozen: only append.
 
-const injectionKey = 0
+const (
+	injectionKey   = 0
+	steppedPollKey = 100
+)
 
 func switchesOf(r *actors.Rules, partial *bool) [24]*bool {
 	return [...]*bool{
@@ -66,6 +69,9 @@ func (s *settings) tokenOf(r *search.Recording) string {
 	for _, i := range s.Injections {
 		words = append(words, injectionKey, uint64(i.Kind), i.Name, uint64(i.Nth))
 	}
+	for _, p := range s.SteppedPolls {
+		words = append(words, steppedPollKey, p.Key, uint64(p.Rounds))
+	}
 	if len(words) == 1 && words[0] == 0 {
 		words = nil
 	}
@@ -92,6 +98,9 @@ func (s *settings) adoptToken() {
 		case key == injectionKey && len(words) >= 4 && words[1] <= math.MaxUint8:
 			s.Injections = append(s.Injections, actors.Injection{Kind: actors.FaultKind(words[1]), Name: words[2], Nth: int(words[3])})
 			words = words[4:]
+		case key == steppedPollKey && len(words) >= 3 && words[2] <= math.MaxInt32:
+			s.SteppedPolls = s.SteppedPolls.With(actors.SteppedPolls{{Key: words[1], Rounds: int(words[2])}})
+			words = words[3:]
 		case key != injectionKey && key <= uint64(len(values)) && len(words) >= 2:
 			values[key-1], words = int64(words[1]), words[2:]
 		default:

@@ -129,25 +129,33 @@ type Frame struct {
 	File   string
 	Line   int
 	Callee string // the function that it has called
+	// Direct means that its caller is the next frame, or for the last frame the simulator, with no library between.
+	Direct bool
 }
 
 // Frames returns the program's part of the call stack, innermost first.
 func (t *Table) Frames() []Frame {
 	var counters [maxDepth]uintptr
-	var program []Frame
+	var found []Frame
 	frames := runtime.CallersFrames(counters[:runtime.Callers(2, counters[:])])
+	between := map[role]bool{} // the roles of the frames since the program's latest
 	for callee, more := "", true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if slices.Contains(t.Roots, Function(frame.Function)) {
+		isRoot, whose := slices.Contains(t.Roots, Function(frame.Function)), roleOf(frame.Function, frame.File)
+		if len(found) > 0 && (isRoot || whose == program) {
+			found[len(found)-1].Direct = !between[library] && (isRoot || !between[simulator])
+		}
+		if isRoot {
 			break
 		}
-		if InProgram(frame.Function, frame.File) {
-			program = append(program, Frame{frame.PC, frame.File, frame.Line, callee})
+		if whose == program {
+			found = append(found, Frame{PC: frame.PC, File: frame.File, Line: frame.Line, Callee: callee})
+			clear(between)
 		}
-		callee = frame.Function
+		between[whose], callee = true, frame.Function
 	}
-	return program
+	return found
 }
 
 func (t *Table) frameOf(counter uintptr) *frame {

@@ -24,6 +24,7 @@ type sitting struct {
 	startedAt, deadlineAt time.Time   // the second is zero if there is no deadline
 	checkpoint            *checkpoint // nil unless the search is saved
 	saved                 *progress   // that the first pass has yet to take over
+	stepping              string      // says which loop the later passes try round by round
 }
 
 // sit runs a search, which may go on from its file, and leaves that file as the next sitting needs it.
@@ -78,15 +79,19 @@ const secondOpinion = 4096
 // It returns the pass that the result is from.
 func searchUntilPlanFits(ctx context.Context, p Program, s *Settings, shared *sitting) (*search, Result) {
 	var doubted *search // a pass whose findings a later one is to confirm
+	var coarse *search  // the latest pass to have asked for a step for each round of a loop
 	var runs int64
 	for longerLoops := 0; ; {
 		c, followed := newSearch(ctx, p, s, shared), s.plan()
 		if doubted != nil && !s.All {
 			c.limit.Executions = min(orNoBound(c.limit.Executions), doubted.result.Executions+secondOpinion)
 		}
+		if coarse != nil {
+			c.limitAfter(coarse)
+		}
 		c.run()
 		runs += c.result.Executions + c.reruns
-		if c.needed.PollGrace != followed.PollGrace {
+		if c.needed.PollGrace != followed.PollGrace || c.asksForSteps() {
 			longerLoops++
 		}
 		switch {
@@ -99,12 +104,17 @@ func searchUntilPlanFits(ctx context.Context, p Program, s *Settings, shared *si
 			return c, c.conclude(0)
 		case !c.needsOtherPlan() && doubted != nil && len(c.witnesses) == 0 && !c.result.Exhaustive:
 			return doubted, doubted.conclude(0) // nothing speaks against its findings
+		case !c.needsOtherPlan() && coarse != nil:
+			return c, c.concludeAfter(coarse, runs)
 		case !c.needsOtherPlan():
 			return c, c.conclude(runs)
 		case s.Share.Count > 1:
 			return c, c.giveUp("only a search in one piece can start again to follow that", runs)
 		case longerLoops > maxLongerLoops:
 			return c, c.giveUp("each search found a longer one", runs)
+		}
+		if c.asksForSteps() {
+			coarse = c
 		}
 		s = s.under(c.needed)
 	}

@@ -1,7 +1,10 @@
 package search
 
 import (
+	"fmt"
+
 	"github.com/streamsim/streamsim/actors"
+	"github.com/streamsim/streamsim/scheduler"
 	"github.com/streamsim/streamsim/sim/internal/source"
 )
 
@@ -13,20 +16,26 @@ const (
 )
 
 // A parkedLoop is a polling loop, and the first task that parked it with its answer still unchanged, if any did.
+// For a loop that ended within its grace, it is the first task in which it went furthest.
 type parkedLoop struct {
 	task
 	key       uint64
 	overtaken bool
+	finite    actors.SteppedPolls // see [actors.Loop]
 }
 
 func (c *search) noteLoops(t task, parked []actors.Loop) {
 	for _, loop := range parked {
 		i, known := c.knownLoops[loop.Key]
 		if !known {
-			c.knownLoops[loop.Key] = len(c.loops)
-			c.loops = append(c.loops, parkedLoop{t, loop.Key, loop.Overtaken})
-		} else if c.loops[i].overtaken && !loop.Overtaken {
-			c.loops[i] = parkedLoop{t, loop.Key, false}
+			i = len(c.loops)
+			c.knownLoops[loop.Key] = i
+			c.loops = append(c.loops, parkedLoop{task: t, key: loop.Key, overtaken: loop.Overtaken})
+		}
+		if held := &c.loops[i]; len(loop.Finite) > 0 {
+			held.noteFinite(t, loop)
+		} else if held.overtaken && !loop.Overtaken {
+			held.task, held.overtaken = t, false
 		}
 	}
 }
@@ -56,8 +65,12 @@ func (c *search) confirmLoops() {
 	}
 	x := c.newExplorer()
 	defer x.release()
-	c.examineLoops(x)
-	r := &c.result
+	r, finder := &c.result, &loopFinder{search: c, explorer: x}
+	c.examineLoops(x, finder)
+	// Trying each round is dear, so it waits until all else has been tried.
+	if r.Exhaustive && !c.needsOtherPlan() {
+		c.stepFiniteLoops(x, finder)
+	}
 	switch {
 	case c.ctx.Err() != nil:
 		c.needed = c.plan()
@@ -72,19 +85,16 @@ func (c *search) confirmLoops() {
 // examineLoops establishes how each parked loop ends. The search has taken them
 // all to wait for ever. For one that gives up it asks for other rules, and for one
 // whose end it cannot establish it notes a doubt.
-func (c *search) examineLoops(x *explorer) {
+func (c *search) examineLoops(x *explorer, finder *loopFinder) {
 	for _, parked := range c.loops {
-		loop, found := x.findLoop(parked)
-		c.reruns++
+		if len(parked.finite) > 0 {
+			continue
+		}
+		loop, found := finder.find(parked)
 		if !found {
-			c.doubt("a polling loop did not show again")
 			return
 		}
-		// A front end's program has no Go source, so the probe alone decides.
-		reading := source.Reading{Place: "one of the program's polls"}
-		if loop.Polls != nil {
-			reading = x.source.ReadLoop(loop.Polls)
-		}
+		reading := x.readLoop(loop)
 		worthProbing := loop.Timeouts || !reading.Timed && (reading.Doubt != "" || !reading.Slow)
 		ended := worthProbing && c.probeLoop(x, parked, loop, reading)
 		if loop.Timeouts && !ended && reading.Tally != "" {
@@ -135,15 +145,39 @@ func (c *search) probeLoop(x *explorer, parked parkedLoop, loop actors.Loop, rea
 	return ended
 }
 
-// findLoop runs a task again, to learn the call stack of its loop.
-func (x *explorer) findLoop(parked parkedLoop) (actors.Loop, bool) {
-	e, _ := x.runWith(parked.task, func(config *actors.Config) { config.LoopStacks = true })
-	for _, loop := range e.Loops {
-		if loop.Key == parked.key {
+// A loopFinder runs tasks again, to learn where their loops are.
+type loopFinder struct {
+	search   *search
+	explorer *explorer
+	latest   *scheduler.Branch // one run serves all the loops of a task
+	loops    []actors.Loop
+}
+
+// find notes a doubt if the loop does not show again.
+func (f *loopFinder) find(held parkedLoop) (actors.Loop, bool) {
+	if held.branch != f.latest {
+		e, _ := f.explorer.runWith(held.task, func(config *actors.Config) { config.LoopStacks = true })
+		f.search.reruns++
+		f.latest, f.loops = held.branch, e.Loops
+	}
+	for _, loop := range f.loops {
+		if loop.Key == held.key {
 			return loop, true
 		}
 	}
+	f.search.doubt("a polling loop did not show again")
 	return actors.Loop{}, false
+}
+
+// readLoop says nothing but the place of a front end's loop, which has no Go source.
+func (x *explorer) readLoop(loop actors.Loop) source.Reading {
+	switch {
+	case loop.Polls != nil:
+		return x.source.ReadLoop(loop.Polls)
+	case loop.Line.Line != 0:
+		return source.Reading{Place: fmt.Sprintf("%s:%d", loop.Line.File, loop.Line.Line)}
+	}
+	return source.Reading{Place: "one of the program's polls"}
 }
 
 // doubt notes the first reason why polling keeps the program from being verified.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/ast"
 	"slices"
-	"strings"
 
 	"github.com/streamsim/streamsim/actors"
 )
@@ -23,6 +22,8 @@ type Reading struct {
 	Timed bool
 	// Slow means that a round may take real time.
 	Slow bool
+	// Sleeps means that a round is seen to do so.
+	Sleeps bool
 }
 
 func (r *Reading) doubt(format string, args ...any) {
@@ -103,9 +104,8 @@ func observedCalls(polls [][]actors.Frame) map[place][]string {
 	for _, frame := range slices.Concat(polls...) {
 		if !seen[frame.PC] {
 			seen[frame.PC] = true
-			name := strings.TrimSuffix(frame.Callee, "[...]")
 			at := place{frame.File, frame.Line}
-			observed[at] = append(observed[at], name[strings.LastIndex(name, ".")+1:])
+			observed[at] = append(observed[at], calleeName(frame))
 		}
 	}
 	return observed

@@ -142,7 +142,8 @@ func (r *round) checkCalls() {
 			}
 		case *ast.ExprStmt:
 			if isPause(node) {
-				r.Slow = r.Slow || calledName(node.X) != "Gosched" && !api.Rewritten()
+				r.Sleeps = r.Sleeps || calledName(node.X) != "Gosched" && !api.Rewritten()
+				r.Slow = r.Slow || r.Sleeps
 				pauses[node.X] = true
 			}
 		case *ast.UnaryExpr:

@@ -41,9 +41,10 @@ inline unsigned note(Repeats::Poll &poll, uint64_t answer) {
 }
 
 // Reports whether a repeat is to reach the driver. That parks a thread well within the first ones.
+// A search tries each round of a loop that ends by itself, so kAlwaysSent must exceed its mostProcessRounds.
 inline bool isSent(unsigned repeats, unsigned stride) {
-  constexpr unsigned kAlwaysSent = 256;
-  return repeats <= kAlwaysSent || repeats % stride == 0;
+  constexpr unsigned kAlwaysSent = 2048, kAlwaysSentInDirectRun = 256;
+  return repeats <= (runtime.direct ? kAlwaysSentInDirectRun : kAlwaysSent) || repeats % stride == 0;
 }
 
 constexpr unsigned kStrideOfSearch = 128;
