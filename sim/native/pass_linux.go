@@ -170,6 +170,7 @@ func (p *pass) isClean() bool {
 func (p *pass) assumptions() (assumed []string) {
 	if p.PollBound > 0 {
 		assumed = append(assumed, "a polling loop never gives up after 100,000 rounds, or after ten million if it does nothing else")
+		assumed = append(assumed, "it does not matter at which round a polling loop that never gives up succeeds")
 	}
 	if p.excused != "" {
 		assumed = append(assumed, "the program is right to fail when it runs out of time, where it "+p.excused)

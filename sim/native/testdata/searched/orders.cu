@@ -125,6 +125,26 @@ BUG(a_polling_loop_gives_up_late, "race") {
   CHECK(x[0] == 7);  // <-
 }
 
+BUG(work_ends_before_the_last_of_five_queries, "race") {
+  int *x = pinned(), *y = pinned(), successes = 0;
+  fill<<<1, N>>>(x, 7);
+  for (int i = 0; i < 5; i++) successes += cudaStreamQuery(0) == cudaSuccess;
+  fill<<<1, N>>>(y, 7);  // <-
+  if (fixed || successes != 1) OK(cudaDeviceSynchronize());
+  CHECK(y[0] == 7);  // <-
+}
+
+BUG(a_store_comes_at_one_late_round, "race") {
+  int *x = pinned(), seen = 0;
+  std::atomic<int> flag{0};
+  std::thread setter([&] { flag = 1; });
+  for (int i = 0; i < 280; i++) seen += flag;
+  setter.join();
+  fill<<<1, N>>>(x, 7);  // <-
+  if (fixed || seen != 10) OK(cudaDeviceSynchronize());
+  CHECK(x[0] == 7);  // <-
+}
+
 BUG(a_polling_loop_has_a_deadline, "race") {
   int *x = pinned();
   fill<<<1, N>>>(x, 7);  // <-

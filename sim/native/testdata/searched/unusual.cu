@@ -270,7 +270,7 @@ BUG(the_other_thread_reads_the_clock_first, "race") {
   });
 }
 
-BUG(a_loop_gives_up_after_millions_of_queries, "race") {
+BUG(a_loop_gives_up_after_millions_of_queries, "race") {  // incomplete: ends by itself, and has over 2000 rounds
   cudaStream_t stream = newStream();
   const int *values = beingFilled(stream);
   for (int i = 0; i < 2000000 && cudaStreamQuery(stream) == cudaErrorNotReady; i++) continue;
