@@ -42,6 +42,8 @@ type Rules struct {
 	PlainPollsOnly bool
 	// WaitLoops means that a loop which does nothing but query waits instead; see [Config.IsWaitLoop].
 	WaitLoops bool
+	// LockWaits means that a loop which only looks at what a mutex guards waits for another's section; see [Config.IsLockWait].
+	LockWaits bool
 	// Commuting means that adds to a variable, and sections that only add and store, do not order one another.
 	Commuting bool
 	// PendingFences means that an allocator's query fails unless its thread is already ordered after the work.
@@ -114,6 +116,8 @@ type Config struct {
 	Audit bool
 	// IsWaitLoop, if set, reports whether the call that returns to a program counter is in such a loop.
 	IsWaitLoop func(counter uintptr) bool
+	// IsLockWait, if set, reports the same of a call of Lock, given the hash of its stack and a way to get the frames.
+	IsLockWait func(site uint64, frames func() []Frame) bool
 	// SleepsEndlessly, if set, reports whether the loop around a poll takes real time, and only that poll can end it.
 	SleepsEndlessly func(poll []Frame) bool
 	// Source, if set, tells which calls a shortcut applies to; see [Shortcuts].

@@ -10,6 +10,8 @@ type Shortcuts struct {
 	Commuting, PendingFences Shortcut
 	// ReadRivals lists the variables at which it mattered which of several stores was the last.
 	ReadRivals []uint64
+	// NeedsLockWaits means that the execution was ended at a loop that [Rules.LockWaits] is for.
+	NeedsLockWaits bool
 }
 
 // A Shortcut is what one execution has learnt about one rule.

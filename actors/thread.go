@@ -35,6 +35,7 @@ type Thread struct {
 	lastOp    trace.Op // of its latest call, if the journal is observed
 	blockedIn trace.Op
 	polls     *streak
+	lockWait  lockWait
 	parked    bool
 	waited    bool // see [Variations.HasWaited]
 	timed     *timedWait
@@ -201,6 +202,7 @@ func (w *World) endThread(t *Thread) {
 	if t.polls != nil {
 		w.Polling.endStreak(t)
 	}
+	w.Polling.LeaveLockWait()
 	w.Checker.EndStep() // before the exit, which is ordered after all that the thread wrote
 	last := w.threads[len(w.threads)-1]
 	w.threads[t.index], last.index = last, t.index

@@ -69,8 +69,9 @@ func (m *Mutex) visit(h *Host, lock uintptr) bool {
 }
 
 // checkVisits gives up the shortcut for a mutex that is also tried, since a try can see a visit.
+// So it does for one with a lock wait, since a visit wakes no such loop.
 func (m *Mutex) checkVisits() {
-	if m.tried && m.visitor.latest != nil && m.run.w.Commuting {
+	if (m.tried || m.waits.used) && m.visitor.latest != nil && m.run.w.Commuting {
 		m.run.breakCommuting()
 	}
 }

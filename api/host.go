@@ -19,16 +19,17 @@ type Host struct {
 	thread    *actors.Thread
 	goroutine int64 // the one that runs it
 
-	device    int
-	steps     int
-	polls     int
-	lastError error
-	trying    int
-	group     *group
-	accessing int // the step of the Access in progress
-	unchecked int // while it is not zero, the thread's Go memory is a layer's own state
-	scratch   options
-	rare      *rareHost
+	device     int
+	steps      int
+	polls      int
+	unlockedAt int // its steps when it last unlocked a mutex
+	lastError  error
+	trying     int
+	group      *group
+	accessing  int // the step of the Access in progress
+	unchecked  int // while it is not zero, the thread's Go memory is a layer's own state
+	scratch    options
+	rare       *rareHost
 }
 
 // rareHost is what most threads do without.
@@ -47,6 +48,7 @@ type rareHost struct {
 	clockReads       int
 	clockReadAt      int // the step of those reads
 	visit            *visit
+	lockRound        lockRound
 }
 
 func (h *Host) more() *rareHost {

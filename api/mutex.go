@@ -19,6 +19,7 @@ type Mutex struct {
 
 	unlocks changes
 	polls   lockPolls
+	waits   lockWaits
 
 	visitor contender
 	visits  []*actors.Point // the unlocks of the sections that commute, since the latest that does not
@@ -62,6 +63,9 @@ func (m *Mutex) Lock() {
 	h := m.owner().enter("Mutex.Lock")
 	defer h.leave()
 	if m.edge == trace.EdgeHost && !m.unowned && m.run.readsSource() && m.visit(h, programCounter()) {
+		return
+	}
+	if m.lockInWait(h) {
 		return
 	}
 	m.polls.lock(h, &m.object)
@@ -173,5 +177,6 @@ func (m *Mutex) Unlock() error {
 		m.unchecked.unchecked--
 	}
 	m.unlocks.happen(m.run.w)
+	m.waits.endSection(m.run.w, h)
 	return nil
 }

@@ -79,6 +79,7 @@ func (c *cellState) useInKernel(use Use) {
 func (m *Mutex) useInKernel(Use) {
 	if m.polls.inKernel.isNew(m.run.w, update) {
 		m.polls.interruptFromKernel(&m.object)
+		m.waits.sections.happen(m.run.w)
 	}
 }
 

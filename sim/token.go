@@ -18,12 +18,13 @@ const (
 	steppedPollKey = 100
 )
 
-func switchesOf(r *actors.Rules, partial *bool) [24]*bool {
+func switchesOf(r *actors.Rules, partial *bool) [25]*bool {
 	return [...]*bool{
 		&r.PeerAccess, &r.AllowRaces, &r.Strict, &r.Stalls, partial, &r.Contention,
 		&r.MessageGrain, &r.AllowFaults, &r.ReportLeaks, &r.ReportUninitialized, &r.PlainPollsOnly, &r.KeptViews,
 		&r.WaitLoops, &r.LateReturns, &r.ReportBlocked, &r.Commuting, &r.PendingFences,
 		&r.Direct, &r.Hostile, &r.LeapingClock, &r.Spurious, &r.SearchVariations, &r.SystemMemory, &r.Backwards,
+		&r.LockWaits,
 	}
 }
 

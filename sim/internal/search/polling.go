@@ -40,10 +40,13 @@ func (c *search) noteLoops(t task, parked []actors.Loop) {
 	}
 }
 
+// allowsWaits reports whether the search may start again to turn polling loops into waits.
+func (s *Settings) allowsWaits() bool { return !s.Unreduced && !s.MessageGrain && s.Share.Count <= 1 }
+
 // hasWaitLoop reports whether a task polls in a loop that could wait instead, which
 // would spare the search every way in which that loop can fail.
 func (c *search) hasWaitLoop(t task) (found bool) {
-	if c.WaitLoops || t.branch == nil || c.Unreduced || c.MessageGrain || c.Share.Count > 1 {
+	if c.WaitLoops || t.branch == nil || !c.allowsWaits() {
 		return false
 	}
 	x := c.newExplorer()

@@ -49,12 +49,15 @@ func (s *Settings) firstPlan() plan {
 	return p
 }
 
-// breaks reports whether an execution has shown that the shortcuts leave out others that matter.
+// breaks reports whether an execution has shown that the shortcuts leave out others that matter, or has stopped for want of one.
 func breaks(rules *actors.Rules, found *actors.Shortcuts) bool {
+	if found.NeedsLockWaits {
+		return true
+	}
 	return rules.Commuting && found.Commuting.Broken() || rules.PendingFences && found.PendingFences.Broken() || len(found.ReadRivals) > 0
 }
 
-// giveUp drops the shortcuts that an execution has broken.
+// giveUp drops the shortcuts that an execution has broken, and takes the one that it has stopped for.
 func (p *plan) giveUp(found *actors.Shortcuts) {
 	if p.Commuting && found.Commuting.Broken() {
 		p.Commuting, p.NoCommuting = false, true
@@ -62,6 +65,7 @@ func (p *plan) giveUp(found *actors.Shortcuts) {
 	if p.PendingFences && found.PendingFences.Broken() {
 		p.PendingFences, p.NoPendingFences = false, true
 	}
+	p.LockWaits = p.LockWaits || found.NeedsLockWaits
 	p.ReadRivals = slices.Concat(p.ReadRivals, found.ReadRivals)
 	p.AllStores = p.AllStores || len(p.ReadRivals) > maxReadRivals
 }

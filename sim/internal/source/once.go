@@ -44,6 +44,9 @@ const (
 )
 
 func approachTo(code ast.Node, around []ast.Node) approach {
+	if start, isGo := around[len(around)-1].(*ast.GoStmt); isGo && start.Call == code {
+		return oncePerCall // each call is in a thread of its own
+	}
 	found := oncePerCall
 	for _, outer := range slices.Backward(around) {
 		switch outer := outer.(type) {
@@ -121,7 +124,8 @@ func (r *Reader) callsAt(frame actors.Frame) []*methodCall {
 	if len(named) > 0 {
 		return named
 	}
-	return all
+	// The callee has another name, so it is not the Go that starts a thread with a literal on this line.
+	return slices.DeleteFunc(all, func(call *methodCall) bool { return calledName(call.CallExpr) == "Go" })
 }
 
 // calleeName returns the last name of the function that a frame has called.

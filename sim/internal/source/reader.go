@@ -24,12 +24,13 @@ type Reader struct {
 	files       memo[string, *ast.File] // by the path on disk
 	directories map[string]*directory
 
-	loops    memo[string, Reading]
-	waits    memo[uintptr, bool]
-	adds     memo[uintptr, bool]
-	sections memo[uintptr, *actors.Section]
-	ends     memo[[2]uintptr, bool]
-	views    memo[uintptr, actors.View]
+	loops     memo[string, Reading]
+	waits     memo[uintptr, bool]
+	lockWaits memo[uint64, bool]
+	adds      memo[uintptr, bool]
+	sections  memo[uintptr, *actors.Section]
+	ends      memo[[2]uintptr, bool]
+	views     memo[uintptr, actors.View]
 }
 
 // A memo remembers the answers of one function.
