@@ -29,6 +29,7 @@ type worker struct {
 	source          source.Reader
 	atEnd           func()
 	sleepsEndlessly func(poll []actors.Frame) bool
+	isLockWait      func(site uint64, frames func() []actors.Frame) bool
 	storesCommute   func(variable uint64) bool
 	strays          *strays // for a run that no search supervises
 
@@ -69,6 +70,7 @@ func newWorker() *worker {
 		reading := w.source.ReadLoop([][]actors.Frame{poll})
 		return reading.Slow && !reading.Timed && (reading.Doubt == "" || reading.OnlyWatched)
 	}
+	w.isLockWait = w.source.IsLockWait
 	w.atEnd = func() { w.session.ReportUnfinished() }
 	return w
 }
@@ -114,6 +116,9 @@ func (w *worker) configure(strategy scheduler.Strategy, stepLimit int) *actors.C
 	w.config.SleepsEndlessly = w.sleepsEndlessly
 	if s.WaitLoops {
 		w.config.IsWaitLoop = w.source.IsWaitLoop
+	}
+	if s.LockWaits || s.allowsWaits() {
+		w.config.IsLockWait = w.isLockWait
 	}
 	if s.Commuting || s.PendingFences {
 		w.config.Source = &w.source
