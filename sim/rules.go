@@ -98,7 +98,8 @@ func ReportUninitialized() Option { return func(s *settings) { s.ReportUninitial
 
 // PollBound parks a thread after k identical failed queries in a row, until the
 // work moves, so that a polling loop has a finite search. The search also follows
-// a loop that gives up within 100,000 rounds. The default is 2, and zero never parks.
+// a loop that gives up within 100,000 rounds, and tries each round of one that ends by itself.
+// The default is 2, and zero never parks.
 func PollBound(k int) Option { return func(s *settings) { s.PollBound = k } }
 
 // Capacity is the bytes of memory on each device. The default, zero, is no limit.
