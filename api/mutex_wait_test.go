@@ -94,7 +94,7 @@ func TestPollersUnderOneMutexCostWhatWaitersDo(t *testing.T) {
 			g.mu.Lock()
 			defer g.mu.Unlock()
 			for g.level == 0 {
-				g.changed.Wait(g.mu)
+				_ = g.changed.Wait(g.mu)
 			}
 		}, func(_ *api.Host, g *gauge) {
 			g.mu.Lock()
@@ -221,24 +221,22 @@ func TestPollersHaveTheOutcomesOfLoopsThatAreSearchedInFull(t *testing.T) {
 	})
 }
 
-// A raisingLock raises its gauge at each unlock.
-type raisingLock struct {
+// A wrappedLock has a mutex's Lock, and an Unlock of its own.
+type wrappedLock struct {
 	*api.Mutex
-	g *gauge
-}
-
-func (l raisingLock) Unlock() {
-	l.g.level++
-	_ = l.Mutex.Unlock()
+	Unlock func()
 }
 
 func TestAPollerWhoseUnlockChangesSomethingGoesOn(t *testing.T) {
 	sim.Test(t, func(h *api.Host) {
 		g := newGauge(h)
-		lock := raisingLock{g.mu, g}
+		lock := wrappedLock{g.mu, func() {
+			g.level++
+			g.mu.Unlock()
+		}}
 		for done := false; !done; {
 			lock.Lock()
-			done = g.level > 5
+			done = g.level > 10
 			lock.Unlock()
 		}
 	}, sim.Reruns(1))

@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
@@ -221,4 +222,13 @@ func TestASearchForAllFindingsKeepsThoseOfAnEarlierPass(t *testing.T) {
 	}, sim.All(), sim.Reruns(1), sim.MaxExecutions(6))
 	assert.Len(t, result.Findings, 2, fmt.Sprint(result))
 	assert.False(t, result.Exhaustive)
+}
+
+func TestAPassThatTriesEachRoundCanBeResumed(t *testing.T) {
+	p := func(h *api.Host) { h.Observe("successes", countSuccesses(30, pendingEvent(h).Query)) }
+	options := []sim.Option{sim.Resume(filepath.Join(t.TempDir(), "search")), sim.MaxExecutions(20), sim.Workers(2), sim.Reruns(1)}
+	require.Equal(t, sim.Incomplete, sim.Check(p, options...).Verdict)
+	resumed := sim.Check(p, options...)
+	assert.Equal(t, sim.Verified, resumed.Verdict, resumed)
+	assert.Len(t, resumed.Outcomes, 31)
 }
