@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -157,9 +158,9 @@ func TestACounterHidesNoRace(t *testing.T) {
 	assert.Equal(t, []trace.Kind{trace.Race}, kinds(short))
 }
 
-// Only the counter orders the two accesses, since a Shared orders nothing.
-func TestOrderThatComesOnlyFromACounterIsNoFalseAlarm(t *testing.T) {
-	short, _ := compareShortcuts(t, func(h *api.Host) {
+// Only the counter orders the two accesses, since a Shared orders nothing. The bystanders make the search longer.
+func orderedByACounter(bystanders int) sim.Program {
+	return func(h *api.Host) {
 		r, count, counted := newRig(h, false), api.NewVar(h, 0), api.NewShared(h, false)
 		h.Go(func(*api.Host) {
 			if counted.Load() {
@@ -170,8 +171,31 @@ func TestOrderThatComesOnlyFromACounterIsNoFalseAlarm(t *testing.T) {
 		r.pinned.Write(h)
 		count.Update(func(n *int) { *n++ })
 		counted.Update(func(done *bool) { *done = true })
-	})
+		other := api.NewVar(h, 0)
+		inThreads(h, bystanders, func(int) { other.Update(func(n *int) { *n *= 2 }) })
+	}
+}
+
+func TestOrderThatComesOnlyFromACounterIsNoFalseAlarm(t *testing.T) {
+	short, _ := compareShortcuts(t, orderedByACounter(0))
 	assert.Equal(t, sim.Verified, short.Verdict)
+
+	long := sim.Check(orderedByACounter(7), sim.Reruns(1))
+	assert.Equal(t, sim.Verified, long.Verdict, "%v", long)
+	assert.EqualValues(t, 2*5040, long.Executions)
+}
+
+func TestARaceThatTheBudgetLeavesInDoubtSaysSo(t *testing.T) {
+	program, budget := orderedByACounter(5), sim.MaxExecutions(100)
+	result := sim.Check(program, budget)
+	assert.Equal(t, []trace.Kind{trace.Race}, kinds(result))
+	assert.Contains(t, result.String(), "has not found it again")
+
+	file := sim.Resume(filepath.Join(t.TempDir(), "search"))
+	for sittings := 0; sittings == 0 || result.Verdict == sim.Incomplete && sittings < 5; sittings++ {
+		result = sim.Check(program, budget, file)
+	}
+	assert.Equal(t, sim.Verified, result.Verdict, "%v", result)
 }
 
 func TestATryCanSeeASectionThatCommutes(t *testing.T) {

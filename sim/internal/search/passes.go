@@ -71,9 +71,6 @@ func (s *Settings) under(p plan) *Settings {
 // Every other reason to start again can come up only a few times.
 const maxLongerLoops = 7
 
-// secondOpinion is how many executions a search spends to confirm a finding, beyond those that it took to find.
-const secondOpinion = 4096
-
 // searchUntilPlanFits starts with the user's rules. If the program turns out to
 // allow a shortcut, or to need more care, it starts again with a plan that does so.
 // It returns the pass that the result is from.
@@ -83,9 +80,6 @@ func searchUntilPlanFits(ctx context.Context, p Program, s *Settings, shared *si
 	var runs int64
 	for longerLoops := 0; ; {
 		c, followed := newSearch(ctx, p, s, shared), s.plan()
-		if doubted != nil && !s.All {
-			c.limit.Executions = min(orNoBound(c.limit.Executions), doubted.result.Executions+secondOpinion)
-		}
 		if coarse != nil {
 			c.limitAfter(coarse)
 		}
@@ -102,8 +96,8 @@ func searchUntilPlanFits(ctx context.Context, p Program, s *Settings, shared *si
 			c.needed.restoreOrder()
 		case len(c.witnesses) > 0 && !s.All:
 			return c, c.conclude(0)
-		case !c.needsOtherPlan() && doubted != nil && len(c.witnesses) == 0 && !c.result.Exhaustive:
-			return doubted, doubted.conclude(0) // nothing speaks against its findings
+		case !c.needsOtherPlan() && doubted != nil && len(c.witnesses) == 0 && !c.result.Exhaustive && !c.goesOnLater():
+			return doubted, doubted.concludeUnconfirmed()
 		case !c.needsOtherPlan() && coarse != nil:
 			return c, c.concludeAfter(coarse, runs)
 		case !c.needsOtherPlan():
@@ -119,6 +113,8 @@ func searchUntilPlanFits(ctx context.Context, p Program, s *Settings, shared *si
 		s = s.under(c.needed)
 	}
 }
+
+func (c *search) goesOnLater() bool { return c.checkpoint != nil && c.mayResume() }
 
 func (c *search) needsOtherPlan() bool { return !reflect.DeepEqual(c.needed, c.plan()) }
 

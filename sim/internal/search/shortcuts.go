@@ -94,6 +94,20 @@ func (c *search) doubtsFindings() bool {
 	})
 }
 
+const unconfirmedNote = "this was found by a search that left out some of the program's order, such as what a counter gives; " +
+	"one with all of it has not found it again, and has not finished either"
+
+// concludeUnconfirmed concludes a pass whose findings a later one could neither confirm nor rule out.
+func (c *search) concludeUnconfirmed() Result {
+	r := c.conclude(0)
+	for i := range r.Findings {
+		f := &r.Findings[i].Finding
+		f.Remarks = append(f.Remarks, trace.Phrase{Text: unconfirmedNote})
+		*f = word(*f)
+	}
+	return r
+}
+
 // plainSamples is how many samples are run without the shortcuts, before "verified".
 const plainSamples = 8
 
