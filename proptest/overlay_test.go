@@ -26,6 +26,7 @@ const (
 	byAllocatorModel    = "TestTheDefaultsAgreeWithTheModel/allocator"
 	byAnyBlockModel     = "TestTheDefaultAllocatorAgreesWithTheModel"
 	byBlockingModel     = "TestTheDefaultsAgreeWithTheModel/blocking"
+	byPollerModel       = "TestPollersUnderAMutexAgreeWithTheModel"
 	byShortcuts         = "TestShortcutsChangeNoResult/"
 )
 
@@ -148,6 +149,10 @@ var simulatorDefects = []plantedDefect{
 		"w.Journal.Touch(m.id+mutexQueue, polls.asker != h && polls.handovers.next != nil)", "",
 	},
 	{
+		"a section does not wake the loops that poll under its mutex", byPollerModel, "api",
+		"l.sections.happen(w)", "",
+	},
+	{
 		"what a block held before does not count", byShortcuts + "^blocks", "api",
 		"c.written.overlaps(&c.inherited) ||", "",
 	},
@@ -159,7 +164,10 @@ var simulatorDefects = []plantedDefect{
 
 // mostStatements bounds the program that shows the defect. A shortcut needs two threads, or two blocks, to apply at all.
 func (d plantedDefect) mostStatements() int {
-	if strings.HasPrefix(d.caughtBy, byShortcuts) {
+	switch {
+	case d.caughtBy == byPollerModel:
+		return 24
+	case strings.HasPrefix(d.caughtBy, byShortcuts):
 		return 20
 	}
 	return 10

@@ -376,3 +376,55 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 		})
 	}
 }
+
+// pollerPrograms have two threads that poll flags under one mutex, which the main thread or the other poller sets.
+func pollerPrograms() *rapid.Generator[*litmus.File] {
+	return scripts(func(s *script) {
+		s.add("buffer x pinned\nbuffer field0 pinned\nbuffer field1 pinned")
+		flag := func() string { return asgo.GuardedPrefix + s.pick("0", "1") }
+		mayDoMore := func() {
+			switch s.number(0, 5) {
+			case 0:
+				s.useBuffer()
+			case 1:
+				s.add("lock m\nsignal %s\nunlock m", flag())
+			case 2, 3:
+				s.add("lock m")
+				s.use(s.pick("field0", "field1"))
+				s.add("unlock m")
+			}
+		}
+		for i := range 2 {
+			s.add("thread t%d {", i)
+			if s.oneIn(3) {
+				mayDoMore()
+			}
+			s.add("await %s\nlock m\nunlock m", flag())
+			mayDoMore()
+			s.add("}")
+		}
+		mayDoMore()
+		s.add("lock m\nsignal %s0", asgo.GuardedPrefix)
+		if s.oneIn(2) {
+			s.add("unlock m\nlock m")
+		}
+		s.add("signal %s1\nunlock m\njoin t0\njoin t1", asgo.GuardedPrefix)
+		s.read("field0")
+	})
+}
+
+// Without their waits two such loops have no end, so the model is the only search to compare with.
+func TestPollersUnderAMutexAgreeWithTheModel(t *testing.T) {
+	quickly(t, 30)
+	counts := newTally(t)
+	rapid.Check(t, forPrograms(pollerPrograms(), once(counts, func(p *litmus.Program) (string, bool) {
+		got := searchAsGo(p, 0)
+		objection, err := sameAsModel(p, got)
+		if err != nil {
+			counts["set aside"]++
+			return "", false
+		}
+		counts[got.Verdict.String()]++
+		return objection, true
+	})))
+}

@@ -23,7 +23,7 @@ func Program(f *litmus.File) sim.Program {
 			allocator: caching.New(h), streams: map[string]*api.Stream{}, events: map[string]*api.Event{},
 			buffers: map[string]api.Buffer[int64]{}, blocks: map[string]caching.Block[int64]{},
 			threads: map[string]*api.Thread{}, mutexes: map[string]*api.Mutex{}, flags: map[string]*api.Var[bool]{},
-			registers: map[string]int64{}, vars: map[string]*api.Var[int64]{},
+			registers: map[string]int64{}, vars: map[string]*api.Var[int64]{}, guarded: map[string]bool{},
 		}
 		p.makeShared(h, f)
 		p.interpretBlock(h, f.Body)
@@ -41,6 +41,7 @@ type program struct {
 	flags     map[string]*api.Var[bool]
 	vars      map[string]*api.Var[int64]
 	fields    fields
+	guarded   map[string]bool  // the flags that are set
 	registers map[string]int64 // Each belongs to one thread.
 }
 
@@ -67,6 +68,9 @@ func (p *program) makeShared(h *api.Host, f *litmus.File) {
 func (p *program) interpretBlock(h *api.Host, block litmus.Block) {
 	for len(block) > 0 {
 		rest, ran := p.interpretSection(block)
+		if !ran {
+			rest, ran = p.interpretPoller(h, block)
+		}
 		if ran {
 			block = rest
 			continue
@@ -125,7 +129,7 @@ func (p *program) interpretOnHost(h *api.Host, st litmus.Statement) {
 	case litmus.Unlock:
 		p.mutexes[st.Mutex].Unlock()
 	case litmus.Signal:
-		p.flags[st.Flag].Store(true)
+		p.signal(st.Flag)
 	case litmus.Await:
 		for !p.flags[st.Flag].Load() {
 			continue
