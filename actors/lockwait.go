@@ -16,37 +16,38 @@ type lockWait struct {
 // can start again with [Rules.LockWaits]. Two such loops could otherwise go on up to the step limit.
 func (b *Polling) SeekLockWait() {
 	w := b.w
-	if _, found := b.findLockWait(w.Log != nil); found {
+	if _, _, found := b.findLockWait(w.Log != nil); found {
 		w.Shortcuts.NeedsLockWaits, w.aborted = true, true
 		w.stop()
 	}
 }
 
-func (b *Polling) findLockWait(wanted bool) (site uint64, found bool) {
+func (b *Polling) findLockWait(wanted bool) (site uint64, depth int, found bool) {
 	w := b.w
 	if !wanted || w.IsLockWait == nil || w.PollBound == 0 || w.current.Site != nil {
-		return 0, false
+		return 0, 0, false
 	}
-	site = w.sites.Hash()
-	return site, w.IsLockWait(site, w.sites.Frames)
+	site, depth = w.sites.HashAndDepth()
+	return site, depth, w.IsLockWait(site, w.sites.Frames)
 }
 
 // AtLockWait reports whether the current call of Lock is that of a lock wait, and if so whether the thread's latest was the same.
 func (b *Polling) AtLockWait() (found, known bool) {
 	w, t := b.w, b.w.current
-	site, found := b.findLockWait(w.LockWaits)
+	site, depth, found := b.findLockWait(w.LockWaits)
 	if !found || t.lockWait.site == site {
 		return found, found
 	}
 	b.LeaveLockWait()
-	t.lockWait = lockWait{site: site, depth: len(w.sites.Frames())}
+	t.lockWait = lockWait{site: site, depth: depth}
 	return true, false
 }
 
 // UnlocksDirectly reports whether a lock wait's call of Unlock is from the loop itself, and not
 // from an Unlock of the program's own, which may change something.
 func (b *Polling) UnlocksDirectly() bool {
-	return len(b.w.sites.Frames()) == b.w.current.lockWait.depth
+	_, depth := b.w.sites.HashAndDepth()
+	return depth == b.w.current.lockWait.depth
 }
 
 // AwaitSection parks a lock wait until a section that may have changed something has ended.

@@ -97,30 +97,35 @@ const (
 // Hash identifies the program's part of the call stack. It is the same in every
 // execution, but not in another build.
 func (t *Table) Hash() uint64 {
-	// A loop asks again and again at one depth, and unwinding is paid by the frame.
-	hash, whole := t.hashTo(t.lastDepth + 1)
-	if !whole {
-		hash, _ = t.hashTo(maxDepth)
-	}
+	hash, _ := t.HashAndDepth()
 	return hash
 }
 
+// HashAndDepth is Hash, and how many of the program's frames that covers.
+func (t *Table) HashAndDepth() (hash uint64, depth int) {
+	// A loop asks again and again at one depth, and unwinding is paid by the frame.
+	hash, depth, whole := t.hashTo(t.lastDepth + 1)
+	if !whole {
+		hash, depth, _ = t.hashTo(maxDepth)
+	}
+	return hash, depth
+}
+
 // hashTo looks at so many frames, and reports whether that was enough.
-func (t *Table) hashTo(depth int) (hash uint64, whole bool) {
+func (t *Table) hashTo(depth int) (hash uint64, hashed int, whole bool) {
 	var counters [maxDepth]uintptr
-	hashed := 0
 	for i, counter := range counters[:runtime.Callers(3, counters[:depth])] {
 		role := t.frameOf(counter).role
 		if role == root || hashed == programDepth {
 			t.lastDepth = i
-			return hash, true
+			return hash, hashed, true
 		}
 		if role == program {
 			hash = scheduler.Mix(hash, uint64(counter))
 			hashed++
 		}
 	}
-	return hash, false
+	return hash, hashed, false
 }
 
 // A Frame is a call that the program is making.
