@@ -35,8 +35,9 @@ type Polling struct {
 }
 
 // idleResumes is how often parked threads get another grace, with nothing else
-// to run, before their polling counts as a deadlock.
-const idleResumes = 2000
+// to run, before their polling counts as a deadlock. However many they are, each
+// gets idleResumesEach, which outlasts any loop that a search follows to its end.
+const idleResumes, idleResumesEach = 2000, 1010
 
 // BeforePoll is called before the step of each query or load. It may park the thread.
 func (b *Polling) BeforePoll(handle uint64) {
@@ -240,13 +241,20 @@ func (b *Polling) park(points []*Point) (reached bool) {
 // It is for when nothing else can move, and reports whether it woke one.
 func (b *Polling) resumeOne() bool {
 	var next *Thread
+	allowed := 0
 	for _, t := range b.w.threads {
+		if !t.parked {
+			continue
+		}
+		if b.w.Version > 1 {
+			allowed += idleResumesEach
+		}
 		// Unsigned subtraction wraps round to the lowest id after the highest.
-		if t.parked && (next == nil || t.ID-b.last-1 < next.ID-b.last-1) {
+		if next == nil || t.ID-b.last-1 < next.ID-b.last-1 {
 			next = t
 		}
 	}
-	if next == nil || b.resumes == idleResumes || b.onlySleepersAreLeft() {
+	if next == nil || b.resumes >= max(allowed, idleResumes) || b.onlySleepersAreLeft() {
 		return false
 	}
 	b.resumes, b.last = b.resumes+1, next.ID

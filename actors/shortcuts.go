@@ -10,6 +10,8 @@ type Shortcuts struct {
 	Commuting, PendingFences Shortcut
 	// ReadRivals lists the variables at which it mattered which of several stores was the last.
 	ReadRivals []uint64
+	// ClockRead means that the program has looked at the virtual clock.
+	ClockRead bool
 	// NeedsLockWaits means that the execution was ended at a loop that [Rules.LockWaits] is for.
 	NeedsLockWaits bool
 }
@@ -27,6 +29,12 @@ func (s Shortcut) Broken() bool { return s.Applies && s.Unsafe }
 
 // UseTime notes that the program depends on virtual time, which follows the order that the rules drop.
 func (s *Shortcuts) UseTime() { s.Commuting.Unsafe, s.PendingFences.Unsafe = true, true }
+
+// ReadClock is UseTime for a program that is told the time.
+func (s *Shortcuts) ReadClock() {
+	s.UseTime()
+	s.ClockRead = true
+}
 
 // A Source has read the program's Go source. A call is known by the program counter that it returns to.
 type Source interface {

@@ -281,7 +281,7 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 	if !e.run.w.Polling.Reached(records) {
 		return 0, h.query(e.actor.ID, records) // This query fails, and lets a loop on Since count as polling.
 	}
-	e.run.w.Shortcuts.UseTime()
+	e.run.w.Shortcuts.ReadClock()
 	return records[1].Time() - records[0].Time(), nil
 }
 

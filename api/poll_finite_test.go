@@ -146,6 +146,26 @@ func TestARetryLoopCostsTheSameHoweverLongItIs(t *testing.T) {
 	}
 }
 
+type histogram struct{}
+
+func (histogram) Record(int) {}
+
+func TestOtherPollersLeaveALongRetryItsRounds(t *testing.T) {
+	result := sim.Run(func(h *api.Host) {
+		done, never := api.NewVar(h, false), api.NewVar(h, false)
+		for range 4 {
+			h.Go(func(*api.Host) {
+				for !done.Load() {
+				}
+			})
+		}
+		for try := 0; try < 50_000 && !never.Load(); try++ {
+		}
+		done.Store(true)
+	})
+	assert.Empty(t, result.Findings)
+}
+
 func TestALoopRoundARetryLoopIsTried(t *testing.T) {
 	retry := func(e *api.Event) bool {
 		for range 3 {
@@ -158,6 +178,15 @@ func TestALoopRoundARetryLoopIsTried(t *testing.T) {
 	for name, firstSuccess := range map[string]func(*api.Event) int{
 		"of the program": func(e *api.Event) int {
 			for i := range 6 {
+				if retry(e) {
+					return i
+				}
+			}
+			return -1
+		},
+		"that records what is no event": func(e *api.Event) int {
+			for i := range 6 {
+				histogram{}.Record(i)
 				if retry(e) {
 					return i
 				}

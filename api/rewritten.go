@@ -124,6 +124,7 @@ func (r *Runtime) Host() *Host {
 // Now is [Now], which a kernel may call too.
 func (r *Runtime) Now() time.Duration {
 	if r.run.w.InsideWork() {
+		r.run.w.Shortcuts.ReadClock()
 		return r.run.w.Machine.Running().Accessor().Now.Time
 	}
 	return Now(r.run.current)

@@ -20,7 +20,7 @@ func Now(h *Host) time.Duration {
 	}
 	rare.clockReads++
 	h.readClock(rare.clockReads / freeClockReads)
-	h.run.w.Shortcuts.UseTime()
+	h.run.w.Shortcuts.ReadClock()
 	return h.thread.Now.Time
 }
 

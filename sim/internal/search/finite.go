@@ -43,7 +43,7 @@ func (c *search) stepFiniteLoops(x *explorer, finder *loopFinder) {
 		if !found {
 			return
 		}
-		if loop.Polls != nil && !loop.Inspects && x.source.IsRetryLoop(loop.Polls[0]) {
+		if loop.Polls != nil && !loop.Inspects && x.source.IsRetryLoop(loop.Polls[0], c.clockRead) {
 			continue
 		}
 		reading, rounds := x.readLoop(loop), held.finite.Longest()

@@ -20,6 +20,7 @@ type progress struct {
 	Longest, PollBound         int
 	Gap                        Bound
 	Injected                   []bool
+	ClockRead                  bool
 	Outcomes                   []Outcome
 
 	Repeats  []savedExecution
@@ -69,7 +70,7 @@ func (c *search) save() error {
 		Plan: c.plan(), Last: c.last.saved(),
 		Executions: r.Executions, Steps: r.Steps, Sampled: r.Sampled, Paused: c.portfolio.paused, SampleSteps: c.portfolio.steps,
 		Longest: c.longest, PollBound: r.PollBound, Gap: c.lastGap, Injected: c.injected, Outcomes: c.outcomes.sorted(),
-		Offered: c.repeats.offered, Spacing: c.repeats.spacing,
+		Offered: c.repeats.offered, Spacing: c.repeats.spacing, ClockRead: c.clockRead,
 	}
 	for _, kept := range c.repeats.kept {
 		done.Repeats = append(done.Repeats, kept.saved())
@@ -122,6 +123,7 @@ func (c *search) resume(tasks []task, saved *progress) []task {
 	}
 	c.portfolio.paused, c.portfolio.steps = saved.Paused, saved.SampleSteps
 	c.longest, c.gap, c.repeats.offered, c.repeats.spacing = saved.Longest, saved.Gap, saved.Offered, saved.Spacing
+	c.clockRead = saved.ClockRead
 	c.noteInjections(saved.Injected)
 	for _, outcome := range saved.Outcomes {
 		c.outcomes.add(hashOutcome(outcome), outcome)

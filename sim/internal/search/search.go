@@ -41,10 +41,11 @@ type search struct {
 	needed     plan           // what the program has turned out to need
 	gap        Bound          // why some executions can no longer be reached
 
-	surveyed bool
-	last     repeat // the latest execution of the complete search
-	lastGap  Bound  // the gap, as it was then
-	savedAt  time.Time
+	clockRead bool // by any execution
+	surveyed  bool
+	last      repeat // the latest execution of the complete search
+	lastGap   Bound  // the gap, as it was then
+	savedAt   time.Time
 }
 
 func newSearch(ctx context.Context, p Program, s *Settings, shared *sitting) *search {
@@ -211,6 +212,7 @@ func (c *search) visit(t task, done summary) bool {
 		r.PollBound = c.PollBound
 	}
 	c.noteLoops(t, done.loops)
+	c.clockRead = c.clockRead || done.shortcuts.ClockRead
 	if done.finished {
 		c.outcomes.add(done.hash, done.outcome)
 	}

@@ -70,8 +70,8 @@ func (c *methodCall) following() (rest []ast.Stmt, inBlock bool) {
 	return list[i+1:], i >= 0
 }
 
-// typesAround returns the types of a call's package. Imports are not read, so
-// whatever depends on another package has no type.
+// typesAround returns the types of a call's package. Imports are not read, so whatever
+// depends on another package has no type, but for the handles of [apiOutline].
 func (r *Reader) typesAround(c *methodCall) *types.Info {
 	dir := r.load(c.path)
 	return dir.types.get(c.around[0].(*ast.File).Name.Name, func(name string) *types.Info {
@@ -83,8 +83,8 @@ func (r *Reader) typesAround(c *methodCall) *types.Info {
 			}
 		}
 		info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
-		config := types.Config{Error: func(error) {}, FakeImportC: true}
-		_, _ = config.Check(name, &r.positions, files, info) // every import is an error
+		config := types.Config{Error: func(error) {}, FakeImportC: true, Importer: outlineImporter{&r.positions}}
+		_, _ = config.Check(name, &r.positions, files, info) // most imports are errors
 		return info
 	})
 }

@@ -13,11 +13,19 @@ import (
 	"github.com/streamsim/streamsim/actors"
 )
 
+const header = `package p
+import "github.com/streamsim/streamsim/api"
+type histogram struct{}
+func (histogram) Record(int) {}
+var (s *api.Stream; stats histogram)
+func f(n int) {
+`
+
 // stackIn writes a function f, and returns the frames of the lines that end in "// 0" and "// 1".
 // The first calls a method of the simulator, and the second calls f.
 func stackIn(t *testing.T, method, body string) (stack []actors.Frame) {
 	t.Helper()
-	path, text := filepath.Join(t.TempDir(), "p.go"), "package p\nfunc f(n int) {\n"+body+"\n}"
+	path, text := filepath.Join(t.TempDir(), "p.go"), header+body+"\n}"
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	for i, callee := range []string{"github.com/streamsim/streamsim/api.(*T)." + method, "p.f"} {
 		if before, _, found := strings.Cut(text, fmt.Sprint("// ", i)); found {
@@ -34,6 +42,11 @@ func TestWhichLoopsAreRetries(t *testing.T) {
 	const retry = "for range n {\nif e.Query() { break } // 0\n}"
 	for body, want := range map[string]bool{
 		retry: true,
+		"for range n {\nif done := e.Query(); done { return } // 0\n}":                 true,
+		"for range 9 {\nstats.Record(1)\n" + retry + "\n}":                             false,
+		"for range 9 {\nimported.Record(1)\n" + retry + "\n}":                          false,
+		"for range n {\nif hits++; e.Query() { break } // 0\n}":                        false,
+		"for range n {\nif ok, _ := e.Query(), next(); ok { break } // 0\n}":           false,
 		"for i := 0; i < n && !e.Query(); i++ { // 0\ntime.Sleep(i * d)\n}":            true,
 		"for range 9 {\ns.Launch()\n" + retry + "\n}":                                  true,
 		retry + caller + "for {\ne := s.Record()\nf(1) // 1\n}":                        true,
@@ -54,7 +67,7 @@ func TestWhichLoopsAreRetries(t *testing.T) {
 		retry + caller + "s.Launch()\nfor {\nf(1) // 1\n}":                                      false,
 		"calls++\nreturn e.Query() // 0" + caller + "for i := 0; i < 9 && !f(1); i++ { // 1\n}": false,
 	} {
-		assert.Equal(t, want, new(Reader).IsRetryLoop(stackIn(t, "Query", body)), body)
+		assert.Equal(t, want, new(Reader).IsRetryLoop(stackIn(t, "Query", body), false), body)
 	}
 }
 
@@ -66,11 +79,13 @@ func TestWhichLoopsAreLockWaits(t *testing.T) {
 	)
 	for body, want := range map[string]bool{
 		wait: true,
+		getter + "for {\nif ok := f(1); ok { break } // 1\n}":                                  true,
+		getter + "for {\nif ok, _ := f(1), next(); ok { break } // 1\n}":                       false,
 		"var done bool\nfor !done {\n" + lock + "done = s.done\nmu.Unlock()\ntime.Sleep(d)\n}": true,
 		"for {\n" + lock + "if len(q) > 0 { mu.Unlock(); return }\nmu.Unlock()\n}":             true,
-		getter + "for !f(1) { // 1\n}":                                                 true,
-		getter + "for {\nif f(1) { break } // 1\n}":                                    true,
-		lock + "v := level\nmu.Unlock()\nreturn v" + caller + "for f(1) < 3 { // 1\n}": true,
+		getter + "for !f(1) { // 1\n}":                                                         true,
+		getter + "for {\nif f(1) { break } // 1\n}":                                            true,
+		lock + "v := level\nmu.Unlock()\nreturn v" + caller + "for f(1) < 3 { // 1\n}":         true,
 
 		"for !ok {\n" + lock + "ok = done\nmu.Unlock()\n}":                                       false,
 		"{ ok := false }\nfor !ok {\n" + lock + "ok = done\nmu.Unlock()\n}":                      false,

@@ -118,8 +118,11 @@ func (l *look) accepts(statement ast.Stmt) bool {
 	case *ast.AssignStmt:
 		return l.acceptsStore(statement)
 	case *ast.IfStmt:
+		if !isExit(statement) || statement.Init != nil && !l.onlyReads(statement.Init) {
+			return false
+		}
 		// The way out may do anything, once the section is over.
-		return isExit(statement) && l.onlyReads(statement.Cond) && (!l.locked || l.isUnlock(statement.Body.List[0]))
+		return l.onlyReads(statement.Cond) && (!l.locked || l.isUnlock(statement.Body.List[0]))
 	}
 	return false
 }

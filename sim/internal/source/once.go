@@ -16,7 +16,8 @@ import (
 // only after it has given the device work or waited for it. The frames are those
 // of the function that has the loop and of its callers, and around is what encloses the loop.
 func (r *Reader) enteredOnce(loop ast.Node, around []ast.Node, frames []actors.Frame) bool {
-	switch approachTo(loop, around) {
+	known := scope{Info: r.typesAround(&methodCall{around: around, path: frames[0].File})}
+	switch known.approachTo(loop, around) {
 	case afterWork:
 		return true
 	case repeated:
@@ -43,7 +44,7 @@ const (
 	repeated             // it may come again with no such call between
 )
 
-func approachTo(code ast.Node, around []ast.Node) approach {
+func (s scope) approachTo(code ast.Node, around []ast.Node) approach {
 	if start, isGo := around[len(around)-1].(*ast.GoStmt); isGo && start.Call == code {
 		return oncePerCall // each call is in a thread of its own
 	}
@@ -51,7 +52,7 @@ func approachTo(code ast.Node, around []ast.Node) approach {
 	for _, outer := range slices.Backward(around) {
 		switch outer := outer.(type) {
 		case *ast.BlockStmt:
-			isEarlierWork := func(s ast.Stmt) bool { return s.End() <= code.Pos() && isWork(s) }
+			isEarlierWork := func(earlier ast.Stmt) bool { return earlier.End() <= code.Pos() && s.isWork(earlier) }
 			if found == oncePerCall && slices.ContainsFunc(outer.List, isEarlierWork) {
 				found = afterWork
 			}
@@ -67,18 +68,6 @@ func approachTo(code ast.Node, around []ast.Node) approach {
 		}
 	}
 	return repeated
-}
-
-// isWork reports whether a statement is a call that no streak of polls outlasts.
-func isWork(statement ast.Stmt) bool {
-	var call ast.Node
-	switch statement := statement.(type) {
-	case *ast.ExprStmt:
-		call = statement.X
-	case *ast.AssignStmt:
-		call = statement.Rhs[0]
-	}
-	return slices.Contains([]string{"Launch", "Record", "Synchronize"}, calledName(call))
 }
 
 // jumps reports whether a node can run code again, though that is in no loop when it runs.

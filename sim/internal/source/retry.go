@@ -14,7 +14,8 @@ import (
 // IsRetryLoop reports whether a poll is in a loop that only tries it so many times, as in
 // `for range 100 { if e.Query() { break } }`. Such a loop leaves at its first success and keeps
 // nothing of its count, so a success at one round is like a success at any other.
-func (r *Reader) IsRetryLoop(poll []actors.Frame) bool {
+// But a program that reads the virtual clock can count the loop's pauses.
+func (r *Reader) IsRetryLoop(poll []actors.Frame, readsClock bool) bool {
 	if len(poll) == 0 || !isPlainPoll(poll[0]) {
 		return false
 	}
@@ -25,8 +26,8 @@ func (r *Reader) IsRetryLoop(poll []actors.Frame) bool {
 		}
 		call := calls[0]
 		if loop, around := call.loopAround(); loop != nil {
-			keepsNoCount := isRetry(loop, call.CallExpr) && r.rangesOnlyOverCount(loop, call) && !r.isTimed(loop, poll[depth:])
-			return keepsNoCount && r.enteredOnce(loop, around, poll[depth:])
+			isTimed := readsClock && movesClock(loop)
+			return isRetry(loop, call.CallExpr) && r.rangesOnlyOverCount(loop, call) && !isTimed && r.enteredOnce(loop, around, poll[depth:])
 		}
 		if !frame.Direct || !onlyReturns(call) {
 			return false
@@ -72,15 +73,11 @@ func (r *Reader) rangesOnlyOverCount(loop ast.Node, inside *methodCall) bool {
 	return scope{Info: r.typesAround(inside)}.is(ranging.X, types.IsInteger)
 }
 
-// isTimed reports whether a loop's sleeps move a virtual clock that its function, or a caller, reads.
-func (r *Reader) isTimed(loop ast.Node, frames []actors.Frame) bool {
-	if !api.Rewritten() || !contains(loop, func(node ast.Node) bool { return calledName(node) == "Sleep" }) {
-		return false
-	}
-	readsClock := func(node ast.Node) bool { return slices.Contains([]string{"Now", "Since", "Until"}, calledName(node)) }
-	return slices.ContainsFunc(frames, func(frame actors.Frame) bool {
-		at, found := r.locate(frame)
-		return !found || contains(at.node, readsClock)
+// movesClock reports whether a loop has a pause that takes virtual time.
+func movesClock(loop ast.Node) bool {
+	return api.Rewritten() && contains(loop, func(node ast.Node) bool {
+		statement, isStatement := node.(*ast.ExprStmt)
+		return isStatement && isPause(statement) && calledName(statement.X) != "Gosched"
 	})
 }
 
@@ -100,6 +97,9 @@ func isRetry(loop ast.Node, poll *ast.CallExpr) bool {
 			return false
 		}
 		tests = append(tests, exit.Cond)
+		if exit.Init != nil {
+			tests = append(tests, exit.Init.(*ast.AssignStmt).Rhs...)
+		}
 	}
 	polls := false
 	for _, test := range tests {
@@ -111,9 +111,13 @@ func isRetry(loop ast.Node, poll *ast.CallExpr) bool {
 	return polls
 }
 
-// isExit reports whether a statement does nothing but leave its loop if a condition holds.
+// isExit reports whether a statement does nothing but leave its loop if a condition holds. It may first declare variables.
 func isExit(statement *ast.IfStmt) bool {
-	return statement.Init == nil && statement.Else == nil && leaves(statement.Body) && !contains(statement.Body, isContinue)
+	declaration, isAssignment := statement.Init.(*ast.AssignStmt)
+	if statement.Init != nil && (!isAssignment || declaration.Tok != token.DEFINE) {
+		return false
+	}
+	return statement.Else == nil && leaves(statement.Body) && !contains(statement.Body, isContinue)
 }
 
 // partsOfCounting takes apart `for i := range n` or `for i := a; i < n && test; i++`.

@@ -26,15 +26,20 @@ func TestAStoreComesAtEveryRoundOfAFiniteLoop(t *testing.T) {
 	require.Len(t, verified(t, program).Outcomes, 17)
 }
 
+func stopwatch() func() time.Duration {
+	start := time.Now()
+	return func() time.Duration { return time.Since(start) }
+}
+
 func TestTheClockTellsTheRoundsOfARetryLoopApart(t *testing.T) {
 	finds(t, trace.Assert, func(h *api.Host) {
 		var done atomic.Bool
 		go done.Store(true)
-		start := time.Now()
+		elapsed := stopwatch()
 		for try := 0; try < 20 && !done.Load(); try++ {
 			time.Sleep(time.Second)
 		}
-		require.NotEqual(h, 15*time.Second, time.Since(start).Round(time.Second))
+		require.NotEqual(h, 15*time.Second, elapsed().Round(time.Second))
 	})
 }
 
