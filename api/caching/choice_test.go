@@ -110,7 +110,7 @@ func TestAProgramThatCanTellItsBlockIsSearchedWithEach(t *testing.T) {
 func TestAFlagThatWasOnlySetByAStreamIsLeftInItsBlock(t *testing.T) {
 	result := sim.Test(t, with(func(r rig) {
 		old := r.alloc(r.main, 4)
-		api.WriteValue(r.main, api.Cast[uint32](old.Data), 1)
+		require.NoError(r, api.WriteValue(r.main, api.Cast[uint32](old.Data), 1))
 		r.handOver(old, func(k *api.Kernel) { old.Data.Read(k) })
 		b, seen := r.alloc(r.main, 4), api.MustAlloc[byte](r.Device(0), 4, api.In(api.Pinned))
 		api.CopyAsync(r.main, seen, b.Data)
