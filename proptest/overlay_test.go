@@ -149,8 +149,8 @@ var simulatorDefects = []plantedDefect{
 		"w.Journal.Touch(m.id+mutexQueue, polls.asker != h && polls.handovers.next != nil)", "",
 	},
 	{
-		"a section does not wake the loops that poll under its mutex", byPollerModel, "api",
-		"l.sections.happen(w)", "",
+		"a look under a mutex commutes with other sections", byPollerModel, "api",
+		"m.step(h, trace.OpLock, mutexQueue)\n\t\tm.take(h)", "h.step(trace.OpLock)\nm.take(h)",
 	},
 	{
 		"what a block held before does not count", byShortcuts + "^blocks", "api",
@@ -164,10 +164,7 @@ var simulatorDefects = []plantedDefect{
 
 // mostStatements bounds the program that shows the defect. A shortcut needs two threads, or two blocks, to apply at all.
 func (d plantedDefect) mostStatements() int {
-	switch {
-	case d.caughtBy == byPollerModel:
-		return 24
-	case strings.HasPrefix(d.caughtBy, byShortcuts):
+	if strings.HasPrefix(d.caughtBy, byShortcuts) {
 		return 20
 	}
 	return 10

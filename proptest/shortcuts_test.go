@@ -2,6 +2,7 @@ package proptest
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -413,11 +414,16 @@ func pollerPrograms() *rapid.Generator[*litmus.File] {
 	})
 }
 
+var guardedUse = regexp.MustCompile(`await \w+\s+lock m\s+unlock m|\block m(\s+signal \w+)+\s+unlock m`)
+
 // Without their waits two such loops have no end, so the model is the only search to compare with.
 func TestPollersUnderAMutexAgreeWithTheModel(t *testing.T) {
 	quickly(t, 30)
 	counts := newTally(t)
 	rapid.Check(t, forPrograms(pollerPrograms(), once(counts, func(p *litmus.Program) (string, bool) {
+		if strings.Contains(guardedUse.ReplaceAllString(p.File().String(), ""), asgo.GuardedPrefix) {
+			return "", false // Shrinking has taken a lock away.
+		}
 		got := searchAsGo(p, 0)
 		objection, err := sameAsModel(p, got)
 		if err != nil {
